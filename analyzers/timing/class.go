@@ -1,0 +1,93 @@
+package timing
+
+import (
+	"go/ast"
+	"slices"
+	"strings"
+
+	"github.com/bridgectl/bridgectl/analyzers/timing/internal/source"
+)
+
+// A Class says what a wait is for, and so how to mend it. A finding's class is
+// a suggestion made from the shape of the code.
+type Class string
+
+// The classes that findings suggest.
+const (
+	Replaceable Class = "REPLACEABLE"
+	Deadline    Class = "DEADLINE"
+	Essential   Class = "ESSENTIAL"
+)
+
+// Remedy says what to do about a wait of this class.
+func (c Class) Remedy() string {
+	switch c {
+	case Replaceable:
+		return "if this stands in for a signal, add the signal and wait for that"
+	case Deadline:
+		return "a bound on an operation: take it from configuration, through the Clock"
+	default:
+		return "keep it, through the Clock, cancellable and configurable"
+	}
+}
+
+// classOf suggests a class for a use of the named function or method, given
+// the nodes around it, outermost first.
+func classOf(f *source.File, name string, stack []ast.Node) Class {
+	switch {
+	case strings.HasPrefix(name, "With"), name == "AfterFunc":
+		return Deadline
+	case strings.Contains(name, "Tick"):
+		return Essential
+	}
+	inLoop := false
+	for i, n := range slices.Backward(stack) {
+		switch n := n.(type) {
+		case *ast.CommClause:
+			if i+1 < len(stack) && stack[i+1] == n.Comm && racesWork(f, selectOf(stack[:i+1])) {
+				return Deadline
+			}
+		case *ast.CallExpr:
+			if slices.ContainsFunc(n.Args, namesCadence) {
+				return Essential
+			}
+		case *ast.ForStmt, *ast.RangeStmt:
+			inLoop = true
+		}
+		if isFunc(n) {
+			break
+		}
+	}
+	switch {
+	case inLoop:
+		return Essential
+	case name == "NewTimer":
+		return Deadline
+	}
+	return Replaceable
+}
+
+// racesWork reports whether a select waits for more than timers and stop signals.
+func racesWork(f *source.File, sel *ast.SelectStmt) bool {
+	others := 0
+	for _, c := range casesOf(f, sel) {
+		if !containsAny(c.channel.Name()+c.channel.Callee().Name(), "stop", "quit", "clos", "shutdown") && c.channel.Callee().Name() != "Done" {
+			others++
+		}
+	}
+	return others > 1
+}
+
+func namesCadence(duration ast.Expr) bool {
+	for n := range ast.Preorder(duration) {
+		if id, ok := n.(*ast.Ident); ok && containsAny(id.Name, "backoff", "retry", "interval", "period", "jitter", "ttl") {
+			return true
+		}
+	}
+	return false
+}
+
+func containsAny(name string, stems ...string) bool {
+	name = strings.ToLower(name)
+	return slices.ContainsFunc(stems, func(stem string) bool { return strings.Contains(name, stem) })
+}

@@ -1,0 +1,144 @@
+// Package audit runs the timing audit over a tree of Go source. It needs no
+// compiler, no dependencies and no network, and it returns data: printing is
+// left to the caller.
+package audit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bridgectl/bridgectl/analyzers/timing"
+	"github.com/bridgectl/bridgectl/audit/allowlist"
+	"github.com/bridgectl/bridgectl/audit/policy"
+)
+
+// Options say what to audit.
+type Options struct {
+	// Paths are files and folders, with or without "/...". The default is ".".
+	Paths []string
+	// Only limits the audit to policy.Production or policy.Test files.
+	// Its zero value audits both.
+	Only policy.Kind
+	// Measure asks for the lengths of the constant sleeps in tests.
+	Measure bool
+}
+
+func (o Options) selects(kind policy.Kind) bool {
+	return o.Only == policy.Skipped || (o.Only == policy.Test) == (kind == policy.Test)
+}
+
+// A Result is what an audit found. Its paths are slash-separated and relative
+// to Root, and its slices are sorted by them.
+type Result struct {
+	Root     string
+	Files    int
+	Findings []Finding // those that fail the audit
+	Allowed  []Finding
+	Stale    []Stale
+	Clocks   []string // the folders and files that were exempt as the Clock
+	// Errors name what could not be judged. If there are any, the audit is not sure.
+	Errors []error
+}
+
+// A Finding is a rule's finding in one of the audited files.
+type Finding struct {
+	timing.Finding
+	File string
+
+	list listRef
+	path string // as an entry spells it; not File if the file has a root of its own
+}
+
+// A Stale entry matches nothing.
+type Stale struct {
+	*allowlist.Entry
+	List string
+	Path string // the entry's file; not Entry.File if the list has a root of its own
+
+	list listRef
+}
+
+// A listRef identifies one allowlist of one root.
+type listRef struct {
+	policy *policy.Policy
+	kind   policy.Kind
+}
+
+// Run audits the code. It returns an error if it could not start, or found
+// no Go file; what goes wrong with single files is in [Result.Errors].
+func Run(opts Options) (*Result, error) {
+	root, targets, err := resolve(opts.Paths)
+	if err != nil {
+		return nil, err
+	}
+	top, err := policy.Load(root)
+	if err != nil {
+		return nil, err
+	}
+	w := walk(opts, top, targets)
+	if !w.sawGo && len(w.failures) == 0 {
+		return nil, fmt.Errorf("no Go files to audit in %s (generated and excluded files, vendor, testdata and names that start with . or _ are skipped)",
+			cmp.Or(strings.Join(opts.Paths, ", "), "this folder"))
+	}
+	return w.result(), nil
+}
+
+// Sure returns an error if part of the code could not be judged.
+func (r *Result) Sure() error { return errors.Join(r.Errors...) }
+
+// result sorts what the walk gathered, and adds the stale entries.
+func (w *walker) result() *Result {
+	r := &Result{Root: w.top.Root}
+	slices.SortFunc(w.verdicts, func(a, b verdict) int { return strings.Compare(a.rel, b.rel) })
+	used := map[*allowlist.Entry]bool{}
+	for _, v := range w.verdicts {
+		r.Files++
+		if clock, ok := v.policy.ClockPath(v.Path); ok && v.Kind == policy.Clock {
+			r.Clocks = append(r.Clocks, w.top.Rel(v.policy.Path(clock)))
+		}
+		for _, f := range v.Findings {
+			used[f.Entry] = true
+			found := Finding{Finding: f, File: v.rel, list: listRef{v.policy, v.Kind}, path: v.Path}
+			if f.Allowed {
+				r.Allowed = append(r.Allowed, found)
+			} else {
+				r.Findings = append(r.Findings, found)
+			}
+		}
+	}
+	slices.Sort(r.Clocks)
+	r.Clocks = slices.Compact(r.Clocks)
+
+	slices.SortFunc(w.failures, func(a, b failure) int { return strings.Compare(a.path, b.path) })
+	for _, f := range w.failures {
+		r.Errors = append(r.Errors, f.err)
+	}
+	r.Stale = w.stale(used)
+	return r
+}
+
+// stale returns the unused entries that this run would have judged.
+func (w *walker) stale(used map[*allowlist.Entry]bool) (stale []Stale) {
+	failed := pathSet{}
+	for _, f := range w.failures {
+		failed[f.path] = true
+	}
+	for _, p := range w.policies {
+		for _, kind := range []policy.Kind{policy.Production, policy.Test} {
+			if !w.opts.selects(kind) {
+				continue
+			}
+			list, name := p.List(kind)
+			for _, e := range list.Entries {
+				if !used[e] && w.targets.covers(p.Path(e.File)) && !failed.covers(p.Path(e.File)) {
+					stale = append(stale, Stale{Entry: e, List: w.top.Rel(p.Path(name)), Path: w.top.Rel(p.Path(e.File)), list: listRef{p, kind}})
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(stale, func(a, b Stale) int { return strings.Compare(a.List, b.List) })
+	return stale
+}

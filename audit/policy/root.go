@@ -1,0 +1,76 @@
+package policy
+
+import (
+	"errors"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+)
+
+// The files that a root may hold, relative to it.
+const (
+	ConfigFile     = "audit/timing.yaml"
+	ProductionList = "audit/timing-allowlist.txt"
+	TestList       = "audit/test-timing-allowlist.txt"
+)
+
+// FindRoot returns the folder that governs the code in dir: the nearest one at
+// or above it that [IsRoot], else the module's. Code outside any of these has
+// the working folder as its root if that is above it, and else dir itself.
+// The path dir is absolute and free of symbolic links, and so is the result.
+func FindRoot(dir string) string {
+	for d := range upward(dir) {
+		if IsRoot(d) {
+			return d
+		}
+	}
+	for d := range upward(dir) {
+		if exists(filepath.Join(d, "go.mod")) {
+			return d
+		}
+	}
+	if wd, err := Resolve("."); err == nil && slices.Contains(slices.Collect(upward(dir)), wd) {
+		return wd
+	}
+	return dir
+}
+
+// IsRoot reports whether dir has an allowlist or a configuration of its own,
+// or is the top of a repository.
+func IsRoot(dir string) bool {
+	return slices.ContainsFunc([]string{ProductionList, TestList, ConfigFile, ".git"}, func(name string) bool {
+		return exists(filepath.Join(dir, name))
+	})
+}
+
+// Resolve makes the path of a folder absolute and follows its symbolic links.
+func Resolve(dir string) (string, error) {
+	abs, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(abs)
+}
+
+func upward(dir string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for d := dir; yield(d) && d != filepath.Dir(d); d = filepath.Dir(d) {
+		}
+	}
+}
+
+// exists also holds for a file that cannot be examined, so that reading it
+// reports the cause.
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !absent(err)
+}
+
+// absent reports whether err says that there is no such file. A program named
+// audit leaves no room for a folder of that name.
+func absent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}

@@ -1,0 +1,128 @@
+// Package vet lets a program serve as the tool of go vet -vettool.
+//
+// It speaks the go command's protocol itself and never writes a facts file,
+// without which go vet caches nothing. The cache knows nothing of allowlists,
+// so with x/tools' unitchecker an edited list gives the old verdict, and a
+// package that was first seen as a dependency loses its findings.
+package vet
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bridgectl/bridgectl/analyzers/timing"
+)
+
+// ErrFindings says that findings were printed.
+var ErrFindings = errors.New("there are findings")
+
+// Called reports whether a program's arguments are the go command's.
+func Called(args []string) bool {
+	if len(args) == 1 && (args[0] == "-V=full" || args[0] == "-flags") {
+		return true
+	}
+	return len(args) > 0 && strings.HasSuffix(args[len(args)-1], ".cfg") &&
+		!slices.ContainsFunc(args[:len(args)-1], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+}
+
+// Run answers one call by the go command, for which [Called] holds.
+func Run(args []string, stdout, stderr io.Writer) error {
+	last := args[len(args)-1]
+	switch last {
+	case "-V=full":
+		// The ID is part of a cache key, and nothing is cached.
+		_, err := fmt.Fprintln(stdout, "timingaudit version devel buildID=uncached")
+		return err
+	case "-flags":
+		_, err := fmt.Fprintln(stdout, `[{"Name":"json","Bool":true,"Usage":"emit JSON output"}]`)
+		return err
+	}
+	if slices.Contains(args, "-fix") {
+		return errors.New("go vet cannot apply this tool's fixes: run its audit command with --fix")
+	}
+
+	cfg, err := readConfig(last)
+	if err != nil || cfg.VetxOnly {
+		return err
+	}
+	diagnostics, unsure := check(cfg)
+	if (slices.Contains(args, "-json") || slices.Contains(args, "-json=true")) && unsure == nil {
+		return printJSON(cfg, diagnostics, stdout)
+	}
+	for _, d := range diagnostics {
+		fmt.Fprintf(stderr, "%s: %s\n", d.Posn, d.Message)
+	}
+	if unsure == nil && len(diagnostics) > 0 {
+		return ErrFindings
+	}
+	return unsure
+}
+
+// config is what is needed of the go command's description of a package.
+type config struct {
+	ID       string
+	Dir      string
+	GoFiles  []string
+	VetxOnly bool   // the package is only a dependency
+	Stdout   string // where JSON goes, from Go 1.26 on
+}
+
+func readConfig(name string) (cfg config, err error) {
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return cfg, err
+	}
+	if err := json.Unmarshal(data, &cfg); err != nil {
+		return cfg, fmt.Errorf("%s: %w", name, err)
+	}
+	return cfg, nil
+}
+
+type diagnostic struct {
+	Category string `json:"category"`
+	Posn     string `json:"posn"`
+	Message  string `json:"message"`
+}
+
+func check(cfg config) (diagnostics []diagnostic, err error) {
+	files := map[string][]byte{}
+	for _, name := range cfg.GoFiles {
+		// The go command passes cgo's output, x.cgo1.go, in place of x.go.
+		files[strings.Replace(filepath.Base(name), ".cgo1.go", ".go", 1)] = nil
+	}
+	verdicts, err := timing.CheckPackage(cfg.Dir, files)
+	for _, v := range verdicts {
+		err = errors.Join(err, v.Err)
+		for _, f := range v.Findings {
+			if !f.Allowed {
+				posn := fmt.Sprintf("%s:%d:%d", filepath.Join(cfg.Dir, path.Base(v.Path)), f.Line, f.Column)
+				diagnostics = append(diagnostics, diagnostic{string(f.Rule.Name), posn, f.Diagnostic()})
+			}
+		}
+	}
+	return diagnostics, err
+}
+
+func printJSON(cfg config, diagnostics []diagnostic, stdout io.Writer) error {
+	tree := map[string]map[string][]diagnostic{}
+	if len(diagnostics) > 0 {
+		tree[cfg.ID] = map[string][]diagnostic{timing.Analyzer.Name: diagnostics}
+	}
+	data, err := json.MarshalIndent(tree, "", "\t")
+	if err != nil {
+		return err
+	}
+	data = append(data, '\n')
+	if cfg.Stdout != "" {
+		return os.WriteFile(cfg.Stdout, data, 0o600)
+	}
+	_, err = stdout.Write(data)
+	return err
+}

@@ -1,0 +1,132 @@
+package audit
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/bridgectl/bridgectl/analyzers/timing"
+	"github.com/bridgectl/bridgectl/audit/policy"
+)
+
+// A walker checks the folders of a tree in parallel.
+type walker struct {
+	opts    Options
+	top     *policy.Policy
+	targets pathSet
+
+	idle    chan *timing.Checker
+	pending sync.WaitGroup
+
+	mu       sync.Mutex
+	policies []*policy.Policy
+	verdicts []verdict
+	failures []failure
+	sawGo    bool
+}
+
+type verdict struct {
+	timing.File
+	policy *policy.Policy
+	rel    string // from the top root
+}
+
+// A failure is a file or folder that could not be judged.
+type failure struct {
+	path string
+	err  error
+}
+
+func walk(opts Options, top *policy.Policy, targets pathSet) *walker {
+	w := &walker{opts: opts, top: top, targets: targets, policies: []*policy.Policy{top}}
+	w.idle = make(chan *timing.Checker, runtime.GOMAXPROCS(0))
+	for range cap(w.idle) {
+		w.idle <- &timing.Checker{Measure: opts.Measure}
+	}
+	starts := pathSet{}
+	for path := range targets {
+		if parent := filepath.Dir(path); parent != path && targets.covers(parent) {
+			continue
+		}
+		if info, err := os.Stat(path); err == nil && !info.IsDir() {
+			path = filepath.Dir(path)
+		}
+		starts[path] = true
+	}
+	for dir := range starts {
+		w.pending.Go(func() { w.visit(top, dir) })
+	}
+	w.pending.Wait()
+	return w
+}
+
+// visit checks one folder, and starts on those below it.
+func (w *walker) visit(p *policy.Policy, dir string) {
+	checker := <-w.idle
+	defer func() { w.idle <- checker }()
+
+	entries, err := os.ReadDir(dir)
+	if err == nil && dir != p.Root && slices.ContainsFunc(entries, mayMarkRoot) && policy.IsRoot(dir) {
+		p, err = w.enter(dir)
+	}
+	if err != nil {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.failures = append(w.failures, failure{dir, err})
+		return
+	}
+
+	whole := w.targets.covers(dir)
+	for _, e := range entries {
+		if !whole || !e.IsDir() {
+			continue
+		}
+		if sub := filepath.Join(dir, e.Name()); !p.Skips(p.Rel(sub)) {
+			w.pending.Go(func() { w.visit(p, sub) })
+		}
+	}
+
+	passedOver := false
+	files := checker.Check(timing.Folder{
+		Policy: p, Path: dir, Names: timing.GoFiles(dir, entries),
+		Wanted: func(name string, kind policy.Kind) bool {
+			targeted := whole || w.targets[filepath.Join(dir, name)]
+			passedOver = passedOver || targeted && !w.opts.selects(kind)
+			return targeted && w.opts.selects(kind)
+		},
+	})
+	w.record(p, files, passedOver)
+}
+
+func mayMarkRoot(e fs.DirEntry) bool { return e.Name() == "audit" || e.Name() == ".git" }
+
+// enter loads the policy of a root inside the tree, which governs what is
+// below it here as it does under go vet.
+func (w *walker) enter(root string) (*policy.Policy, error) {
+	p, err := policy.Load(root)
+	if err == nil {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.policies = append(w.policies, p)
+	}
+	return p, err
+}
+
+func (w *walker) record(p *policy.Policy, files []timing.File, passedOver bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.sawGo = w.sawGo || passedOver || len(files) > 0
+	for _, f := range files {
+		switch {
+		case f.Err != nil:
+			w.failures = append(w.failures, failure{p.Path(f.Path), f.Err})
+		case p == w.top:
+			w.verdicts = append(w.verdicts, verdict{f, p, f.Path})
+		default:
+			w.verdicts = append(w.verdicts, verdict{f, p, w.top.Rel(p.Path(f.Path))})
+		}
+	}
+}

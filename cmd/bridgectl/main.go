@@ -1,0 +1,11 @@
+// Bridgectl audits the timing of Go code and tests message bridges.
+// It is also a tool for go vet -vettool. Run "bridgectl help" for its commands.
+package main
+
+import (
+	"os"
+
+	"github.com/bridgectl/bridgectl/internal/cli"
+)
+
+func main() { os.Exit(cli.Main()) }

@@ -1,0 +1,11 @@
+// Timingaudit is the timing audit of bridgectl on its own, quick to build.
+// It is also a tool for go vet -vettool. Run "timingaudit help" for its commands.
+package main
+
+import (
+	"os"
+
+	"github.com/bridgectl/bridgectl/internal/cli/auditcmd"
+)
+
+func main() { os.Exit(auditcmd.Main("timingaudit", "Audit the timing of Go code")) }

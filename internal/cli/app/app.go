@@ -1,0 +1,101 @@
+// Package app holds what every command shares: the root command, the exit
+// status, and the conventions for flags and terminals.
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// ErrFailed is returned by a command that has printed a failing verdict.
+var ErrFailed = errors.New("failed")
+
+// ErrUnsure is returned by a command that has printed why it has no verdict.
+var ErrUnsure = errors.New("inconclusive")
+
+// New returns a root command with the given commands, and version.
+func New(name, short string, commands ...*cobra.Command) *cobra.Command {
+	root := &cobra.Command{
+		Use:           name,
+		Short:         short,
+		Version:       Version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.AddCommand(commands...)
+	root.AddCommand(&cobra.Command{
+		Use:     "version",
+		Short:   "Print the version",
+		Example: "  bridgectl version",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s %s (%s %s/%s)\n", name, Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			return err
+		},
+	})
+	rename(root, name)
+	return root
+}
+
+// rename makes the examples of shared commands name the program that has them.
+func rename(cmd *cobra.Command, name string) {
+	cmd.Example = strings.ReplaceAll(cmd.Example, "bridgectl ", name+" ")
+	for _, sub := range cmd.Commands() {
+		rename(sub, name)
+	}
+}
+
+// Group returns a command that only holds others. Unlike cobra's default, it
+// fails on a misspelt one, which a script would otherwise take for a pass.
+func Group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   name,
+		Short: short,
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// Version is the version of the module that the program was built from.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// Execute runs a root command and returns the exit status.
+func Execute(root *cobra.Command, args []string) int {
+	root.SetArgs(args)
+	return Status(root.Name(), root.ExecuteContext(context.Background()), root.ErrOrStderr())
+}
+
+// Status prints err if nothing has yet, and returns the exit status for it:
+// 0 for a pass, 1 for a failing verdict, 2 if there is no verdict.
+func Status(program string, err error, stderr io.Writer) int {
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, ErrFailed):
+		return 1
+	case !errors.Is(err, ErrUnsure):
+		for line := range strings.Lines(err.Error()) {
+			if line = strings.TrimSpace(line); line != "" {
+				fmt.Fprintf(stderr, "%s: %s\n", program, Printable(line))
+			}
+		}
+	}
+	return 2
+}

@@ -1,0 +1,57 @@
+package auditcmd
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/bridgectl/bridgectl/analyzers/timing"
+	"github.com/bridgectl/bridgectl/audit"
+	"github.com/bridgectl/bridgectl/audit/policy"
+)
+
+type jsonResult struct {
+	Files    int           `json:"files"`
+	Allowed  int           `json:"allowed"`
+	Findings []jsonFinding `json:"findings"`
+	Stale    []jsonStale   `json:"stale"`
+	Errors   []string      `json:"errors,omitempty"`
+}
+
+type jsonFinding struct {
+	File    string       `json:"file"`
+	Line    int          `json:"line"`
+	Column  int          `json:"column"`
+	Rule    policy.Rule  `json:"rule"`
+	Class   timing.Class `json:"class"`
+	Call    string       `json:"call"`
+	Code    string       `json:"code"`
+	Message string       `json:"message"`
+}
+
+type jsonStale struct {
+	List string `json:"list"`
+	Line int    `json:"line"`
+	File string `json:"file"`
+	Code string `json:"code"`
+}
+
+func printJSON(w io.Writer, r *audit.Result) error {
+	out := jsonResult{Files: r.Files, Allowed: len(r.Allowed), Findings: []jsonFinding{}, Stale: []jsonStale{}}
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		out.Findings = append(out.Findings, jsonFinding{f.File, f.Line, f.Column, f.Rule.Name, f.Class, f.Call, f.Code, f.Message})
+	}
+	for _, s := range r.Stale {
+		out.Stale = append(out.Stale, jsonStale{s.List, s.ListLine, s.Path, s.Code})
+	}
+	for _, err := range r.Errors {
+		out.Errors = append(out.Errors, err.Error())
+	}
+	return newEncoder(w).Encode(out)
+}
+
+func newEncoder(w io.Writer) *json.Encoder {
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	return enc
+}

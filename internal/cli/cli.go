@@ -1,0 +1,9 @@
+// Package cli assembles the commands of bridgectl.
+package cli
+
+import "github.com/bridgectl/bridgectl/internal/cli/auditcmd"
+
+// Main runs bridgectl and returns its exit status.
+func Main() int {
+	return auditcmd.Main("bridgectl", "Audit the timing of Go code, and test message bridges")
+}
