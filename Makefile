@@ -1,0 +1,42 @@
+GO ?= go
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI := $(CURDIR)/.tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+AUDIT := $(GO) run ./cmd/timingaudit audit
+# Flags for go test, such as -race.
+TESTFLAGS ?=
+# The benchmarks to run; all by default.
+SUITES ?=
+
+.PHONY: build demo test test-integration lint check bench audit-timings audit-test-timings
+
+build:
+	$(GO) build -o bin/ ./cmd/...
+
+# Each example fails on purpose, so status 1 is what the demo wants.
+demo: build
+	cd examples/audit && ../../bin/bridgectl audit; test $$? -eq 1
+
+audit-timings:
+	$(AUDIT) --only production
+
+audit-test-timings:
+	$(AUDIT) --only tests
+
+test: audit-timings audit-test-timings
+	$(GO) test $(TESTFLAGS) ./...
+
+test-integration: audit-timings audit-test-timings
+	$(GO) test $(TESTFLAGS) -tags integration -count 1 -timeout 30m ./integration/...
+
+lint: $(GOLANGCI)
+	$(GO) vet -tags integration ./...
+	$(GOLANGCI) run
+	cd bench && $(GO) vet ./... && $(GOLANGCI) run
+
+check: audit-timings audit-test-timings lint test
+
+bench: build $(GOLANGCI)
+	cd bench && PATH="$(CURDIR)/bin:$(dir $(GOLANGCI)):$$PATH" $(GO) run . $(SUITES)
+
+$(GOLANGCI):
+	GOBIN=$(dir $@) $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)

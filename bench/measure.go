@@ -1,0 +1,78 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/bridgectl/bridgectl/clock"
+)
+
+var clk clock.Real
+
+// A sample is the cost of doing a job once.
+type sample struct {
+	wall time.Duration
+	peak int64 // resident bytes; 0 if not measured
+}
+
+// A contender is one way to do a job.
+type contender struct {
+	name string
+	run  func() (sample, error)
+}
+
+// command is a program, run in dir, that must exit with the given status.
+func command(name, dir string, status int, argv ...string) contender {
+	return contender{name, func() (sample, error) {
+		var stderr bytes.Buffer
+		cmd := exec.Command(argv[0], argv[1:]...)
+		cmd.Dir, cmd.Stderr = dir, &stderr
+		start := clk.Now()
+		err := cmd.Run()
+		wall := clk.Now().Sub(start)
+		if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {
+			return sample{}, err
+		}
+		if got := cmd.ProcessState.ExitCode(); got != status {
+			return sample{}, fmt.Errorf("%v: status %d, want %d\n%.2000s", argv, got, status, &stderr)
+		}
+		return sample{wall, peakOf(cmd)}, nil
+	}}
+}
+
+// peakOf is the peak memory of a command that has ended, as Linux counts it.
+func peakOf(cmd *exec.Cmd) int64 {
+	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
+		return usage.Maxrss << 10
+	}
+	return 0
+}
+
+// race warms each contender up, runs them in turn so that all meet the same
+// noise, and returns each one's median.
+func race(rounds int, contenders ...contender) ([]sample, error) {
+	samples := make([][]sample, len(contenders))
+	for round := range rounds + 1 {
+		for i, c := range contenders {
+			s, err := c.run()
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", c.name, err)
+			}
+			if round > 0 {
+				samples[i] = append(samples[i], s)
+			}
+		}
+	}
+	medians := make([]sample, len(contenders))
+	for i, runs := range samples {
+		slices.SortFunc(runs, func(a, b sample) int { return cmp.Compare(a.wall, b.wall) })
+		medians[i] = runs[len(runs)/2]
+	}
+	return medians, nil
+}
