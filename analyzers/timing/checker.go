@@ -88,7 +88,7 @@ func checkKind(s *shared, p *policy.Policy, kind policy.Kind, units []unit) {
 		if u.Kind != kind || !u.wanted && !needsHolders || !u.source.Read() || u.source.Generated {
 			continue
 		}
-		u.mentions = mentionsIn(u.source.Src, enabled)
+		u.mentions = mentionsIn(u.source, enabled)
 		if needsHolders && slices.ContainsFunc(u.mentions, func(m mention) bool { return slices.Contains(channelWords, m.word) }) && u.source.Parse() {
 			storing = append(storing, u.source)
 		}

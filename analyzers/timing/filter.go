@@ -2,13 +2,14 @@ package timing
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 
 	"github.com/bridgectl/bridgectl/analyzers/timing/internal/source"
 )
 
 // Most files cannot match any rule, and their bytes alone show it. Only the
-// others, the candidates, are parsed.
+// others, the candidates, are parsed. Every test here errs towards a candidate.
 
 // A mention is a word of some rule, and where it stands.
 type mention struct {
@@ -16,21 +17,16 @@ type mention struct {
 	offset int
 }
 
-// mentionsIn returns the places in src at which one of the rules may match.
-func mentionsIn(src []byte, rules []*Rule) (found []mention) {
-	var searched []string
+// mentionsIn returns the places in f at which one of the rules may match.
+func mentionsIn(f *source.File, rules []*Rule) (found []mention) {
 	for _, r := range rules {
-		if r.imports != nil && !slices.ContainsFunc(r.imports, func(pkg string) bool { return source.MayImport(src, pkg) }) {
+		if r.imports != nil && !slices.ContainsFunc(r.imports, func(pkg string) bool { return source.MayImport(f.Src, pkg) }) {
 			continue
 		}
 		for _, word := range r.words {
-			if slices.Contains(searched, word) {
-				continue
-			}
-			searched = append(searched, word)
-			for offset := range source.Mentions(src, word) {
-				if word != "C" && word != "Chan" || selected(src[:offset]) {
-					found = append(found, mention{word, offset})
+			for offset := range source.Mentions(f.Src, word) {
+				if m := (mention{word, offset}); m.mayMatch(f, r) {
+					found = append(found, m)
 				}
 			}
 		}
@@ -38,9 +34,35 @@ func mentionsIn(src []byte, rules []*Rule) (found []mention) {
 	return found
 }
 
-// selected reports whether what follows head comes after a dot.
+func (m mention) mayMatch(f *source.File, r *Rule) bool {
+	head, tail := f.Src[:m.offset], f.Src[m.offset+len(m.word):]
+	switch {
+	case r.imports != nil:
+		return f.MayQualify(head, r.imports)
+	case m.word == "C":
+		return selected(head) && !notAChannel.Match(tail[:min(len(tail), 3)]) && f.FolderContains("imer", "icker")
+	case m.word == "Chan":
+		return selected(head) && called(tail) && f.FolderContains("imer", "icker")
+	case m.word == "After":
+		return called(tail) && !onlyTested.Match(source.LinePrefix(f.Src, m.offset)) || f.MayQualify(head, []string{"time"})
+	}
+	return true
+}
+
+// onlyTested matches the start of a line on which what follows is neither
+// received from nor stored: Time.After, as a rule.
+var onlyTested = regexp.MustCompile(`^\s*(if|return|case|} else if) ([^<:=]|[!=]=)*$`)
+
+// notAChannel matches what cannot follow a channel that is read.
+var notAChannel = regexp.MustCompile(`^([.\[]| = )`)
+
 func selected(head []byte) bool {
 	return bytes.HasSuffix(bytes.TrimRight(head, " \t\r\n"), []byte("."))
+}
+
+func called(tail []byte) bool {
+	tail = bytes.TrimLeft(tail, " \t")
+	return len(tail) > 0 && bytes.IndexByte([]byte("()/"), tail[0]) >= 0
 }
 
 // mayWaitOn returns the offsets at which src may receive from a holder.

@@ -25,8 +25,9 @@ import (
 type Folder struct {
 	Files []*File
 
-	path  string
-	arena []byte // holds the text of the files that were read
+	path     string
+	arena    []byte          // holds the text of the files that were read
+	contains map[string]bool // see FolderContains
 }
 
 // A File is one Go file of a [Folder].
@@ -40,7 +41,8 @@ type File struct {
 	folder    *Folder
 	truncated bool // Src is only the head of a generated file
 	read      bool
-	pkg       string
+	head      *ast.File // up to the imports
+	headErr   error
 	lines     *token.File
 	index
 }
@@ -49,6 +51,7 @@ type File struct {
 // previous folder's files is no longer valid.
 func (d *Folder) Reset(path string, names []string) {
 	d.path, d.arena, d.Files = path, d.arena[:0], make([]*File, len(names))
+	d.contains = map[string]bool{}
 	for i, name := range names {
 		d.Files[i] = &File{Name: name, folder: d}
 	}
@@ -146,13 +149,19 @@ func (f *File) Offset(pos token.Pos) int { return f.lines.Offset(pos) }
 // IsTest reports whether only go test compiles the file.
 func (f *File) IsTest() bool { return strings.HasSuffix(f.Name, "_test.go") }
 
-// Package is the name in the file's package clause.
-func (f *File) Package() string {
-	if f.pkg == "" && f.Read() {
-		syntax, _ := parser.ParseFile(token.NewFileSet(), "", f.Src, parser.PackageClauseOnly)
-		f.pkg = syntax.Name.Name
+// header returns the package clause and the imports of a file that was read,
+// and whether they are valid.
+func (f *File) header() (*ast.File, bool) {
+	if f.head == nil {
+		f.head, f.headErr = parser.ParseFile(token.NewFileSet(), "", f.Src, parser.ImportsOnly|parser.SkipObjectResolution)
 	}
-	return f.pkg
+	return f.head, f.headErr == nil
+}
+
+// Package is the name in the package clause of a file that was read.
+func (f *File) Package() string {
+	header, _ := f.header()
+	return header.Name.Name
 }
 
 // Siblings yields, parsed, the files of f's package whose text is wanted,

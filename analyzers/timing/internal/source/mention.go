@@ -3,7 +3,10 @@ package source
 import (
 	"bytes"
 	"iter"
+	"go/ast"
 	"regexp"
+	"slices"
+	"unicode/utf8"
 )
 
 // Mentions yields the offsets at which word may stand as an identifier in src.
@@ -19,7 +22,7 @@ func Mentions(src []byte, word string) iter.Seq[int] {
 			start := end + i
 			end = start + len(needle)
 			whole := (start == 0 || !inWord(src[start-1])) && (end == len(src) || !inWord(src[end]))
-			if whole && !commentedOut(linePrefix(src, start)) && !yield(start) {
+			if whole && !commentedOut(LinePrefix(src, start)) && !yield(start) {
 				return
 			}
 		}
@@ -33,8 +36,8 @@ func inWord(c byte) bool {
 // longLine bounds the search for the start of a line.
 const longLine = 256
 
-// linePrefix returns what precedes offset on its line, or nil on a long line.
-func linePrefix(src []byte, offset int) []byte {
+// LinePrefix returns what precedes offset on its line, or nil on a long line.
+func LinePrefix(src []byte, offset int) []byte {
 	from := max(0, offset-longLine)
 	i := bytes.LastIndexByte(src[from:offset], '\n')
 	if i < 0 {
@@ -59,6 +62,43 @@ func MayImport(src []byte, pkg string) bool {
 	return bytes.Contains(src, []byte(`"`+pkg+`"`)) || bytes.Contains(src, []byte("`"+pkg+"`"))
 }
 
+// MayQualify reports whether a name that follows head, the start of f's text,
+// may belong to one of the packages.
+func (f *File) MayQualify(head []byte, pkgs []string) bool {
+	qualifier := "."
+	if rest, ok := bytes.CutSuffix(head, []byte(".")); ok {
+		start := len(rest)
+		for start > 0 && (inWord(rest[start-1]) || rest[start-1] >= utf8.RuneSelf) {
+			start--
+		}
+		if qualifier = string(rest[start:]); qualifier == "" {
+			return !bytes.HasSuffix(rest, []byte(")"))
+		}
+	} else if rest := bytes.TrimRight(head, " \t\r"); len(rest) > 0 && bytes.IndexByte([]byte("./\n"), rest[len(rest)-1]) >= 0 {
+		return true // a space, a comment or a line end may follow the dot
+	}
+	header, ok := f.header()
+	return !ok || slices.ContainsFunc(header.Imports, func(spec *ast.ImportSpec) bool {
+		pkg, name := importOf(spec)
+		return name == qualifier && slices.Contains(pkgs, pkg)
+	})
+}
+
+// FolderContains reports whether any file of f's folder, other than a test,
+// contains one of the texts.
+func (f *File) FolderContains(texts ...string) bool {
+	return slices.ContainsFunc(texts, func(text string) bool {
+		d := f.folder
+		found, ok := d.contains[text]
+		if !ok {
+			has := func(g *File) bool { return !g.IsTest() && g.readWhole() && bytes.Contains(g.Src, []byte(text)) }
+			found = has(f) || slices.ContainsFunc(d.Files, has)
+			d.contains[text] = found
+		}
+		return found
+	})
+}
+
 func mentions(word string) func(src []byte) bool {
 	return func(src []byte) bool {
 		for range Mentions(src, word) {
@@ -75,7 +115,7 @@ var beforeDeclaredName = regexp.MustCompile(`(^|[;)/]|\b(type|var|const|func)\s*
 func mayDeclare(name string) func(src []byte) bool {
 	return func(src []byte) bool {
 		for offset := range Mentions(src, name) {
-			if beforeDeclaredName.Match(linePrefix(src, offset)) {
+			if beforeDeclaredName.Match(LinePrefix(src, offset)) {
 				return true
 			}
 		}
