@@ -4,7 +4,8 @@ package allowlist
 // order, and returns the indexes into many. Both are sorted.
 //
 // An edit shifts every line below it alike, so the likeliest pairing is the
-// one that takes the fewest edits to explain, and then the shortest shifts.
+// one that takes the fewest edits to explain. Ties go to short shifts, judged
+// pair by pair, which keeps the work for each pair constant.
 func align(few, many []int) []int {
 	if len(few) == 0 {
 		return nil

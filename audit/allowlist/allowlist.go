@@ -45,9 +45,14 @@ type Justification struct {
 
 const byteOrderMark = "\uFEFF"
 
+const classAndReason = `\s*([A-Z][A-Z0-9_-]*)\s*:\s*(\S.*)`
+
 var (
-	entryPrefix   = regexp.MustCompile(`^\s*(.+?):(\d+)(?::|\s*$)`)
-	justification = regexp.MustCompile(`(?:^#+|//)\s*([A-Z][A-Z0-9_-]+)\s*:\s*(\S.*)`)
+	entryPrefix = regexp.MustCompile(`^\s*(.+?):(\d+)(?::|\s*$)`)
+	// A heading starts with its class, so a commented-out entry is none.
+	heading = regexp.MustCompile(`^#+` + classAndReason)
+	// A trailer may follow a comment that came with the source line.
+	trailer = regexp.MustCompile(`(?:^|\s)//` + classAndReason)
 )
 
 // Parse parses a list. Its error names every malformed line, after name.
@@ -70,7 +75,7 @@ func Parse(name string, data []byte) (*List, error) {
 		case line == "":
 			above = Justification{}
 		case line[0] == '#':
-			if j, ok := parseJustification(line); ok {
+			if j, ok := parseJustification(heading, line); ok {
 				above = j
 			}
 		default:
@@ -117,22 +122,22 @@ func parseEntry(line string, above Justification) (*Entry, error) {
 	e.Line = int(n)
 
 	code, comment := cutComment(line[len(m[0]):])
-	j, justified := parseJustification(comment)
+	j, justified := parseJustification(trailer, comment)
 	if justified {
 		e.Justification = j
 	}
 	if e.Code = strings.TrimSpace(code); e.Code == "" {
 		if comment == "" || justified {
 			return nil, fmt.Errorf("the entry has no code, and entries match on code: "+
-				"paste the source line after %q, or delete the entry and run `bridgectl allowlist baseline`", m[1]+":"+m[2]+":")
+				"paste the source line after %q, or delete the entry", m[1]+":"+m[2]+":")
 		}
 		e.Code = comment // rg also lists comments; such an entry is merely stale
 	}
 	return e, nil
 }
 
-func parseJustification(comment string) (Justification, bool) {
-	m := justification.FindStringSubmatch(comment)
+func parseJustification(form *regexp.Regexp, comment string) (Justification, bool) {
+	m := form.FindStringSubmatch(comment)
 	if m == nil {
 		return Justification{}, false
 	}

@@ -60,13 +60,19 @@ func parseConfig(data []byte) (config, error) {
 	c := config{Clock: globs{"**/clock", "**/clocktest"}}
 	dec := yaml.NewDecoder(bytes.NewReader(data))
 	dec.KnownFields(true)
-	// Reading to the end leaves no setting behind a "---" unapplied.
-	for err := error(nil); !errors.Is(err, io.EOF); err = dec.Decode(&c) {
-		if typeErr, ok := errors.AsType[*yaml.TypeError](err); ok {
-			return c, errors.New(inUsersWords.Replace(strings.Join(typeErr.Errors, "; ")))
-		} else if err != nil {
-			return c, err
+	err := dec.Decode(&c)
+	if typeErr, ok := errors.AsType[*yaml.TypeError](err); ok {
+		return c, errors.New(inUsersWords.Replace(strings.Join(typeErr.Errors, "; ")))
+	}
+	// A second document would go unapplied, or silently undo the first.
+	for err == nil {
+		var next yaml.Node
+		if err = dec.Decode(&next); err == nil && next.Content[0].ShortTag() != "!!null" {
+			err = fmt.Errorf(`line %d: a second document starts here: remove the "---"`, next.Line)
 		}
+	}
+	if !errors.Is(err, io.EOF) {
+		return c, err
 	}
 	for _, r := range c.Enable {
 		if slices.Contains(c.Disable, r) {
@@ -93,6 +99,9 @@ func (g *glob) UnmarshalYAML(n *yaml.Node) error {
 	pattern = strings.TrimPrefix(pattern, "/")
 	if n.Value == "" || !doublestar.ValidatePattern(pattern) {
 		return fmt.Errorf("line %d: %q is not a valid glob", n.Line, n.Value)
+	}
+	if first, _, _ := strings.Cut(pattern, "/"); first == "." || first == ".." || strings.HasPrefix(first, "!") {
+		return fmt.Errorf(`line %d: %q would match nothing: a glob names paths below the root ("**" is all of them), and cannot be negated`, n.Line, n.Value)
 	}
 	*g = glob(pattern)
 	return nil

@@ -57,7 +57,9 @@ func Resolve(dir string) (string, error) {
 
 func upward(dir string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for d := dir; yield(d) && d != filepath.Dir(d); d = filepath.Dir(d) {
+		d := dir
+		for yield(d) && d != filepath.Dir(d) {
+			d = filepath.Dir(d)
 		}
 	}
 }

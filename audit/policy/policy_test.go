@@ -1,0 +1,92 @@
+package policy
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/fstest"
+)
+
+func TestFindRoot(t *testing.T) {
+	for name, tt := range map[string]struct{ files, want string }{
+		"nearest list":            {"audit/timing.yaml a/audit/timing-allowlist.txt", "a"},
+		"test list":               {".git/HEAD a/b/audit/test-timing-allowlist.txt", "a/b"},
+		"config before module":    {"audit/timing.yaml a/go.mod", "."},
+		"repository over module":  {".git/HEAD a/go.mod", "."},
+		"stops at the repository": {"audit/timing.yaml a/.git/HEAD", "a"},
+		"worktree":                {"a/.git", "a"},
+		"nearest module":          {"go.mod a/go.mod", "a"},
+		"package named audit":     {"go.mod a/audit/audit.go", "."},
+		"program named audit":     {"go.mod a/audit", "."},
+		"nothing":                 {"", "a/b"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tree := fstest.MapFS{"a/b/code.go": {}}
+			for file := range strings.FieldsSeq(tt.files) {
+				tree[file] = &fstest.MapFile{}
+			}
+			top, err := Resolve(t.TempDir())
+			if err == nil {
+				err = os.CopyFS(top, tree)
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got, want := FindRoot(filepath.Join(top, "a", "b")), filepath.Join(top, tt.want); got != want {
+				t.Errorf("root %s, want %s", got, want)
+			}
+		})
+	}
+}
+
+func TestKind(t *testing.T) {
+	for _, tt := range []struct {
+		config, path string
+		want         Kind
+	}{
+		{"", "a/clock/b/c.go", Clock},
+		{"", "clock/c_test.go", Test},
+		{"", "clock.go", Production},
+		{"", "a/vendor/c.go", Skipped},
+		{"clock: [tick/real.go]", "tick/real.go", Clock},
+		{"clock: [tick/real.go]", "clock/c.go", Production},
+		{"clock: []", "clock/c.go", Production},
+		{"tests: ['**/*_fixture.go']", "a/b_fixture.go", Test},
+		{"tests: [clock]", "clock/c.go", Test},
+		{"exclude: [gen]", "gen/a/c_test.go", Skipped},
+		{"exclude: [gen]", "a/gen/c.go", Production},
+		{"exclude: [gen]", "general/c.go", Production},
+		{"exclude: [./gen/]", "gen/c.go", Skipped},
+		{"exclude: [/gen]", "gen/c.go", Skipped},
+		{"exclude: [./gen/...]", "gen/c.go", Skipped},
+		{`exclude: [a\gen]`, "a/gen/c.go", Skipped},
+		{"\uFEFF---\r\nexclude:\r\n- gen\r\n---\r\n", "gen/c.go", Skipped},
+	} {
+		c, err := parseConfig([]byte(tt.config))
+		if got := (&Policy{config: c}).Kind(tt.path); err != nil || got != tt.want {
+			t.Errorf("with %q, %s is of kind %d (error %v), want %d", tt.config, tt.path, got, err, tt.want)
+		}
+	}
+}
+
+func TestBadConfig(t *testing.T) {
+	for text, want := range map[string]string{
+		"Strict: true":                             "key Strict is unknown",
+		"strict: true\nstrict: false":              "already defined",
+		"strict: maybe":                            "line 1",
+		"exclude: gen":                             "a list such as",
+		"enable: [wallclock]":                      `unknown rule "wallclock"`,
+		"enable: [raw-wait]\ndisable: [raw-wait]":  "both enabled and disabled",
+		"exclude: ['[a']":                          "not a valid glob",
+		"exclude: [gen, '!gen/keep']":              "would match nothing",
+		"tests: [./...]":                           "would match nothing",
+		"tests: [../e2e]":                          "would match nothing",
+		"enable: [wall-clock]\n---\nenable: []\n":  "line 2: a second document",
+		"strict: true\n---\n---\nstrict: false \n": "a second document",
+	} {
+		if _, err := parseConfig([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: error %v, want %q", text, err, want)
+		}
+	}
+}

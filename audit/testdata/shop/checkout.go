@@ -1,0 +1,7 @@
+package shop
+
+import "time"
+
+func checkout() {
+	time.Sleep(time.Second)
+}

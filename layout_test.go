@@ -1,0 +1,82 @@
+package bridgectl_test
+
+import (
+	"io/fs"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/bridgectl/bridgectl/"
+
+// layout says which of our packages each one may import. A row may name only
+// rows below it, so imports point down. "x/..." is x and all that is below it.
+var layout = []row{
+	{"examples/audit", "clock"},
+	{"cmd/bridgectl", "internal/cli"},
+	{"cmd/timingaudit", "internal/cli/auditcmd"},
+	{"internal/cli", "internal/cli/auditcmd internal/cli/app"},
+	{"internal/cli/auditcmd", "internal/cli/app audit/... analyzers/timing"},
+	{"internal/cli/app", ""},
+	{"audit", "analyzers/timing audit/policy audit/allowlist"},
+	{"audit/vet", "analyzers/timing audit/policy audit/allowlist"},
+	{"analyzers/timing", "analyzers/timing/internal/... audit/policy audit/allowlist"},
+	{"analyzers/timing/internal/source", ""},
+	{"audit/policy", "audit/allowlist"},
+	{"audit/allowlist", ""},
+	{"internal/fixture", ""},
+	{"clock/clocktest", "clock"},
+	{"clock", ""},
+}
+
+type row struct{ pkg, imports string }
+
+func (r row) allows(pkg string) bool {
+	return slices.ContainsFunc(strings.Fields(r.imports), func(pattern string) bool {
+		dir, below := strings.CutSuffix(pattern, "/...")
+		return pkg == dir || below && strings.HasPrefix(pkg, dir+"/")
+	})
+}
+
+func rank(pkg string) int { return slices.IndexFunc(layout, func(r row) bool { return r.pkg == pkg }) }
+
+func TestImportsPointDown(t *testing.T) {
+	// The test cache cannot see what go list reads, so read the folders here too.
+	err := filepath.WalkDir(".", func(_ string, d fs.DirEntry, err error) error {
+		if err == nil && d.IsDir() && d.Name() == ".git" {
+			return fs.SkipDir
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	cmd := exec.CommandContext(t.Context(), "go", "list", "-f", `{{if .GoFiles}}{{.ImportPath}} {{join .Imports " "}}{{end}}`, "./...")
+	cmd.Stderr = t.Output()
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	imports := map[string][]string{}
+	for line := range strings.Lines(string(out)) {
+		paths := strings.Fields(strings.TrimPrefix(line, module))
+		imports[paths[0]] = paths[1:]
+		if rank(paths[0]) < 0 {
+			t.Errorf("%s has no row in the layout", paths[0])
+		}
+	}
+	for i, r := range layout {
+		paths, ok := imports[r.pkg]
+		if !ok {
+			t.Errorf("the layout has a row for %s, which is no package", r.pkg)
+		}
+		for _, path := range paths {
+			if pkg, ours := strings.CutPrefix(path, module); ours && (!r.allows(pkg) || rank(pkg) < i) {
+				t.Errorf("%s may not import %s", r.pkg, pkg)
+			}
+		}
+	}
+}
