@@ -14,12 +14,17 @@ import (
 func isDrain(ch source.Expr, stack []ast.Node) bool {
 	timer, ok := timerOf(ch)
 	if !ok {
+		if values := ch.Values(); len(values) == 1 {
+			timer, ok = timerOf(values[0])
+		}
+	}
+	if !ok {
 		return false
 	}
 	d := drain{file: ch.File, timer: types.ExprString(timer.Node)}
 	var child ast.Node = ch.Node
 	for _, n := range slices.Backward(stack) {
-		if branch, ok := n.(*ast.IfStmt); ok && (child == branch.Body || child == branch.Else) && d.fired(branch.Cond, child == branch.Body) {
+		if d.firedOnEntry(child, n) {
 			return true
 		}
 		for _, earlier := range slices.Backward(statementsBefore(child, n)) {
@@ -41,6 +46,15 @@ func isDrain(ch source.Expr, stack []ast.Node) bool {
 type drain struct {
 	file  *source.File
 	timer string
+}
+
+// firedOnEntry reports whether parent runs child only if Stop failed.
+func (d drain) firedOnEntry(child, parent ast.Node) bool {
+	if branch, ok := parent.(*ast.IfStmt); ok {
+		return (child == branch.Body || child == branch.Else) && d.fired(branch.Cond, child == branch.Body)
+	}
+	clause, ok := child.(*ast.CaseClause)
+	return ok && len(clause.List) == 1 && d.fired(clause.List[0], true)
 }
 
 // fired reports whether cond having the given value implies that Stop failed.

@@ -93,6 +93,7 @@ func bubblesOf(f *source.File) *bubbles {
 
 func (b *bubbles) add(fn source.Expr) {
 	for _, e := range append(fn.Values(), fn) {
+		e = e.Uninstantiated()
 		if literal, ok := e.Node.(*ast.FuncLit); ok {
 			b.literals[literal] = true
 		} else {

@@ -17,7 +17,7 @@ func (p *pass) isTimerChannel(e source.Expr) bool { return isTimerChannel(e, p.h
 // are named among the holders, which spares parsing for every other channel.
 func isTimerChannel(e source.Expr, holders []string) bool {
 	if _, name, args := e.Method(); (name == "After" || name == "Tick") && len(args) == 1 {
-		return !slices.ContainsFunc(e.Types(), isOtherChannel)
+		return !slices.ContainsFunc(e.UnderlyingTypes(), deliversNoTime)
 	}
 	if e.Callee().Imports("time", "After", "Tick") {
 		return true
@@ -29,10 +29,16 @@ func isTimerChannel(e source.Expr, holders []string) bool {
 		e.AlwaysHolds(func(v source.Expr) bool { return isTimerChannel(v, holders) })
 }
 
-// isOtherChannel reports whether the type t is a channel of something but times.
-func isOtherChannel(t source.Expr) bool {
-	ch, ok := t.Node.(*ast.ChanType)
-	return ok && t.Sub(ch.Value).Name() != "Time" && !t.Sub(ch.Value).IsType("time", "Time")
+// deliversNoTime reports whether the underlying type t is certainly not a
+// channel of times. Another package's type may be one.
+func deliversNoTime(t source.Expr) bool {
+	switch n := t.Node.(type) {
+	case *ast.ChanType:
+		return t.Sub(n.Value).Name() != "Time" && !t.Sub(n.Value).IsType("time", "Time")
+	case *ast.SelectorExpr:
+		return t.Imports("iter", "Seq", "Seq2")
+	}
+	return true
 }
 
 // timerOf returns x if e is x.C, x.C() or x.Chan().

@@ -38,7 +38,8 @@ func checkUncancellable(p *pass, n ast.Node, stack []ast.Node) {
 	case *ast.SelectStmt:
 		checkSelect(p, n, stack)
 	case *ast.RangeStmt:
-		if ch := p.file.Expr(n.X); p.isTimerChannel(ch) {
+		// A range with two variables is over no channel.
+		if ch := p.file.Expr(n.X); n.Value == nil && p.isTimerChannel(ch) {
 			reportWait(p, n.X, ch, Essential, "nothing can stop a range over "+describe(ch)+", whose channel is never closed")
 		}
 	case *ast.UnaryExpr:
@@ -69,7 +70,7 @@ func checkSelect(p *pass, sel *ast.SelectStmt, stack []ast.Node) {
 	}
 	// The select is one wait. Its finding goes on a case that has none yet.
 	i := slices.IndexFunc(timers, func(c selectCase) bool { return !p.reported[madeBy(c.channel)] })
-	if i < 0 {
+	if i < 0 || slices.ContainsFunc(timers, func(c selectCase) bool { return isDrain(c.channel, with(stack, sel)) }) {
 		return
 	}
 	timer, message := timers[i], "this select has only timer cases, so nothing can interrupt it"

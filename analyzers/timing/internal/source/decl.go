@@ -35,16 +35,7 @@ type index struct {
 	members  map[*ast.Ident]*decl
 	resolved map[string][]*decl // names that siblings declare
 	writes   map[string][]write
-}
-
-// guarded returns f(), or the zero value if d is being evaluated already.
-func guarded[T ~bool | ~[]Expr | ~[]*decl | Constant](d *decl, f func() T) (result T) {
-	if d.busy {
-		return result
-	}
-	d.busy = true
-	defer func() { d.busy = false }()
-	return f()
+	effort   effort // the folder's, in its first file
 }
 
 // declsOf returns the declarations that id may refer to: more than one where

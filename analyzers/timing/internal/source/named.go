@@ -21,6 +21,9 @@ func bare(typ ast.Expr) ast.Expr {
 	}
 }
 
+// Uninstantiated returns f if e is f[T], and otherwise e.
+func (e Expr) Uninstantiated() Expr { return e.Sub(bare(e.Node)) }
+
 func typeName(typ ast.Expr) string { return Expr{Node: bare(typ)}.Name() }
 
 // typeDecls returns the package's declarations of the type that e names.

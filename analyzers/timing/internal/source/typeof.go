@@ -10,6 +10,9 @@ import (
 // A pointer and what it points to are not told apart.
 func (e Expr) Types() []Expr { return e.resultTypes(0) }
 
+// UnderlyingTypes is Types, with the names that the package declares followed.
+func (e Expr) UnderlyingTypes() []Expr { return each(e.Types(), Expr.underlying) }
+
 // resultTypes is Types for the i'th of the values that e yields.
 func (e Expr) resultTypes(i int) []Expr {
 	if call, ok := e.Node.(*ast.CallExpr); ok {
@@ -72,7 +75,7 @@ func (e Expr) callTypes(call *ast.CallExpr, i int) []Expr {
 	if fun.typeDecls() != nil {
 		return []Expr{fun} // a conversion
 	}
-	return each(each(fun.Types(), Expr.underlying), func(t Expr) []Expr {
+	return each(fun.UnderlyingTypes(), func(t Expr) []Expr {
 		signature, ok := t.Node.(*ast.FuncType)
 		if !ok || signature.Results == nil {
 			return nil
@@ -89,7 +92,7 @@ func (e Expr) callTypes(call *ast.CallExpr, i int) []Expr {
 
 // elementTypes returns the type of the i'th variable of a range clause over e.
 func (e Expr) elementTypes(i int) []Expr {
-	return each(each(e.Types(), Expr.underlying), func(t Expr) []Expr {
+	return each(e.UnderlyingTypes(), func(t Expr) []Expr {
 		var elements [2]ast.Expr
 		switch n := t.Node.(type) {
 		case *ast.MapType:
