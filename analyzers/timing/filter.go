@@ -39,14 +39,22 @@ func (m mention) mayMatch(f *source.File, r *Rule) bool {
 	switch {
 	case r.imports != nil:
 		return f.MayQualify(head, r.imports)
+	case r != uncancellableWait:
+		return true
 	case m.word == "C":
-		return selected(head) && !notAChannel.Match(tail[:min(len(tail), 3)]) && f.FolderContains("imer", "icker")
+		return selected(head) && !notAChannel.Match(tail[:min(len(tail), 3)]) && m.nearTimer(f)
 	case m.word == "Chan":
-		return selected(head) && called(tail) && f.FolderContains("imer", "icker")
+		return selected(head) && called(tail) && m.nearTimer(f)
 	case m.word == "After":
 		return called(tail) && !onlyTested.Match(source.LinePrefix(f.Src, m.offset)) || f.MayQualify(head, []string{"time"})
 	}
 	return true
+}
+
+// nearTimer reports whether a mention is waited on, or its folder names a timer.
+func (m mention) nearTimer(f *source.File) bool {
+	line := source.LinePrefix(f.Src, m.offset)
+	return bytes.Contains(line, []byte("<-")) || bytes.Contains(line, []byte("range")) || f.FolderContains("imer", "icker")
 }
 
 // onlyTested matches the start of a line on which what follows is neither

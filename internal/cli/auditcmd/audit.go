@@ -3,6 +3,7 @@ package auditcmd
 import (
 	"bufio"
 	"io"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -26,6 +27,9 @@ func (s *scope) register(cmd *cobra.Command) {
 }
 
 func (s *scope) options(paths []string) audit.Options {
+	// Syntax trees die young and the live heap is tiny, so by default the
+	// collector would run a dozen times.
+	debug.SetGCPercent(300)
 	return audit.Options{Paths: paths, Only: map[string]policy.Kind{"production": policy.Production, "tests": policy.Test}[s.only]}
 }
 

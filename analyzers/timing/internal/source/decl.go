@@ -35,7 +35,6 @@ type index struct {
 	members  map[*ast.Ident]*decl
 	resolved map[string][]*decl // names that siblings declare
 	writes   map[string][]write
-	effort   effort // the folder's, in its first file
 }
 
 // declsOf returns the declarations that id may refer to: more than one where

@@ -28,6 +28,7 @@ type Folder struct {
 	path     string
 	arena    []byte          // holds the text of the files that were read
 	contains map[string]bool // see FolderContains
+	effort   effort
 }
 
 // A File is one Go file of a [Folder].

@@ -10,7 +10,7 @@ type effort struct{ depth, steps int }
 // guarded returns f(), or the zero value, which says "unknown", if d is being
 // evaluated already or the question has taken too many steps.
 func guarded[T ~bool | ~[]Expr | ~[]*decl | Constant](d *decl, f func() T) (result T) {
-	spent := &d.file.folder.Files[0].effort
+	spent := &d.file.folder.effort
 	if spent.depth == 0 {
 		spent.steps = 0
 	}

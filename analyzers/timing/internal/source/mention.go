@@ -2,8 +2,8 @@ package source
 
 import (
 	"bytes"
-	"iter"
 	"go/ast"
+	"iter"
 	"regexp"
 	"slices"
 	"unicode/utf8"
@@ -85,13 +85,13 @@ func (f *File) MayQualify(head []byte, pkgs []string) bool {
 }
 
 // FolderContains reports whether any file of f's folder, other than a test,
-// contains one of the texts.
+// contains one of the texts. Of a generated file only the head is searched.
 func (f *File) FolderContains(texts ...string) bool {
 	return slices.ContainsFunc(texts, func(text string) bool {
 		d := f.folder
 		found, ok := d.contains[text]
 		if !ok {
-			has := func(g *File) bool { return !g.IsTest() && g.readWhole() && bytes.Contains(g.Src, []byte(text)) }
+			has := func(g *File) bool { return !g.IsTest() && g.Read() && bytes.Contains(g.Src, []byte(text)) }
 			found = has(f) || slices.ContainsFunc(d.Files, has)
 			d.contains[text] = found
 		}
