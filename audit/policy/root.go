@@ -27,15 +27,23 @@ func FindRoot(dir string) string {
 			return d
 		}
 	}
-	for d := range upward(dir) {
-		if exists(filepath.Join(d, "go.mod")) {
-			return d
-		}
+	if module := FindModule(dir); module != "" {
+		return module
 	}
 	if wd, err := Resolve("."); err == nil && slices.Contains(slices.Collect(upward(dir)), wd) {
 		return wd
 	}
 	return dir
+}
+
+// FindModule returns the nearest folder at or above dir that has a go.mod, or "".
+func FindModule(dir string) string {
+	for d := range upward(dir) {
+		if exists(filepath.Join(d, "go.mod")) {
+			return d
+		}
+	}
+	return ""
 }
 
 // IsRoot reports whether dir has an allowlist or a configuration of its own,

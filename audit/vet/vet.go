@@ -45,7 +45,7 @@ func Run(args []string, stdout, stderr io.Writer) error {
 		return err
 	}
 	if slices.Contains(args, "-fix") {
-		return errors.New("this tool has no fixes for go vet to apply: run it without -fix")
+		return errors.New("this tool has no fixes for go vet to apply: run its audit command with --fix")
 	}
 
 	cfg, err := readConfig(last)

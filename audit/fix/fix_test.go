@@ -1,0 +1,114 @@
+package fix_test
+
+import (
+	"go/format"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/aymanbagabas/go-udiff"
+	"golang.org/x/tools/txtar"
+
+	"github.com/bridgectl/bridgectl/audit"
+	"github.com/bridgectl/bridgectl/audit/fix"
+)
+
+// In an archive, a line that starts with "-" is only in the file before the
+// fix, and one that starts with "+" only after it.
+func TestFixtures(t *testing.T) {
+	archive, err := txtar.ParseFile("testdata/fixes.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, newline := range map[string]string{"LF": "\n", "CRLF": "\r\n"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir := t.TempDir()
+			for _, f := range archive.Files {
+				write(t, filepath.Join(dir, f.Name), side(f.Data, '-', newline))
+			}
+			fixAndBuild(t, dir)
+			for _, f := range archive.Files {
+				got, err := os.ReadFile(filepath.Join(dir, f.Name))
+				if err != nil {
+					t.Fatal(err)
+				}
+				if diff := udiff.Unified("want", f.Name, side(f.Data, '+', newline), string(got)); diff != "" {
+					t.Error(diff)
+				}
+				if formatted, err := format.Source(got); newline == "\n" && err == nil && string(formatted) != string(got) && strings.HasSuffix(f.Name, ".go") {
+					t.Errorf("%s is not formatted", f.Name)
+				}
+			}
+			if again := fixAndBuild(t, dir); again != 0 {
+				t.Errorf("a second run made %d fixes", again)
+			}
+		})
+	}
+}
+
+func TestPackageThatDoesNotBuildIsSkipped(t *testing.T) {
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "go.mod"), "module m\n")
+	const broken = "import \"time\"\nfunc f(c Clock) { <-time.After(1) }\n"
+	write(t, filepath.Join(dir, "a", "a.go"), "package a\n"+broken)
+	write(t, filepath.Join(dir, "b", "b.go"), "package b\n"+strings.ReplaceAll(broken, "Clock", "Thing"))
+
+	// Package b has no Clock, so it is not even loaded.
+	plan := fix.New(run(t, dir))
+	if len(plan.Changes) != 0 || len(plan.Skipped) != 1 || !strings.Contains(plan.Skipped[0].Error(), "undefined: Clock") {
+		t.Errorf("got %+v, want only package a skipped", plan)
+	}
+}
+
+func side(data []byte, mark byte, newline string) string {
+	var b strings.Builder
+	for line := range strings.Lines(string(data)) {
+		if line[0] == mark {
+			b.WriteString(line[1:])
+		} else if line[0] != '-' && line[0] != '+' {
+			b.WriteString(line)
+		}
+	}
+	return strings.ReplaceAll(b.String(), "\n", newline)
+}
+
+func run(t *testing.T, dir string) *audit.Result {
+	t.Helper()
+	result, err := audit.Run(audit.Options{Paths: []string{dir}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+// fixAndBuild applies the fixes, compiles the result, and counts the fixes.
+func fixAndBuild(t *testing.T, dir string) (fixes int) {
+	t.Helper()
+	plan := fix.New(run(t, dir))
+	for _, err := range plan.Skipped {
+		t.Error(err)
+	}
+	for _, c := range plan.Changes {
+		write(t, c.Path, string(c.New))
+		fixes += c.Fixes
+	}
+	build := exec.CommandContext(t.Context(), "go", "build", "./...")
+	build.Dir = dir
+	if out, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	return fixes
+}
+
+func write(t *testing.T, path, text string) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
