@@ -2,6 +2,9 @@ package auditcmd
 
 import (
 	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
 	"io"
 	"runtime/debug"
 
@@ -14,7 +17,8 @@ import (
 
 type auditOptions struct {
 	scope
-	format string
+	format            string
+	fix, diff, report bool
 }
 
 // scope is the part of the tree that a command works on.
@@ -44,32 +48,76 @@ Exit status: 0 clean, 1 findings or stale allowlist entries, 2 could not run or
 could not be sure.`,
 		Example: `  bridgectl audit
   bridgectl audit --only tests ./internal/...
-  bridgectl audit --format json`,
-		RunE: func(cmd *cobra.Command, paths []string) error { return runAudit(cmd.OutOrStdout(), opts, paths) },
+  bridgectl audit --format json
+  bridgectl audit --report
+  bridgectl audit --fix --diff`,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			return runAudit(cmd.OutOrStdout(), cmd.ErrOrStderr(), opts, paths)
+		},
 	}
 	opts.register(cmd)
-	app.Choice(cmd, &opts.format, "format", "how to print the result", "text", "json")
+	app.Choice(cmd, &opts.format, "format", "how to print the result", "text", "json", "sarif", "github")
+	cmd.Flags().BoolVar(&opts.report, "report", false, "print the timing debt, allowed entries included, in place of the findings")
+	cmd.Flags().BoolVar(&opts.fix, "fix", false, "move waits onto a Clock that is in scope, and make them cancellable")
+	cmd.Flags().BoolVar(&opts.diff, "diff", false, "print what --fix would change, and write nothing")
+	cmd.MarkFlagsMutuallyExclusive("diff", "format")
 	return cmd
 }
 
-func runAudit(stdout io.Writer, opts auditOptions, paths []string) error {
-	result, err := audit.Run(opts.options(paths))
+func runAudit(stdout, stderr io.Writer, opts auditOptions, paths []string) error {
+	if err := opts.check(); err != nil {
+		return err
+	}
+	run := opts.options(paths)
+	run.Measure = opts.report
+	result, err := audit.Run(run)
 	if err != nil {
 		return err
 	}
-	out := bufio.NewWriter(stdout)
-	if opts.format == "json" {
-		err = printJSON(out, result)
-	} else {
-		printText(out, result)
+	switch {
+	case opts.diff:
+		return cmp.Or(printDiff(stdout, stderr, result), verdict(result))
+	case opts.fix:
+		if result, err = applyFixes(stderr, result, run); err != nil {
+			return err
+		}
 	}
-	if err != nil {
+	out := bufio.NewWriter(stdout)
+	if err := opts.print(out, result); err != nil {
 		return err
 	}
 	if err := out.Flush(); err != nil {
 		return err
 	}
 	return verdict(result)
+}
+
+func (o auditOptions) check() error {
+	switch {
+	case o.report && o.diff:
+		return errors.New("--report and --diff each replace the findings: use one of them")
+	case o.report && o.format != "text" && o.format != "json":
+		return fmt.Errorf("--report has no %s form: use --format text or json", o.format)
+	}
+	return nil
+}
+
+func (o auditOptions) print(w *bufio.Writer, r *audit.Result) error {
+	switch {
+	case o.report && o.format == "json":
+		return printJSONReport(w, r)
+	case o.report:
+		printReport(w, r)
+	case o.format == "json":
+		return printJSON(w, r)
+	case o.format == "sarif":
+		return printSARIF(w, r)
+	case o.format == "github":
+		printGitHub(w, r)
+	default:
+		printText(w, r)
+	}
+	return nil
 }
 
 // verdict is the same whatever the format.
