@@ -1,0 +1,63 @@
+// Package golangci is the timing audit as a module plugin of golangci-lint.
+// Importing it registers the linter "timingaudit", which reports what
+// [timing.Analyzer] does.
+package golangci
+
+import (
+	"fmt"
+	"go/token"
+	"os"
+
+	"github.com/golangci/plugin-module-register/register"
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/bridgectl/bridgectl/analyzers/timing"
+	"github.com/bridgectl/bridgectl/audit/policy"
+)
+
+const name = "timingaudit"
+
+func init() { register.Plugin(name, newPlugin) }
+
+type plugin struct{}
+
+func newPlugin(settings any) (register.LinterPlugin, error) { //nolint:forbidigo // the signature is golangci-lint's
+	if _, err := register.DecodeSettings[struct{}](settings); err != nil {
+		return nil, fmt.Errorf("%s takes its settings from %s only: %w", name, policy.ConfigFile, err)
+	}
+	return plugin{}, nil
+}
+
+func (plugin) GetLoadMode() string { return register.LoadModeSyntax }
+
+// BuildAnalyzers returns the audit, and an analyzer that is there for its name.
+// golangci-lint's cache key holds the analyzers' names and no allowlist, and it
+// prints the name of an analyzer that reports unless that is the linter's own.
+func (plugin) BuildAnalyzers() ([]*analysis.Analyzer, error) {
+	audit := *timing.Analyzer
+	audit.Name, audit.Run = name, run
+	return []*analysis.Analyzer{&audit, {
+		Name: name + "_" + digest(os.Args[1:]), // a plugin is not told which packages will be linted
+		Doc:  "make cached findings depend on the allowlists and the configuration",
+		Run:  func(*analysis.Pass) (any, error) { return nil, nil }, //nolint:forbidigo // the signature is go/analysis's
+	}}, nil
+}
+
+func run(pass *analysis.Pass) (any, error) { //nolint:forbidigo // the signature is go/analysis's
+	inner := *pass
+	inner.Report = func(d analysis.Diagnostic) { pass.Report(asSaved(pass.Fset, d)) }
+	return timing.Analyzer.Run(&inner)
+}
+
+// asSaved moves a diagnostic to a copy of its file that has no //line comments.
+// golangci-lint follows those, and the other drivers do not.
+func asSaved(fset *token.FileSet, d analysis.Diagnostic) analysis.Diagnostic {
+	file := fset.File(d.Pos)
+	if file.Position(d.Pos) == file.PositionFor(d.Pos, false) {
+		return d
+	}
+	plain := fset.AddFile(file.Name(), -1, file.Size())
+	plain.SetLines(file.Lines())
+	d.Pos, d.End = plain.Pos(file.Offset(d.Pos)), plain.Pos(file.Offset(d.End))
+	return d
+}
