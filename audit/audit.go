@@ -30,6 +30,11 @@ func (o Options) selects(kind policy.Kind) bool {
 	return o.Only == policy.Skipped || (o.Only == policy.Test) == (kind == policy.Test)
 }
 
+// lists returns those of a root's lists that the options select.
+func (o Options) lists(p *policy.Policy) []listRef {
+	return slices.DeleteFunc([]listRef{{p, policy.Production}, {p, policy.Test}}, func(l listRef) bool { return !o.selects(l.kind) })
+}
+
 // A Result is what an audit found. Its paths are slash-separated and relative
 // to Root, and its slices are sorted by them.
 type Result struct {
@@ -41,6 +46,8 @@ type Result struct {
 	Clocks   []string // the folders and files that were exempt as the Clock
 	// Errors name what could not be judged. If there are any, the audit is not sure.
 	Errors []error
+
+	lists []listRef // those of Root that the run selects
 }
 
 // A Finding is a rule's finding in one of the audited files.
@@ -57,6 +64,8 @@ type Stale struct {
 	*allowlist.Entry
 	List string
 	Path string // the entry's file; not Entry.File if the list has a root of its own
+	// MovedTo is a finding in another file that has the entry's code and no entry, if any.
+	MovedTo *Finding
 
 	list listRef
 }
@@ -116,7 +125,8 @@ func (w *walker) result() *Result {
 	for _, f := range w.failures {
 		r.Errors = append(r.Errors, f.err)
 	}
-	r.Stale = w.stale(used)
+	r.Stale, r.lists = w.stale(used), w.opts.lists(w.top)
+	r.traceMoves()
 	return r
 }
 
@@ -127,18 +137,39 @@ func (w *walker) stale(used map[*allowlist.Entry]bool) (stale []Stale) {
 		failed[f.path] = true
 	}
 	for _, p := range w.policies {
-		for _, kind := range []policy.Kind{policy.Production, policy.Test} {
-			if !w.opts.selects(kind) {
-				continue
-			}
-			list, name := p.List(kind)
+		for _, ref := range w.opts.lists(p) {
+			list, name := p.List(ref.kind)
 			for _, e := range list.Entries {
 				if !used[e] && w.targets.covers(p.Path(e.File)) && !failed.covers(p.Path(e.File)) {
-					stale = append(stale, Stale{Entry: e, List: w.top.Rel(p.Path(name)), Path: w.top.Rel(p.Path(e.File)), list: listRef{p, kind}})
+					stale = append(stale, Stale{Entry: e, List: w.top.Rel(p.Path(name)), Path: w.top.Rel(p.Path(e.File)), list: ref})
 				}
 			}
 		}
 	}
 	slices.SortStableFunc(stale, func(a, b Stale) int { return strings.Compare(a.List, b.List) })
 	return stale
+}
+
+// traceMoves pairs stale entries with the findings that their code has become.
+func (r *Result) traceMoves() {
+	if len(r.Stale) == 0 {
+		return
+	}
+	unlisted := map[string][]*Finding{}
+	for i := range r.Findings {
+		if f := &r.Findings[i]; f.Entry == nil {
+			for _, key := range f.Keys() {
+				unlisted[key] = append(unlisted[key], f)
+			}
+		}
+	}
+	for i := range r.Stale {
+		s := &r.Stale[i]
+		key := allowlist.Key(s.Code)
+		twins := unlisted[key]
+		if at := slices.IndexFunc(twins, func(f *Finding) bool { return f.File != s.Path }); at >= 0 {
+			s.MovedTo, twins[at] = twins[at], twins[0]
+			unlisted[key] = twins[1:]
+		}
+	}
 }

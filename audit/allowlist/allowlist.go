@@ -14,8 +14,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // A List is a parsed allowlist.
@@ -26,6 +26,9 @@ type List struct {
 	byFile map[string][]*Entry
 	lines  []string // the text as saved, line ends included
 	bom    bool
+	coding encoding.Encoding
+	// under holds, for each heading, the index of the last line that is it or an entry below it.
+	under map[Justification]int
 }
 
 // An Entry allows one line of code.
@@ -43,12 +46,30 @@ type Justification struct {
 	Reason string
 }
 
+// Check returns an error if a list could not hold j.
+func (j Justification) Check() error {
+	switch {
+	case !wholeClass.MatchString(j.Class):
+		return fmt.Errorf("the class %q is not an upper-case word, such as ESSENTIAL", j.Class)
+	case strings.TrimSpace(j.Reason) == "":
+		return errors.New("the reason is empty: say why the wait has to stay")
+	case strings.ContainsAny(j.Reason, "\r\n\v\f\u0085\u2028\u2029"):
+		return errors.New("the reason must be one line")
+	}
+	return nil
+}
+
+func (j Justification) text() string { return j.Class + ": " + j.Reason }
+
 const byteOrderMark = "\uFEFF"
 
-const classAndReason = `\s*([A-Z][A-Z0-9_-]*)\s*:\s*(\S.*)`
+const (
+	class          = `[A-Z][A-Z0-9_-]*`
+	classAndReason = `\s*(` + class + `)\s*:\s*\S`
+)
 
 var (
-	entryPrefix = regexp.MustCompile(`^\s*(.+?):(\d+)(?::|\s*$)`)
+	wholeClass = regexp.MustCompile(`^` + class + `$`)
 	// A heading starts with its class, so a commented-out entry is none.
 	heading = regexp.MustCompile(`^#+` + classAndReason)
 	// A trailer may follow a comment that came with the source line.
@@ -57,26 +78,30 @@ var (
 
 // Parse parses a list. Its error names every malformed line, after name.
 func Parse(name string, data []byte) (*List, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	coding := encodingOf(data)
+	decoded, err := coding.NewDecoder().Bytes(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	text, bom := strings.CutPrefix(string(decoded), byteOrderMark)
 	l := &List{
 		byFile: map[string][]*Entry{},
-		lines:  splitLines(string(text)),
-		bom:    bytes.HasPrefix(data, []byte(byteOrderMark)),
+		lines:  splitLines(text),
+		bom:    bom,
+		coding: coding,
+		under:  map[Justification]int{},
 	}
 	var (
 		above Justification
 		errs  []error
 	)
 	for i, line := range l.lines {
-		switch line = strings.TrimSpace(strings.TrimPrefix(line, byteOrderMark)); {
+		switch line = content(line); {
 		case line == "":
 			above = Justification{}
 		case line[0] == '#':
 			if j, ok := parseJustification(heading, line); ok {
-				above = j
+				above, l.under[j] = j, i
 			}
 		default:
 			e, err := parseEntry(line, above)
@@ -84,12 +109,29 @@ func Parse(name string, data []byte) (*List, error) {
 				errs = append(errs, fmt.Errorf("%s:%d: %w", name, i+1, err))
 				continue
 			}
-			e.ListLine = i + 1
+			e.ListLine, l.under[above] = i+1, i
 			l.Entries = append(l.Entries, e)
 			l.byFile[e.File] = append(l.byFile[e.File], e)
 		}
 	}
 	return l, errors.Join(errs...)
+}
+
+// encodingOf returns an encoding that passes the byte order mark through.
+func encodingOf(data []byte) encoding.Encoding {
+	switch {
+	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}):
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}):
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	}
+	return encoding.Nop
+}
+
+// content returns a line without what surrounds it. Lists that were joined
+// have byte order marks in the middle.
+func content(line string) string {
+	return strings.TrimSpace(strings.TrimPrefix(line, byteOrderMark))
 }
 
 // splitLines cuts text after each LF, CRLF or lone CR.
@@ -106,42 +148,63 @@ func splitLines(text string) (lines []string) {
 	return lines
 }
 
+// fields are the parts of an entry as they are written.
+type fields struct{ file, line, code, comment string }
+
+// cutFields splits an entry at the first number that stands between colons, or
+// after the last one.
+func cutFields(entry string) (f fields, ok bool) {
+	for i := 1; i < len(entry); i++ {
+		if entry[i] != ':' {
+			continue
+		}
+		number, rest, _ := strings.Cut(entry[i+1:], ":")
+		if number != "" && strings.TrimLeft(number, "0123456789") == "" {
+			code, comment := cutComment(rest)
+			return fields{entry[:i], number, code, comment}, true
+		}
+	}
+	return fields{}, false
+}
+
+func (f fields) String() string { return f.file + ":" + f.line + ":" + f.code + f.comment }
+
 func parseEntry(line string, above Justification) (*Entry, error) {
-	m := entryPrefix.FindStringSubmatch(line)
-	if m == nil {
+	f, ok := cutFields(line)
+	if !ok {
 		return nil, errors.New(`not an entry: write "path:line:code" as rg -n prints it, or start a comment with #`)
 	}
-	e := &Entry{File: cleanPath(m[1]), Justification: above}
+	e := &Entry{File: cleanPath(f.file), Justification: above}
 	if path.IsAbs(e.File) || strings.HasPrefix(e.File, "../") || strings.Index(e.File, ":/") == 1 {
-		return nil, fmt.Errorf("%s is outside the root: write the path from the folder that holds audit/", m[1])
+		return nil, fmt.Errorf("%s is outside the root: write the path from the folder that holds audit/", f.file)
 	}
-	n, err := strconv.ParseInt(m[2], 10, 32)
+	n, err := strconv.ParseInt(f.line, 10, 32)
 	if err != nil {
-		return nil, fmt.Errorf("line number %s is out of range", m[2])
+		return nil, fmt.Errorf("line number %s is out of range", f.line)
 	}
 	e.Line = int(n)
 
-	code, comment := cutComment(line[len(m[0]):])
-	j, justified := parseJustification(trailer, comment)
+	j, justified := parseJustification(trailer, f.comment)
 	if justified {
 		e.Justification = j
 	}
-	if e.Code = strings.TrimSpace(code); e.Code == "" {
-		if comment == "" || justified {
+	if e.Code = strings.TrimSpace(f.code); e.Code == "" {
+		if f.comment == "" || justified {
 			return nil, fmt.Errorf("the entry has no code, and entries match on code: "+
-				"paste the source line after %q, or delete the entry", m[1]+":"+m[2]+":")
+				"paste the source line after %q, or delete the entry and run `allowlist baseline`", f.file+":"+f.line+":")
 		}
-		e.Code = comment // rg also lists comments; such an entry is merely stale
+		e.Code = f.comment // rg also lists comments; such an entry is merely stale
 	}
 	return e, nil
 }
 
 func parseJustification(form *regexp.Regexp, comment string) (Justification, bool) {
-	m := form.FindStringSubmatch(comment)
+	m := form.FindStringSubmatchIndex(comment)
 	if m == nil {
 		return Justification{}, false
 	}
-	return Justification{Class: m[1], Reason: strings.TrimSpace(m[2])}, true
+	_, reason, _ := strings.Cut(comment[m[3]:], ":")
+	return Justification{Class: comment[m[2]:m[3]], Reason: strings.TrimSpace(reason)}, true
 }
 
 func cleanPath(file string) string {

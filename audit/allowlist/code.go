@@ -91,6 +91,7 @@ func closes(tok token.Token) bool {
 // differ in nothing but spacing and comments.
 func Key(code string) string {
 	var b strings.Builder
+	b.Grow(2 * len(code))
 	for _, w := range significant(code) {
 		b.WriteString(w.text)
 		b.WriteByte('\n')

@@ -22,23 +22,47 @@ func (l *List) Match(file string, sites []Site) []*Entry {
 	if len(entries) == 0 {
 		return matched
 	}
+	keys := keyCache{}
 	unused := map[string][]*Entry{}
 	for _, e := range slices.SortedStableFunc(slices.Values(entries), func(a, b *Entry) int { return cmp.Compare(a.Line, b.Line) }) {
-		key := Key(e.Code)
+		key := keys.of(e.Code)
 		unused[key] = append(unused[key], e)
 	}
 	// Whole calls go first, so that a first-line entry is left for a call that needs it.
-	matchTwins(matched, sites, unused, func(s Site) string { return s.Code })
-	matchTwins(matched, sites, unused, func(s Site) string { return s.FirstLine })
+	matchTwins(matched, sites, unused, func(s Site) string { return keys.of(s.Code) })
+	matchTwins(matched, sites, unused, func(s Site) string { return keys.of(s.FirstLine) })
 	return matched
 }
 
+// A keyCache scans each piece of code once: as a rule, an entry and its site
+// are spelt alike.
+type keyCache map[string]string
+
+func (c keyCache) of(code string) string {
+	key, ok := c[code]
+	if !ok {
+		key = Key(code)
+		c[code] = key
+	}
+	return key
+}
+
+// Keys returns the [Key] of each code that an entry for s may hold.
+func (s Site) Keys() []string {
+	if s.FirstLine == "" {
+		return []string{Key(s.Code)}
+	}
+	return []string{Key(s.Code), Key(s.FirstLine)}
+}
+
 // matchTwins gives the unmatched sites the unused entries that have their code.
-func matchTwins(matched []*Entry, sites []Site, unused map[string][]*Entry, codeOf func(Site) string) {
+func matchTwins(matched []*Entry, sites []Site, unused map[string][]*Entry, keyOf func(Site) string) {
 	twins := map[string][]int{}
 	for i, s := range sites {
-		if code := codeOf(s); matched[i] == nil && code != "" {
-			key := Key(code)
+		if matched[i] != nil {
+			continue
+		}
+		if key := keyOf(s); key != "" {
 			twins[key] = append(twins[key], i)
 		}
 	}

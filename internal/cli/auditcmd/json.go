@@ -29,10 +29,11 @@ type jsonFinding struct {
 }
 
 type jsonStale struct {
-	List string `json:"list"`
-	Line int    `json:"line"`
-	File string `json:"file"`
-	Code string `json:"code"`
+	List    string `json:"list"`
+	Line    int    `json:"line"`
+	File    string `json:"file"`
+	Code    string `json:"code"`
+	MovedTo string `json:"moved_to,omitempty"`
 }
 
 func printJSON(w io.Writer, r *audit.Result) error {
@@ -42,7 +43,11 @@ func printJSON(w io.Writer, r *audit.Result) error {
 		out.Findings = append(out.Findings, jsonFinding{f.File, f.Line, f.Column, f.Rule.Name, f.Class, f.Call, f.Code, f.Message})
 	}
 	for _, s := range r.Stale {
-		out.Stale = append(out.Stale, jsonStale{s.List, s.ListLine, s.Path, s.Code})
+		stale := jsonStale{List: s.List, Line: s.ListLine, File: s.Path, Code: s.Code}
+		if s.MovedTo != nil {
+			stale.MovedTo = s.MovedTo.File
+		}
+		out.Stale = append(out.Stale, stale)
 	}
 	for _, err := range r.Errors {
 		out.Errors = append(out.Errors, err.Error())

@@ -23,5 +23,5 @@ func Main(name, short string, more ...*cobra.Command) int {
 		}
 		return app.Status(name, err, os.Stderr)
 	}
-	return app.Execute(app.New(name, short, append(more, newAudit(), newExplain())...), args)
+	return app.Execute(app.New(name, short, append(more, newAudit(), newAllowlist(), newExplain())...), args)
 }

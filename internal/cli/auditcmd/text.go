@@ -38,10 +38,14 @@ func printText(w *bufio.Writer, r *audit.Result) {
 	fmt.Fprintln(w, style.Sprint(summary(r)))
 }
 
-const staleHelp = "delete the entry"
+const staleHelp = "delete the entry, or run `allowlist prune`"
 
 func staleMessage(s audit.Stale) string {
-	return fmt.Sprintf("no finding in %s matches %s", s.Path, s.Code)
+	message := fmt.Sprintf("no finding in %s matches %s", s.Path, s.Code)
+	if s.MovedTo != nil {
+		message += fmt.Sprintf("; that code now stands at %s:%d", s.MovedTo.File, s.MovedTo.Line)
+	}
+	return message
 }
 
 func printHelp(w *bufio.Writer, help string) {
