@@ -31,7 +31,7 @@ test-integration: audit-timings audit-test-timings
 lint: $(GOLANGCI)
 	$(GO) vet -tags integration ./...
 	$(GOLANGCI) run
-	cd bench && $(GO) vet ./... && $(GOLANGCI) run
+	for module in bench integration/golangci; do (cd $$module && $(GO) vet ./... && $(GOLANGCI) run) || exit 1; done
 
 check: audit-timings audit-test-timings lint test
 

@@ -18,6 +18,7 @@ type suite struct {
 
 var suites = []suite{
 	{"audit", auditSuite},
+	{"adopt", adoptSuite},
 }
 
 func main() {

@@ -49,7 +49,9 @@ func withTwins(t *testing.T, path string) (src string, twins int) {
 		t.Fatal(err)
 	}
 	src = string(data)
-	text := func(from, to token.Pos) string { return string(data[fset.Position(from).Offset:fset.Position(to).Offset]) }
+	text := func(from, to token.Pos) string {
+		return string(data[fset.Position(from).Offset:fset.Position(to).Offset])
+	}
 	for _, d := range file.Decls {
 		fn, ok := d.(*ast.FuncDecl)
 		if !ok || fn.Body == nil || !strings.HasSuffix(strings.TrimRight(text(fn.Type.Params.End(), fn.Body.Pos()), ") "), "error") {

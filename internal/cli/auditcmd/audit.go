@@ -33,7 +33,7 @@ func (s *scope) register(cmd *cobra.Command) {
 func (s *scope) options(paths []string) audit.Options {
 	// Syntax trees die young and the live heap is tiny, so by default the
 	// collector would run a dozen times.
-	debug.SetGCPercent(300)
+	debug.SetGCPercent(175)
 	return audit.Options{Paths: paths, Only: map[string]policy.Kind{"production": policy.Production, "tests": policy.Test}[s.only]}
 }
 
