@@ -1,0 +1,199 @@
+package testcontent
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/bridgectl/bridgectl/testcontent/dump"
+	"github.com/bridgectl/bridgectl/testcontent/internal/jsonvalue"
+)
+
+// fingerprint hashes all of a record that must survive. Equal fingerprints
+// end a comparison; different ones only start it.
+func (r *rules) fingerprint(record *dump.Record) (sum uint64) {
+	if r.Payload != Ignore {
+		sum = maphash.Bytes(seed, record.Payload)
+	}
+	mix := func(part int, value []byte) {
+		sum = maphash.Comparable(seed, [3]uint64{sum, uint64(part), maphash.Bytes(seed, value)})
+	}
+	for i, name := range r.Headers {
+		for _, h := range record.Headers {
+			if h.Is(name) {
+				mix(i+1, h.Value)
+			}
+		}
+	}
+	if r.Subject {
+		mix(0, record.Subject)
+	}
+	return sum
+}
+
+// A finding is the outcome of a comparison. Its zero value says "the same".
+type finding struct {
+	difference *Difference
+	doubt      string
+}
+
+// A comparer compares copies with sent messages. Each goroutine needs its own.
+type comparer struct {
+	*rules
+	sentDump *dump.Reader
+	decoder  *dump.Decoder
+	json     jsonvalue.Differ
+}
+
+func (v *verifier) newComparer() *comparer {
+	return &comparer{rules: v.rules, sentDump: v.sentDump, decoder: v.sentDump.NewDecoder(), json: jsonvalue.Differ{Ignore: v.ignore}}
+}
+
+// compareWith compares a record of a dump with a sent message, which it reads
+// again unless the fingerprints settle it.
+func (c *comparer) compareWith(m *message, got *dump.Record, from *dump.Reader) (finding, error) {
+	if m.fingerprint == c.fingerprint(got) && !m.damaged && got.Damage == dump.Intact {
+		return finding{}, nil
+	}
+	sent, err := c.decoder.At(m.location)
+	if err != nil {
+		return finding{}, err
+	}
+	if c.fingerprint(sent) != m.fingerprint {
+		return finding{}, dump.ErrChanged
+	}
+
+	found := c.comparePayloads(sent, got)
+	if found.difference == nil && from.HasHeaders() {
+		found.difference = c.compareHeaders(sent, got)
+	}
+	if found.difference == nil && c.Subject && c.sentDump.HasSubject() && from.HasSubject() && !bytes.Equal(sent.Subject, got.Subject) {
+		found.difference = contrast("subject", sent.Subject, got.Subject)
+	}
+	return found, nil
+}
+
+// compareHeaders looks for each sent value. A bridge may add others.
+func (c *comparer) compareHeaders(sent, got *dump.Record) *Difference {
+	for _, name := range c.Headers {
+		for _, h := range sent.Headers {
+			if !h.Is(name) || slices.ContainsFunc(got.Headers, func(g dump.Header) bool { return g.Is(name) && bytes.Equal(g.Value, h.Value) }) {
+				continue
+			}
+			value, ok := got.Header(name)
+			d := contrast("header "+name, h.Value, value)
+			if !ok {
+				d.Received = jsonvalue.Absent
+			}
+			return d
+		}
+	}
+	return nil
+}
+
+func (c *comparer) comparePayloads(sent, got *dump.Record) finding {
+	if c.Payload == Ignore {
+		return finding{}
+	}
+	for _, r := range []*dump.Record{got, sent} {
+		if r.Damage == dump.Cut || r.Damage == dump.Garbled {
+			return c.compareDamaged(sent, got, r)
+		}
+	}
+	c.json.Rewritten = sent.Damage == dump.Rewritten || got.Damage == dump.Rewritten
+	if !c.json.Rewritten && bytes.Equal(sent.Payload, got.Payload) {
+		return finding{}
+	}
+	if !c.json.Rewritten && c.Payload == Exact {
+		return differentBytes(sent.Payload, got.Payload)
+	}
+
+	errSent, errGot := c.json.A.Parse(sent.Payload), c.json.B.Parse(got.Payload)
+	switch {
+	case errSent == nil && errGot == nil:
+		return c.compareValues()
+	case c.json.Rewritten:
+		return finding{doubt: rewritten + ", and this one can only be compared by bytes"}
+	case errors.Is(errSent, jsonvalue.ErrTooDeep) && errors.Is(errGot, jsonvalue.ErrTooDeep):
+		return finding{doubt: "the payloads differ in bytes, and are " + errSent.Error()}
+	}
+	return differentBytes(sent.Payload, got.Payload)
+}
+
+const rewritten = "mosquitto_sub -F %J prints payloads anew and rounds their numbers (-F %j does not)"
+
+func (c *comparer) compareValues() finding {
+	switch d := c.json.Diff(); {
+	case d != nil && !d.Doubtful:
+		return finding{difference: contrast(excerpt([]byte(d.Path.String()), 0), []byte(d.A), []byte(d.B))}
+	case d != nil:
+		shown := contrast(excerpt([]byte(d.Path.String()), 0), []byte(d.A), []byte(d.B))
+		return finding{doubt: fmt.Sprintf("%s: at %s, %s was sent and %s is shown", rewritten, shown.Where, shown.Sent, shown.Received)}
+	case c.Payload == Exact:
+		return finding{doubt: rewritten + ", so bytes cannot be compared"}
+	}
+	return finding{}
+}
+
+// compareDamaged finds what can be certain of a payload that the dump does not have whole.
+func (c *comparer) compareDamaged(sent, got, damaged *dump.Record) finding {
+	byBytes := sent.Damage == dump.Intact && got.Damage == dump.Cut && (c.Payload == Exact || c.json.A.Parse(sent.Payload) != nil)
+	switch {
+	case byBytes && !bytes.HasPrefix(sent.Payload, got.Payload):
+		return differentBytes(sent.Payload, got.Payload)
+	case byBytes && got.Size != len(sent.Payload):
+		return finding{difference: &Difference{"length", fmt.Sprint(len(sent.Payload), " bytes"), fmt.Sprint(got.Size, " bytes")}}
+	case damaged == sent:
+		return finding{doubt: "in the sent dump, " + describeDamage(sent)}
+	}
+	return finding{doubt: describeDamage(got)}
+}
+
+func describeDamage(r *dump.Record) string {
+	switch r.Damage {
+	case dump.Cut:
+		return fmt.Sprintf("the dump tool cut the payload to %d of its %d bytes", len(r.Payload), r.Size)
+	case dump.Rewritten:
+		return rewritten
+	}
+	return "the dump tool did not keep the payload's bytes"
+}
+
+func differentBytes(sent, got []byte) finding {
+	return finding{difference: contrast(fmt.Sprint("byte ", commonPrefix(sent, got)), sent, got)}
+}
+
+func commonPrefix(a, b []byte) (n int) {
+	for n < len(a) && n < len(b) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
+
+// contrast shows two values where they first differ.
+func contrast(where string, sent, got []byte) *Difference {
+	at := commonPrefix(sent, got)
+	return &Difference{where, excerpt(sent, at), excerpt(got, at)}
+}
+
+// excerptRadius is how many bytes an excerpt has on either side of its middle.
+const excerptRadius = 40
+
+// excerpt returns the part of a value around an offset, in whole characters.
+func excerpt(value []byte, at int) string {
+	start := max(0, at-excerptRadius)
+	end := min(len(value), start+2*excerptRadius)
+	for range utf8.UTFMax - 1 {
+		if start > 0 && !utf8.RuneStart(value[start]) {
+			start--
+		}
+		if end < len(value) && !utf8.RuneStart(value[end]) {
+			end++
+		}
+	}
+	return strings.Repeat("…", min(start, 1)) + string(value[start:end]) + strings.Repeat("…", min(len(value)-end, 1))
+}

@@ -1,0 +1,56 @@
+package dump
+
+import (
+	"time"
+
+	"github.com/go-faster/jx"
+)
+
+// kcat reads a record of kcat -J.
+func (d *Decoder) kcat([]byte) error {
+	r, partitioned := d.add(), false
+	err := d.json.ObjBytes(func(j *jx.Decoder, key []byte) (err error) {
+		switch string(key) {
+		case "topic":
+			r.Subject, err = d.text(j)
+		case "partition":
+			partitioned, err = true, j.Skip()
+		case "ts":
+			var millis int64
+			if millis, err = j.Int64(); millis > 0 {
+				r.Time = time.UnixMilli(millis)
+			}
+		case "headers":
+			err = d.kcatHeaders(j, r)
+		case "payload":
+			r.Payload, err = d.text(j)
+		case "payload_error":
+			r.Damage, err = Garbled, j.Skip()
+		default:
+			err = j.Skip()
+		}
+		return err
+	})
+	if err == nil && !partitioned {
+		return d.lacks("partition")
+	}
+	return err
+}
+
+// kcatHeaders reads [name, value, name, value].
+func (d *Decoder) kcatHeaders(j *jx.Decoder, r *Record) error {
+	if j.Next() != jx.Array {
+		return d.headers(j, r)
+	}
+	isValue := false
+	return j.Arr(func(j *jx.Decoder) error {
+		text, err := d.text(j)
+		if isValue {
+			r.Headers[len(r.Headers)-1].Value = text
+		} else {
+			r.Headers = append(r.Headers, Header{Name: text})
+		}
+		isValue = !isValue
+		return err
+	})
+}

@@ -1,0 +1,168 @@
+package dump
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+)
+
+// DefaultMaxRecord is the size of the largest record that is read by default.
+const DefaultMaxRecord = 64 << 20
+
+// maxMaxRecord keeps offsets within a record in 32 bits.
+const maxMaxRecord = 1 << 30
+
+// ErrTooLarge is returned for a record past [Options.MaxRecord].
+var ErrTooLarge = errors.New("record too large")
+
+// Options configure a [Reader].
+type Options struct {
+	// Format is detected if it is not set.
+	Format Format
+	// Tagged reports whether a record has a test message's ID, which is the best
+	// evidence for a format.
+	Tagged func(*Record) bool
+	// MaxRecord is in bytes: at most 1 GiB, and by default [DefaultMaxRecord].
+	MaxRecord int
+	// Reread makes [Decoder.At] work. What cannot be read twice as it is, such as
+	// a pipe or a compressed file, is then copied to a temporary file.
+	Reread bool
+	// Progress, if set, is told of each so many bytes taken from the source.
+	Progress func(n int)
+}
+
+// A Reader cuts a dump into chunks. It reads gzip, zstd and UTF-16 as well as
+// plain text.
+type Reader struct {
+	name      string
+	codec     *codec
+	maxRecord int
+	input     *input
+	framer    framer
+
+	first *Chunk // read for detection, and not yet handed out
+	rest  []byte // the start of a record that the last chunk did not finish
+	at    int64  // the offset of rest in the text
+	ended bool
+}
+
+// A Chunk is a run of whole records that are not yet decoded.
+// Its zero value is ready, and can be reused.
+type Chunk struct {
+	text   []byte
+	offset int64
+	spans  []span
+}
+
+// NewReader starts to read a dump, and decides its format. Errors begin with name.
+func NewReader(name string, src io.Reader, opts Options) (*Reader, error) {
+	if opts.MaxRecord < 0 || opts.MaxRecord > maxMaxRecord {
+		return nil, errors.New("the limit on a record's size must be at most 1 GiB")
+	}
+	in, err := open(src, opts)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	r := &Reader{name: name, maxRecord: cmp.Or(opts.MaxRecord, DefaultMaxRecord), input: in, framer: framer{line: 1}}
+	first := new(Chunk)
+	switch err = r.Next(first); {
+	case err != nil && !errors.Is(err, io.EOF):
+	case opts.Format != "":
+		r.codec, err = codecOf(opts.Format)
+	default:
+		r.codec, err = detect(first, opts.Tagged), nil
+	}
+	if err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	r.first = first
+	return r, nil
+}
+
+// Format is the dump's format.
+func (r *Reader) Format() Format { return r.codec.format }
+
+// HasHeaders reports whether the format has room for headers.
+func (r *Reader) HasHeaders() bool { return r.codec.headers }
+
+// HasSubject reports whether the format has room for a subject.
+func (r *Reader) HasSubject() bool { return r.codec.subject }
+
+// Close frees what the reader holds. It does not close the source.
+func (r *Reader) Close() error { return r.input.close() }
+
+// chunkSize is small enough for a chunk to stay in a core's cache.
+const chunkSize = 256 << 10
+
+// Next fills c with the next records, or returns io.EOF. Calls must not overlap.
+func (r *Reader) Next(c *Chunk) error {
+	if r.first != nil {
+		*c, r.first = *r.first, nil
+		return nil
+	}
+	c.text, c.offset, c.spans = append(c.text[:0], r.rest...), r.at, c.spans[:0]
+	used := 0
+	for len(c.spans) == 0 {
+		if r.ended {
+			return io.EOF
+		}
+		// Doubling keeps the rescans of a long record linear.
+		if err := r.fill(c, min(max(chunkSize, len(c.text)), r.maxRecord+chunkSize-(len(c.text)-used))); err != nil {
+			return fmt.Errorf("%s:%d: %w", r.name, r.framer.line, err)
+		}
+		c.spans, used = r.framer.split(c.spans, c.text, used, r.ended)
+		if i := slices.IndexFunc(c.spans, func(s span) bool { return s.end-s.start > r.maxRecord }); i >= 0 {
+			return r.tooLarge(c.spans[i].line)
+		}
+		if len(bytes.TrimRight(c.text[used:], "\r\n")) > r.maxRecord || len(c.text)-used >= r.maxRecord+chunkSize {
+			return r.tooLarge(r.framer.line)
+		}
+	}
+	r.rest, r.at = append(r.rest[:0], c.text[used:]...), r.at+int64(used)
+	return nil
+}
+
+func (r *Reader) tooLarge(line int) error {
+	return fmt.Errorf("%s:%d: %w: it has more than %d bytes", r.name, line, ErrTooLarge, r.maxRecord)
+}
+
+// fill appends n bytes to the chunk's text, or as many as there are.
+func (r *Reader) fill(c *Chunk, n int) error {
+	c.text = slices.Grow(c.text, n)
+	// io.ReadFull would make a cut gzip stream look like the end of the dump.
+	for end := len(c.text) + n; len(c.text) < end; {
+		got, err := r.input.text.Read(c.text[len(c.text):end])
+		c.text = c.text[:len(c.text)+got]
+		if r.ended = errors.Is(err, io.EOF); r.ended {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Records yields the rest of the dump in order. An error ends it; a record
+// that is merely unreadable is yielded with its Err set.
+func (r *Reader) Records() iter.Seq2[*Record, error] {
+	return func(yield func(*Record, error) bool) {
+		var c Chunk
+		for d := r.NewDecoder(); ; {
+			if err := r.Next(&c); err != nil {
+				if !errors.Is(err, io.EOF) {
+					yield(nil, err)
+				}
+				return
+			}
+			for record := range d.Records(&c) {
+				if !yield(record, nil) {
+					return
+				}
+			}
+		}
+	}
+}

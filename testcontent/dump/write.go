@@ -1,0 +1,73 @@
+package dump
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"github.com/go-faster/jx"
+
+	"github.com/bridgectl/bridgectl/testcontent/internal/jsonvalue"
+	"github.com/bridgectl/bridgectl/transport"
+)
+
+// Append appends a message to dst as one line of the format [JSONL], which
+// reads back byte for byte. A zero time is left out.
+func Append(dst []byte, e transport.Envelope, at time.Time, status Status) []byte {
+	w := jx.Writer{Buf: append(dst, '{')}
+	if e.ID != "" {
+		member(&w, "id", e.ID)
+	}
+	if e.Subject != "" {
+		member(&w, "subject", e.Subject)
+	}
+	if len(e.Headers) > 0 {
+		w.RawStr(`"headers":{`)
+		for _, name := range slices.Sorted(maps.Keys(e.Headers)) {
+			member(&w, name, e.Headers[name])
+		}
+		w.Buf = append(w.Buf[:len(w.Buf)-1], "},"...)
+	}
+	switch {
+	case !utf8.Valid(e.Payload):
+		w.FieldStart("payload_base64")
+		w.Base64(e.Payload)
+	case embeddable(e.Payload):
+		w.FieldStart("payload")
+		w.Raw(e.Payload)
+	default:
+		w.FieldStart("payload")
+		w.ByteStr(e.Payload)
+	}
+	if !at.IsZero() {
+		w.RawStr(`,"time":"`)
+		w.Buf = append(at.UTC().AppendFormat(w.Buf, time.RFC3339Nano), '"')
+	}
+	if status != Acked {
+		w.RawStr(`,"status":"` + status.String() + `"`)
+	}
+	return append(w.Buf, "}\n"...)
+}
+
+func member(w *jx.Writer, name, value string) {
+	w.FieldStart(name)
+	w.Str(value)
+	w.Comma()
+}
+
+// embeddable reports whether a payload is a JSON object or array that can stand
+// in a line as it is, and be told from the space around it.
+func embeddable(payload []byte) bool {
+	if len(payload) < 2 || payload[0] != '{' && payload[0] != '[' || bytes.IndexByte(payload, '\n') >= 0 || bytes.IndexByte(payload, '\r') >= 0 {
+		return false
+	}
+	if len(payload) >= 2*jsonvalue.MaxDepth && bytes.Count(payload, []byte("["))+bytes.Count(payload, []byte("{")) >= jsonvalue.MaxDepth {
+		return false // one more level might be one too many
+	}
+	var d jx.Decoder
+	d.ResetBytes(payload)
+	raw, err := d.Raw()
+	return err == nil && len(raw) == len(payload)
+}

@@ -1,0 +1,59 @@
+package testcontent
+
+import "github.com/bridgectl/bridgectl/testcontent/dump"
+
+// A flaw is a record that has no TID to go by.
+type flaw struct {
+	line  int
+	cause string // "" if it is simply untagged
+	hides int
+	blank bool
+}
+
+// identify returns a record's TID, or else what is wrong with it.
+func (r *rules) identify(record *dump.Record) ([]byte, flaw) {
+	f := flaw{line: record.Line}
+	switch {
+	case record.Err != nil:
+		f.cause, f.hides = record.Err.Error(), record.Hides
+	case record.Damage == dump.Dropped:
+		f.blank = true
+	default:
+		if tid := r.tid.find(record); len(tid) > 0 {
+			return tid, f
+		}
+		if r.tid.lost(record) {
+			f.cause, f.hides = describeDamage(record)+", which may have cost it its TID", 1
+		}
+	}
+	return nil, f
+}
+
+// unseen is what one side's dumps may hold beyond the records that were read.
+type unseen struct {
+	hidden int     // messages in unreadable records
+	blanks []Place // lines at which a tool may have dropped a message
+}
+
+// excuse notes a flaw that the dump is to blame for, and reports whether it is one.
+func (v *verifier) excuse(f flaw, side *unseen) bool {
+	switch {
+	case f.blank:
+		side.blanks = append(side.blanks, v.place(f.line))
+	case f.cause != "":
+		side.hidden += f.hides
+		v.doubt(v.place(f.line), f.cause)
+	}
+	return f.blank || f.cause != ""
+}
+
+// explains returns how many faults of a kind a side's unseen messages may
+// account for. A blank line is a doubt only where there is such a fault.
+func (v *verifier) explains(side unseen, kind Kind) int {
+	if len(v.report.Offenders[kind]) > 0 {
+		for _, at := range side.blanks {
+			v.doubt(at, "mosquitto_sub -F %J prints a blank line for a payload that is not JSON, so this may be a message that seems "+string(kind))
+		}
+	}
+	return side.hidden + len(side.blanks)
+}

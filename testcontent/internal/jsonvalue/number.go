@@ -1,0 +1,61 @@
+package jsonvalue
+
+import (
+	"bytes"
+	"math"
+	"math/big"
+	"strconv"
+)
+
+// maxPadding is how many zeros are written out before an exponent takes over.
+const maxPadding = 40
+
+// AppendNumber appends the one spelling of a JSON number's exact value.
+// An integer that is written plainly is spelled as it is.
+func AppendNumber(dst, number []byte) []byte {
+	mantissa, exponent := number, new(big.Int)
+	if i := bytes.IndexAny(number, "eE"); i >= 0 {
+		if len(number)-i > maxPadding {
+			return append(dst, number...) // no arithmetic on an absurd exponent
+		}
+		mantissa = number[:i]
+		exponent.SetString(string(number[i+1:]), 10)
+	}
+	mantissa, negative := bytes.CutPrefix(mantissa, []byte("-"))
+	whole, fraction, _ := bytes.Cut(mantissa, []byte("."))
+	padded := bytes.TrimLeft(append(whole[:len(whole):len(whole)], fraction...), "0")
+	digits := bytes.TrimRight(padded, "0")
+	if len(digits) == 0 {
+		return append(dst, '0')
+	}
+	exponent.Add(exponent, big.NewInt(int64(len(padded)-len(digits)-len(fraction))))
+
+	if negative {
+		dst = append(dst, '-')
+	}
+	dst = append(dst, digits...)
+	if zeros := exponent.Int64(); exponent.IsInt64() && 0 <= zeros && zeros <= maxPadding {
+		return append(dst, bytes.Repeat([]byte("0"), int(zeros))...)
+	}
+	return exponent.Append(append(dst, 'e'), 10)
+}
+
+func sameNumber(a, b []byte) bool {
+	var x, y [32]byte
+	return bytes.Equal(a, b) || bytes.Equal(AppendNumber(x[:0], a), AppendNumber(y[:0], b))
+}
+
+// Inexact reports whether a number that went through a float64 and 15 printed
+// digits may stand for more than one integer.
+func Inexact(number []byte) bool { return math.Abs(toFloat(number)) >= 1e15 }
+
+// roundsTo reports whether such a trip could turn one number into the other.
+func roundsTo(a, b []byte) bool {
+	x, y := toFloat(a), toFloat(b)
+	return x == y || math.Abs(x-y) <= 1e-15*max(math.Abs(x), math.Abs(y)) && !math.IsInf(x-y, 0)
+}
+
+func toFloat(number []byte) float64 {
+	f, _ := strconv.ParseFloat(string(number), 64) // out of range is an infinity
+	return f
+}

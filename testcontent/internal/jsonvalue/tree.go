@@ -1,0 +1,119 @@
+package jsonvalue
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/go-faster/jx"
+)
+
+// A Tree is a parsed JSON value, its objects sorted by key. Parsing again
+// reuses its memory.
+type Tree struct {
+	root  node
+	nodes []node // the children of each container, side by side
+	text  []byte // decoded keys and scalars
+	open  []node // the children of the containers that are being parsed
+	dec   jx.Decoder
+}
+
+// A node's value is a range of text or, for a container, of nodes.
+type node struct {
+	kind       jx.Type
+	key, value span
+}
+
+type span struct{ start, end int32 }
+
+func (t *Tree) bytes(s span) []byte    { return t.text[s.start:s.end] }
+func (t *Tree) children(n node) []node { return t.nodes[n.value.start:n.value.end] }
+
+// errNoValue says that a text is not JSON, or that parsers disagree on its value.
+var errNoValue = errors.New("not JSON with one meaning")
+
+// Parse fails with [ErrTooDeep], or if the text has no value to compare: it is
+// not JSON, repeats a key, or is not valid Unicode.
+func (t *Tree) Parse(text []byte) (err error) {
+	t.nodes, t.text, t.open = t.nodes[:0], t.text[:0], t.open[:0]
+	if !utf8.Valid(text) {
+		return errNoValue
+	}
+	t.dec.ResetBytes(text)
+	if t.root, err = t.parse(span{}); err != nil {
+		return Cause(err)
+	}
+	if !AtEnd(&t.dec) || Lossy(text, t.text) {
+		return errNoValue
+	}
+	return nil
+}
+
+func (t *Tree) parse(key span) (n node, err error) {
+	n = node{kind: t.dec.Next(), key: key}
+	start, first := len(t.text), len(t.open)
+	switch n.kind {
+	case jx.Invalid:
+		return n, errNoValue
+	case jx.Array:
+		err = t.dec.Arr(func(*jx.Decoder) error { return t.parseChild(nil) })
+	case jx.Object:
+		err = t.dec.ObjBytes(func(_ *jx.Decoder, key []byte) error { return t.parseChild(key) })
+		if err == nil {
+			err = t.sort(t.open[first:])
+		}
+	case jx.String:
+		t.text, err = t.dec.StrAppend(t.text)
+	default:
+		t.text, err = t.dec.RawAppend(t.text)
+	}
+	n.value = span{int32(start), int32(len(t.text))}
+	if n.kind == jx.Array || n.kind == jx.Object {
+		n.value = span{int32(len(t.nodes)), int32(len(t.nodes) + len(t.open) - first)}
+		t.nodes, t.open = append(t.nodes, t.open[first:]...), t.open[:first]
+	}
+	return n, err
+}
+
+func (t *Tree) parseChild(key []byte) error {
+	start := len(t.text)
+	t.text = append(t.text, key...)
+	child, err := t.parse(span{int32(start), int32(len(t.text))})
+	t.open = append(t.open, child)
+	return err
+}
+
+func (t *Tree) sort(members []node) (err error) {
+	// A sort compares every two elements that end up as neighbours.
+	slices.SortFunc(members, func(a, b node) int {
+		order := compareKeys(t.bytes(a.key), t.bytes(b.key))
+		if order == 0 && a != b {
+			err = errNoValue
+		}
+		return order
+	})
+	return err
+}
+
+// compareKeys puts short keys first, which mostly spares comparing bytes.
+func compareKeys(a, b []byte) int {
+	if len(a) != len(b) {
+		return len(a) - len(b)
+	}
+	return bytes.Compare(a, b)
+}
+
+// show spells a scalar, and sums up a container.
+func (t *Tree) show(n node) string {
+	switch n.kind {
+	case jx.Object:
+		return "an object of " + strconv.Itoa(len(t.children(n)))
+	case jx.Array:
+		return "an array of " + strconv.Itoa(len(t.children(n)))
+	case jx.String:
+		return `"` + string(t.bytes(n.value)) + `"`
+	}
+	return string(t.bytes(n.value))
+}

@@ -1,0 +1,116 @@
+package testcontent
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/bridgectl/bridgectl/testcontent/dump"
+	"github.com/bridgectl/bridgectl/testcontent/internal/jsonvalue"
+)
+
+// A Source is a dump to read.
+type Source struct {
+	Name   string // for reports
+	Reader io.Reader
+	Format dump.Format // detected if not set
+}
+
+// A PayloadMode says how payloads are compared.
+type PayloadMode string
+
+// The ways to compare payloads.
+const (
+	// ByValue compares JSON by value, and anything else by bytes. It is the default.
+	ByValue PayloadMode = "json"
+	// Exact compares bytes.
+	Exact PayloadMode = "exact"
+	// Ignore does not compare payloads.
+	Ignore PayloadMode = "ignore"
+)
+
+// Options say what a bridge has promised. The zero value asks for every message
+// at least once, with its payload's value, and for nothing else.
+type Options struct {
+	Payload PayloadMode
+	// IgnoreFields are paths in JSON payloads, such as meta.time or items[*].id.
+	IgnoreFields []string
+	// Headers must survive, and so must the subject if Subject is set.
+	Headers []string
+	Subject bool
+
+	NoDuplicates bool
+	Ordered      bool
+	// OrderBy asks for order within a key: "subject", "header:NAME" or "field:PATH".
+	OrderBy        string
+	IgnoreUntagged bool
+
+	// TIDHeader and TIDField find the IDs of traffic that has its own. Setting
+	// either turns off both of the usual places.
+	TIDHeader, TIDField string
+
+	// MaxRecord and Progress are as in [dump.Options].
+	MaxRecord int
+	Progress  func(n int)
+}
+
+// rules are options that have been checked and parsed.
+type rules struct {
+	Options
+	tid    locator
+	key    *locator // nil if order is not by key
+	ignore []jsonvalue.Path
+}
+
+func (o Options) parse() (*rules, error) {
+	r := &rules{Options: o, tid: usualTID}
+	var errs []error
+	path := func(text string) jsonvalue.Path {
+		p, err := jsonvalue.ParsePath(text)
+		errs = append(errs, err)
+		return p
+	}
+
+	switch o.Payload {
+	case "", ByValue:
+		r.Payload = ByValue
+	case Exact, Ignore:
+		if len(o.IgnoreFields) > 0 {
+			return nil, fmt.Errorf("fields can be ignored only when payloads compare as %s", ByValue)
+		}
+	default:
+		return nil, fmt.Errorf("unknown payload mode %q", o.Payload)
+	}
+	for _, field := range o.IgnoreFields {
+		r.ignore = append(r.ignore, path(field))
+	}
+
+	if o.TIDHeader != "" || o.TIDField != "" {
+		r.tid = locator{header: o.TIDHeader}
+	}
+	if o.TIDField != "" {
+		r.tid.field, r.tid.fieldName = path(o.TIDField), o.TIDField
+	}
+
+	switch kind, name, _ := strings.Cut(o.OrderBy, ":"); {
+	case o.OrderBy == "":
+	case o.Ordered:
+		return nil, errors.New("order is either over all messages or by a key, not both")
+	case o.OrderBy == "subject":
+		r.key = &locator{subject: true}
+	case kind == "header" && name != "":
+		r.key = &locator{header: name}
+	case kind == "field":
+		r.key = &locator{field: path(name), fieldName: name}
+	default:
+		return nil, fmt.Errorf("cannot order by %q: want subject, header:NAME or field:PATH", o.OrderBy)
+	}
+	return r, errors.Join(errs...)
+}
+
+// Validate returns what [Verify] would say of the options, before any dump exists.
+func (o Options) Validate() error {
+	_, err := o.parse()
+	return err
+}

@@ -1,0 +1,70 @@
+package testcontent
+
+import (
+	"context"
+	"errors"
+	"io"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/bridgectl/bridgectl/testcontent/dump"
+)
+
+// A worker handles a dump a chunk at a time. Workers scan at the same time;
+// they commit one at a time, in the order of the chunks.
+type worker interface {
+	scan(r *dump.Record) error
+	commit()
+}
+
+// maxWorkers is about as many as the one reader can feed.
+const maxWorkers = 8
+
+func process(ctx context.Context, r *dump.Reader, newWorker func(*dump.Decoder) worker) error {
+	var (
+		reading   sync.Mutex
+		committed = make(chan struct{}) // closed once every chunk read so far is committed
+	)
+	close(committed)
+	next := func(c *dump.Chunk) (turn, done chan struct{}, err error) {
+		reading.Lock()
+		defer reading.Unlock()
+		if err := r.Next(c); err != nil {
+			return nil, nil, err
+		}
+		turn, committed = committed, make(chan struct{})
+		return turn, committed, nil
+	}
+
+	g, ctx := errgroup.WithContext(ctx)
+	// The spare workers keep the cores busy while others wait for their turn.
+	for range min(runtime.GOMAXPROCS(0)+2, maxWorkers) {
+		g.Go(func() error {
+			var chunk dump.Chunk
+			decoder := r.NewDecoder()
+			for w := newWorker(decoder); ctx.Err() == nil; {
+				turn, done, err := next(&chunk)
+				if errors.Is(err, io.EOF) {
+					return nil
+				} else if err != nil {
+					return err
+				}
+				for record := range decoder.Records(&chunk) {
+					if err := w.scan(record); err != nil {
+						return err
+					}
+				}
+				select {
+				case <-turn:
+					w.commit()
+					close(done)
+				case <-ctx.Done():
+				}
+			}
+			return ctx.Err()
+		})
+	}
+	return g.Wait()
+}

@@ -1,0 +1,144 @@
+package testcontent
+
+import (
+	"context"
+	"fmt"
+	"hash/maphash"
+
+	"github.com/bridgectl/bridgectl/testcontent/dump"
+)
+
+// readSent indexes the sent dump, and doubts it where it is no standard.
+func (v *verifier) readSent(ctx context.Context) error {
+	v.checkFormat(v.sentDump)
+	seen := v.newSightings()
+	err := process(ctx, v.sentDump, func(*dump.Decoder) worker {
+		return &sentWorker{verifier: v, seen: v.newSightings(), allSeen: seen}
+	})
+	if err != nil {
+		return err
+	}
+
+	c := v.newComparer()
+	again := v.sentDump.NewDecoder()
+	v.sent.seal(func(earlier, later int) bool {
+		if err == nil {
+			err = v.checkResend(c, again, earlier, later)
+		}
+		// A retry that succeeded takes the place of the attempt that did not.
+		return v.sent.at(earlier).status != dump.Acked && v.sent.at(later).status == dump.Acked
+	})
+	for _, m := range v.sent.messages() {
+		v.report.Sent++
+		if m.status != dump.Acked {
+			v.report.NotOwed++
+		}
+	}
+	if v.report.Sent == v.report.NotOwed {
+		v.invalidate(v.place(0), "there is no acknowledged send, so nothing was owed")
+		return err
+	}
+	for _, s := range seen {
+		if !s.found {
+			v.doubt(v.place(0), fmt.Sprintf("no sent message has the %s, so its check could not fail", s.locator))
+		}
+	}
+	return err
+}
+
+func (v *verifier) invalidate(at Place, cause string) {
+	v.void = true
+	v.doubt(at, cause)
+}
+
+// checkResend voids the verdict if two records with one TID differ.
+func (v *verifier) checkResend(c *comparer, again *dump.Decoder, earlier, later int) error {
+	first, second := v.sent.at(earlier), v.sent.at(later)
+	if first.fingerprint == second.fingerprint {
+		return nil
+	}
+	r, err := again.At(second.location)
+	if err != nil {
+		return err
+	}
+	found, err := c.compareWith(first, r, v.sentDump)
+	if found.difference != nil {
+		v.invalidate(v.place(int(second.line)), fmt.Sprintf("the TID %s has other content on line %d: they differ at %s",
+			excerpt(v.sent.tid(later), 0), first.line, found.difference.Where))
+	} else if found.doubt != "" {
+		v.doubt(v.place(int(second.line)), found.doubt)
+	}
+	return err
+}
+
+// A sighting says whether any sent message has something that is to be checked.
+type sighting struct {
+	locator *locator
+	found   bool
+}
+
+func (v *verifier) newSightings() (seen []sighting) {
+	for _, name := range v.Headers {
+		if v.sentDump.HasHeaders() {
+			seen = append(seen, sighting{locator: &locator{header: name}})
+		}
+	}
+	if v.Subject && v.sentDump.HasSubject() {
+		seen = append(seen, sighting{locator: &locator{subject: true}})
+	}
+	if v.key != nil {
+		seen = append(seen, sighting{locator: v.key})
+	}
+	return seen
+}
+
+type sentWorker struct {
+	*verifier
+	seen, allSeen []sighting
+
+	batch []message
+	tids  []byte
+	keys  []uint64
+	flaws []flaw
+}
+
+func (w *sentWorker) scan(r *dump.Record) error {
+	tid, flaw := w.identify(r)
+	if tid == nil {
+		w.flaws = append(w.flaws, flaw)
+		return nil
+	}
+	w.tids = append(w.tids, tid...)
+	w.batch = append(w.batch, message{
+		fingerprint: w.fingerprint(r), time: nanos(r.Time), location: r.Location, line: uint32(r.Line),
+		tidEnd: uint32(len(w.tids)), status: r.Status, damaged: r.Damage != dump.Intact,
+	})
+	if r.ValidJSON && w.Payload != Ignore {
+		w.batch[len(w.batch)-1].jsonSize = uint32(len(r.Payload))
+	}
+	if w.key != nil {
+		w.keys = append(w.keys, maphash.Bytes(seed, w.key.find(r)))
+	}
+	for i := range w.seen {
+		w.seen[i].found = w.seen[i].found || len(w.seen[i].locator.find(r)) > 0
+	}
+	return nil
+}
+
+func (w *sentWorker) commit() {
+	start := uint32(0)
+	for _, m := range w.batch {
+		w.sent.add(m, w.tids[start:m.tidEnd])
+		start = m.tidEnd
+	}
+	w.sent.keys = append(w.sent.keys, w.keys...)
+	for _, f := range w.flaws {
+		if !w.excuse(f, &w.unseenSent) {
+			w.invalidate(w.place(f.line), fmt.Sprintf("a sent record has no TID in the %s", &w.tid))
+		}
+	}
+	for i, s := range w.seen {
+		w.allSeen[i].found = w.allSeen[i].found || s.found
+	}
+	w.batch, w.tids, w.keys, w.flaws = w.batch[:0], w.tids[:0], w.keys[:0], w.flaws[:0]
+}
