@@ -19,6 +19,8 @@ type suite struct {
 var suites = []suite{
 	{"audit", auditSuite},
 	{"adopt", adoptSuite},
+	{"verify", verifySuite},
+	{"formats", formatsSuite},
 }
 
 func main() {
