@@ -15,6 +15,7 @@ build:
 # Each example fails on purpose, so status 1 is what the demo wants.
 demo: build
 	cd examples/audit && ../../bin/bridgectl audit; test $$? -eq 1
+	cd examples/verify && ../../bin/bridgectl verify sent.jsonl received.jsonl; test $$? -eq 1
 
 audit-timings:
 	$(AUDIT) --only production

@@ -1,9 +1,12 @@
 // Package cli assembles the commands of bridgectl.
 package cli
 
-import "github.com/bridgectl/bridgectl/internal/cli/auditcmd"
+import (
+	"github.com/bridgectl/bridgectl/internal/cli/auditcmd"
+	"github.com/bridgectl/bridgectl/internal/cli/verifycmd"
+)
 
 // Main runs bridgectl and returns its exit status.
 func Main() int {
-	return auditcmd.Main("bridgectl", "Audit the timing of Go code, and test message bridges")
+	return auditcmd.Main("bridgectl", "Audit the timing of Go code, and test message bridges", verifycmd.New())
 }
