@@ -29,6 +29,10 @@ func printHTML(w io.Writer, r *testcontent.Report) error {
 	t, err := template.New("report").Funcs(template.FuncMap{
 		"text": app.Printable, "number": app.Number, "duration": duration, "tid": describeTID, "place": describePlace,
 		"rate": func(x float64) string { return humanize.Commaf(significant(x)) },
+		"contrast": func(d *testcontent.Difference) []string {
+			sent, received := contrast(d)
+			return []string{sent, received}
+		},
 	}).Parse(htmlTemplate)
 	if err != nil {
 		return err
