@@ -18,10 +18,12 @@ type effect struct {
 	subject string         // what it acts on: "s.mu" in s.mu.Lock()
 	root    types.Object   // the name that the subject starts with
 	results []types.Object // the variables that a call's results go to
-	block   ast.Node
+	args    []types.Object // the names that a call's arguments start with
+	block   ast.Node       // for what is deferred, the block of the defer statement
 
 	bare     bool // a call made only for its effect
-	assigns  bool
+	acts     bool // a call that yields nothing but an error, if that
+	assigns  bool // an assignment, or a metric's update
 	acquires bool
 	releases bool
 	deferred bool
@@ -31,8 +33,10 @@ var (
 	acquiring = regexp.MustCompile(`^(R?[lL]ock|Try\w*Lock|[aA]cquire\w*)$`)
 	releasing = regexp.MustCompile(`(?i)unlock|release|close|clean|cancel|stop|done|finish|free|remove|delete|destroy|dispose|` +
 		`rollback|commit|flush|restore|reset|revert|undo|shutdown|teardown|disconnect|unregister|deregister|unsubscribe|` +
-		`unmount|resume|kill|signal|broadcast|^(end|put|dec|wait|ack|nack|leave|exit)([A-Z]|$)`)
-	logging = regexp.MustCompile(`^(F?[pP]rint|Sprint|[lL]og|Debug|Info|Warn|Error|Trace)`)
+		`unmount|log(out|off)|resume|kill|signal|broadcast|^(end|put|dec|wait|ack|nack|leave|exit)([A-Z]|$)`)
+	logging  = regexp.MustCompile(`^(F?[pP]rint|Sprint|[lL]og|Debug|Info|Warn|Error|Trace)`)
+	counting = regexp.MustCompile(`^(Inc|Observe)$`)
+	asking   = regexp.MustCompile(`^(?i:is|has|check|ping|ready|validate|err)([A-Z]|$)|(?i:closed|stopped|finished|cancell?ed)$`)
 )
 
 // effectsOf returns the effects in a body other than those of the wait.
@@ -48,7 +52,9 @@ func (f *file) effectsOf(body *ast.BlockStmt, wait ast.Node) (effects []effect) 
 				case *ast.DeferStmt:
 					e.deferred = true
 				case *ast.BlockStmt, *ast.CaseClause, *ast.CommClause:
-					e.block = outer
+					if !e.deferred {
+						e.block = outer
+					}
 				}
 			}
 			effects = append(effects, e)
@@ -114,8 +120,10 @@ func (f *file) callEffects(call *ast.CallExpr, parent ast.Node) []effect {
 		subject = call.Args[0]
 	}
 	e := f.on(subject)
-	if callee != nil {
-		e.acquires, e.releases = acquiring.MatchString(callee.Name()), releasing.MatchString(callee.Name())
+	for _, arg := range call.Args {
+		if root := f.on(arg).root; root != nil {
+			e.args = append(e.args, root)
+		}
 	}
 	switch parent := parent.(type) {
 	case *ast.ExprStmt, *ast.GoStmt, *ast.DeferStmt:
@@ -128,6 +136,14 @@ func (f *file) callEffects(call *ast.CallExpr, parent ast.Node) []effect {
 		}
 		e.bare = e.results == nil // _ = f()
 	}
+	e.acts = e.bare || isError(f.pkg.TypesInfo.TypeOf(call))
+	if callee != nil {
+		name := callee.Name()
+		e.acquires, e.releases, e.assigns = acquiring.MatchString(name), releasing.MatchString(name), counting.MatchString(name)
+		if !e.bare && asking.MatchString(name) {
+			e.acts, e.releases = false, false // IsDone ends nothing
+		}
+	}
 	return []effect{e}
 }
 
@@ -138,10 +154,13 @@ func isHarmless(callee types.Object) bool {
 	}
 	if fn, ok := callee.(*types.Func); ok && fn.Pkg() != nil && fn.Name() != "Stop" {
 		pure := []string{"context", "errors", "fmt", "log", "log/slog", "math", "strconv", "strings", "time"}
-		return slices.Contains(pure, fn.Pkg().Path()) || logging.MatchString(fn.Name()) || slices.Contains([]string{"Now", "After", "Sleep"}, fn.Name())
+		logs := logging.MatchString(fn.Name()) && !releasing.MatchString(fn.Name())
+		return slices.Contains(pure, fn.Pkg().Path()) || logs || slices.Contains([]string{"Now", "After", "Sleep"}, fn.Name())
 	}
 	return false
 }
+
+func isError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
 
 // on returns an effect on subject.
 func (f *file) on(subject ast.Expr) effect {

@@ -97,7 +97,7 @@ func (f *file) makeCancellable(at inspector.Cursor, prefix string) bool {
 	line, fn := linesOf(f.src, start, end), enclosingFunc(stmt)
 	ctx := f.contextAt(fn, stmt.Node().Pos())
 	zeros, ok := f.zeroResults(fn, stmt.Node().Pos())
-	if !ok || ctx == nil || !line.alone || f.awaitsCancellation(stmt, ctx) || f.skipsCleanUp(fn, stmt) {
+	if !ok || ctx == nil || !line.alone || f.mayBeNil(fn.body, ctx.Name()) || f.awaitsCancellation(fn, stmt, ctx) || f.skipsCleanUp(fn, stmt) {
 		return false
 	}
 	next := line.newline + line.indent
@@ -123,7 +123,7 @@ func (f *file) zeroResults(fn function, pos token.Pos) (zeros []string, ok bool)
 	for _, field := range fields(fn.signature.Results) {
 		results = append(results, slices.Repeat([]ast.Expr{field.Type}, max(1, len(field.Names)))...)
 	}
-	if results == nil || !types.Identical(f.pkg.TypesInfo.TypeOf(results[len(results)-1]), types.Universe.Lookup("error").Type()) {
+	if results == nil || !isError(f.pkg.TypesInfo.TypeOf(results[len(results)-1])) {
 		return nil, false
 	}
 	for _, result := range results[:len(results)-1] {

@@ -126,14 +126,14 @@ func (f *file) variesByBuild(t *types.TypeName) bool {
 	})
 }
 
-// mayBeNil reports whether the body tests the Clock, or what it is a field of,
+// mayBeNil reports whether the body tests a value, or what it is a field of,
 // for nil.
-func (f *file) mayBeNil(body *ast.BlockStmt, clock string) bool {
-	owner, _, _ := strings.Cut(clock, ".")
+func (f *file) mayBeNil(body *ast.BlockStmt, value string) bool {
+	owner, _, _ := strings.Cut(value, ".")
 	for n := range ast.Preorder(body) {
 		if test, ok := n.(*ast.BinaryExpr); ok {
 			operands := []string{f.text(test.X), f.text(test.Y)}
-			if slices.Contains(operands, "nil") && (slices.Contains(operands, clock) || slices.Contains(operands, owner)) {
+			if slices.Contains(operands, "nil") && (slices.Contains(operands, value) || slices.Contains(operands, owner)) {
 				return true
 			}
 		}
