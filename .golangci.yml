@@ -18,6 +18,8 @@ linters:
       forbid:
         - pattern: ^any$
           msg: use a precise type
+    misspell:
+      ignore-rules: [mosquitto]
     nolintlint:
       require-explanation: true
       require-specific: true

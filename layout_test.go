@@ -17,7 +17,8 @@ var layout = []row{
 	{"examples/audit", "clock"},
 	{"cmd/bridgectl", "internal/cli"},
 	{"cmd/timingaudit", "internal/cli/auditcmd"},
-	{"internal/cli", "internal/cli/auditcmd internal/cli/verifycmd internal/cli/app"},
+	{"internal/cli", "internal/cli/..."},
+	{"internal/cli/runcmd", "internal/cli/app internal/routefile runtime/... transport/driver testcontent/dump internal/wait clock"},
 	{"internal/cli/verifycmd", "internal/cli/app testcontent testcontent/dump"},
 	{"internal/cli/auditcmd", "internal/cli/app internal/atomicfile audit/... analyzers/timing"},
 	{"internal/cli/app", ""},
@@ -29,15 +30,28 @@ var layout = []row{
 	{"analyzers/timing/internal/source", ""},
 	{"audit/policy", "audit/allowlist"},
 	{"audit/allowlist", ""},
+	{"internal/routefile", "runtime/... transport/... clock"},
+	{"runtime/monitor", "runtime transport/driver"},
+	{"runtime/steps", "runtime transport internal/wait clock"},
+	{"runtime", "runtime/store/... transport internal/wait clock"},
+	{"runtime/store/sqlite", "runtime/store"},
+	{"runtime/store", "transport"},
+	{"transport/open", "transport/..."},
+	{"transport/http", protocolImports},
+	{"transport/memory", protocolImports},
+	{"transport/driver", "transport internal/wait clock"},
 	{"testcontent", "testcontent/... transport"},
 	{"testcontent/dump", "testcontent/internal/jsonvalue transport"},
 	{"testcontent/internal/jsonvalue", ""},
 	{"transport", ""},
 	{"internal/atomicfile", ""},
 	{"internal/fixture", ""},
+	{"internal/wait", "clock"},
 	{"clock/clocktest", "clock"},
 	{"clock", ""},
 }
+
+const protocolImports = "transport transport/driver internal/wait clock"
 
 type row struct{ pkg, imports string }
 

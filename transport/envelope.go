@@ -1,5 +1,9 @@
-// Package transport defines the message that bridges carry.
 package transport
+
+import (
+	"bytes"
+	"maps"
+)
 
 // An Envelope is one message, in a form that no protocol owns.
 type Envelope struct {
@@ -9,4 +13,10 @@ type Envelope struct {
 	Subject string
 	Headers map[string]string
 	Payload []byte
+}
+
+// Clone returns a copy that shares no memory with e.
+func (e Envelope) Clone() Envelope {
+	e.Headers, e.Payload = maps.Clone(e.Headers), bytes.Clone(e.Payload)
+	return e
 }

@@ -3,10 +3,11 @@ package cli
 
 import (
 	"github.com/bridgectl/bridgectl/internal/cli/auditcmd"
+	"github.com/bridgectl/bridgectl/internal/cli/runcmd"
 	"github.com/bridgectl/bridgectl/internal/cli/verifycmd"
 )
 
 // Main runs bridgectl and returns its exit status.
 func Main() int {
-	return auditcmd.Main("bridgectl", "Audit the timing of Go code, and test message bridges", verifycmd.New())
+	return auditcmd.Main("bridgectl", "Audit the timing of Go code, and test message bridges", append(runcmd.Commands(), verifycmd.New())...)
 }

@@ -1,0 +1,125 @@
+package runcmd
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"log/slog"
+	"os"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bridgectl/bridgectl/internal/cli/app"
+	"github.com/bridgectl/bridgectl/internal/routefile"
+	"github.com/bridgectl/bridgectl/runtime"
+	"github.com/bridgectl/bridgectl/runtime/store"
+	"github.com/bridgectl/bridgectl/runtime/store/sqlite"
+	"github.com/bridgectl/bridgectl/transport/driver"
+)
+
+func newDLQ() *cobra.Command {
+	cmd := app.Group("dlq", "List, show, replay and purge dead letters", newList(), newShow(), newReplay(), newPurge())
+	cmd.Long = `Each command takes the route file, or --store, to find the store, and then the IDs
+of letters. They work while the bridge runs.`
+	return cmd
+}
+
+// A selection is the dead letters that a command works on.
+type selection struct {
+	routes
+	storePath string
+	query     store.Query
+
+	file  *routefile.File // nil if none was given
+	store *sqlite.Store
+	log   *slog.Logger
+}
+
+// command makes a dlq command, which runs with the store open.
+func (s *selection) command(cmd *cobra.Command, run func(*cobra.Command) error) *cobra.Command {
+	cmd.Flags().StringVar(&s.storePath, "store", "", "the store's `file` (default: the route file's, or "+runtime.DefaultStore+")")
+	cmd.Flags().StringVar(&s.query.Route, "route", "", "only the letters of the route with this `ID`")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := s.open(cmd, args); err != nil {
+			return err
+		}
+		defer s.store.Close()
+		if err := s.checkIDs(cmd.Context()); err != nil {
+			return err
+		}
+		return run(cmd)
+	}
+	return cmd
+}
+
+func (s *selection) open(cmd *cobra.Command, args []string) (err error) {
+	var path string
+	for i, arg := range args {
+		if id, err := strconv.ParseInt(arg, 10, 64); err == nil {
+			s.query.IDs = append(s.query.IDs, id)
+		} else if path = arg; i > 0 {
+			return fmt.Errorf("%q is not a letter's ID", arg)
+		}
+	}
+	s.log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+	if path != "" || s.from != "" {
+		if s.file, err = s.load(path, driver.Options{Logger: s.log}); err != nil {
+			return err
+		}
+		s.storePath = cmp.Or(s.storePath, s.file.Store)
+	}
+	s.storePath = cmp.Or(s.storePath, runtime.DefaultStore)
+	// A new, empty store would answer "no letters" to a mistyped path.
+	if _, err := os.Stat(s.storePath); err != nil {
+		return fmt.Errorf("there is no store: %w", err)
+	}
+	s.store = sqlite.New(s.storePath)
+	return nil
+}
+
+// checkIDs fails if a letter that was named is not there.
+func (s *selection) checkIDs(ctx context.Context) error {
+	if s.query.IDs == nil {
+		return nil
+	}
+	letters, err := s.store.List(ctx, s.query)
+	for _, id := range s.query.IDs {
+		if err == nil && !slices.ContainsFunc(letters, func(l store.Letter) bool { return l.ID == id }) {
+			return fmt.Errorf("there is no letter %d", id)
+		}
+	}
+	return err
+}
+
+const pageSize = 100
+
+// pages yields the letters a few at a time.
+func (s *selection) pages(ctx context.Context) iter.Seq2[[]store.Letter, error] {
+	return func(yield func([]store.Letter, error) bool) {
+		q := s.query
+		for q.Limit = pageSize; ; {
+			letters, err := s.store.List(ctx, q)
+			if err == nil && len(letters) == 0 || !yield(letters, err) || err != nil {
+				return
+			}
+			q.After = letters[len(letters)-1].ID
+		}
+	}
+}
+
+// ids returns the IDs of the letters that are there now, by route.
+func (s *selection) ids(ctx context.Context) (map[string][]int64, error) {
+	ids := map[string][]int64{}
+	for letters, err := range s.pages(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		for _, l := range letters {
+			ids[l.Route] = append(ids[l.Route], l.ID)
+		}
+	}
+	return ids, nil
+}

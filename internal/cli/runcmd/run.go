@@ -1,0 +1,117 @@
+package runcmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bridgectl/bridgectl/internal/cli/app"
+	"github.com/bridgectl/bridgectl/internal/routefile"
+	"github.com/bridgectl/bridgectl/runtime"
+	"github.com/bridgectl/bridgectl/runtime/monitor"
+	"github.com/bridgectl/bridgectl/runtime/store/sqlite"
+	"github.com/bridgectl/bridgectl/transport/driver"
+)
+
+type runOptions struct {
+	routes
+	override  routefile.Settings
+	logFormat string
+}
+
+// tokenVariable is not a flag, since every user of a machine can read those.
+const tokenVariable = "BRIDGECTL_MONITOR_TOKEN"
+
+func newRun() *cobra.Command {
+	opts := runOptions{logFormat: "text"}
+	cmd := &cobra.Command{
+		Use:   "run [FILE]",
+		Short: "Run routes until SIGTERM or SIGINT, then drain them",
+		Long: `Run runs the routes of a file, or the one from --from to --to.
+
+The first SIGTERM or SIGINT closes intake and lets accepted messages finish. The
+second cancels them, and they stay at their source. Flags override the file, and
+` + tokenVariable + ` its monitor_token.`,
+		Example: `  bridgectl run routes.yaml
+  bridgectl run --from http://:8080/in --to http://127.0.0.1:9090/out --monitor :8081`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return run(cmd.Context(), cmd.ErrOrStderr(), opts, first(args))
+		},
+	}
+	opts.register(cmd)
+	cmd.Flags().StringVar(&opts.override.Monitor, "monitor", "", "serve readiness, health and metrics at this `address`")
+	cmd.Flags().StringVar(&opts.override.Store, "store", "", "the dead-letter store's `file` (default "+runtime.DefaultStore+")")
+	cmd.Flags().DurationVar(&opts.override.ShutdownTimeout, "shutdown-timeout", 0, "how long a stop lets messages finish (default 25s)")
+	app.Choice(cmd, &opts.logFormat, "log-format", "how to write the log", "text", "json")
+	return cmd
+}
+
+func run(ctx context.Context, stderr io.Writer, opts runOptions, path string) (err error) {
+	running, draining, stop := app.Signals(ctx)
+	defer stop()
+	log := slog.New(slog.NewTextHandler(stderr, nil))
+	if opts.logFormat == "json" {
+		log = slog.New(slog.NewJSONHandler(stderr, nil))
+	}
+	file, err := opts.load(path, driver.Options{Logger: log})
+	if err != nil {
+		return err
+	}
+
+	letters := sqlite.New(cmp.Or(opts.override.Store, file.Store))
+	if err := letters.Open(ctx); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, letters.Close()) }()
+	rt, err := runtime.New(runtime.Config{
+		Logger: log, DeadLetters: letters, ShutdownTimeout: cmp.Or(opts.override.ShutdownTimeout, file.ShutdownTimeout),
+	}, file.Routes...)
+	if err != nil {
+		return err
+	}
+	if address := cmp.Or(opts.override.Monitor, file.Monitor); address != "" {
+		server, err := serveMonitor(ctx, address, monitor.Handler(rt, cmp.Or(os.Getenv(tokenVariable), file.MonitorToken)), log)
+		if err != nil {
+			return fmt.Errorf("monitor: %w", err)
+		}
+		defer server.Close()
+	}
+
+	if err := rt.Start(ctx); err != nil {
+		return err
+	}
+	if rt.WaitLevel(running, runtime.Full) == nil {
+		log.Info("ready")
+	}
+	<-running.Done()
+	log.Info("draining; a second signal cancels")
+	return rt.Stop(draining)
+}
+
+func serveMonitor(ctx context.Context, address string, api http.Handler, log *slog.Logger) (*http.Server, error) {
+	address, err := driver.ListenAddress(address)
+	if err != nil {
+		return nil, err
+	}
+	socket, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	server := &http.Server{
+		Handler: api, ReadTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}
+	go server.Serve(socket) //nolint:errcheck // it returns only once the server is closed
+	log.Info("monitor listening", "address", socket.Addr().String())
+	return server, nil
+}

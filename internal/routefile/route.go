@@ -1,0 +1,106 @@
+package routefile
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/bridgectl/bridgectl/runtime"
+	"github.com/bridgectl/bridgectl/runtime/steps"
+	"github.com/bridgectl/bridgectl/transport"
+	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/open"
+)
+
+var validID = regexp.MustCompile(`^[\pL\d][\pL\d_.-]*$`)
+
+func (p *parser) route(n *yaml.Node) (r runtime.Route) {
+	var from, to *yaml.Node
+	p.mapping(n, keys{
+		"id": func(n *yaml.Node) {
+			r.ID = scalar(p, n, "an ID of letters, digits, dots, dashes and underscores", func(id string) (string, bool) { return id, validID.MatchString(id) })
+		},
+		"from":          func(n *yaml.Node) { from = n },
+		"to":            func(n *yaml.Node) { to = n },
+		"steps":         func(n *yaml.Node) { r.Steps = p.steps(p.list(n)) },
+		"on_error":      func(n *yaml.Node) { r.OnError = p.policies(n) },
+		"max_in_flight": func(n *yaml.Node) { r.MaxInFlight = p.count(n, 1) },
+		"concurrency":   func(n *yaml.Node) { r.Concurrency = p.count(n, 1) },
+		"ordering_key":  func(n *yaml.Node) { r.Key = keyOf(p.expression(n)) },
+		"delivery": func(n *yaml.Node) {
+			scalar(p, n, "direct_hold", func(mode string) (string, bool) { return mode, mode == "direct_hold" })
+		},
+	}, "id", "from", "to")
+
+	opts := p.opts
+	opts.Logger = opts.Logger.With("route", r.ID)
+	if from != nil {
+		r.From = connect(p, from, opts, open.Receiver)
+	}
+	if to != nil {
+		r.To = p.targets(to, opts)
+	}
+	return r
+}
+
+// connect makes the transport at a URL.
+func connect[T interface{ Close(context.Context) error }](p *parser, n *yaml.Node, opts driver.Options, at func(string, driver.Options) (T, error)) (t T) {
+	before := len(p.errs)
+	if url := p.url(n); len(p.errs) == before {
+		var err error
+		t, err = at(url, opts)
+		p.check(n, err)
+	}
+	return t
+}
+
+func (p *parser) targets(list *yaml.Node, opts driver.Options) (targets []runtime.Target) {
+	for _, n := range p.list(list) {
+		// A target is named as it is written, so no value from the environment shows.
+		name := driver.Redact(n.Value)
+		for twin := 2; slices.ContainsFunc(targets, func(t runtime.Target) bool { return t.Name == name }); twin++ {
+			name = fmt.Sprintf("%s (%d)", driver.Redact(n.Value), twin)
+		}
+		targets = append(targets, runtime.Target{Name: name, Sender: connect(p, n, opts, open.Sender)})
+	}
+	if targets == nil {
+		p.failf(list, "there is no target")
+	}
+	return targets
+}
+
+// keyOf gives the messages that have no key one between them.
+func keyOf(x *steps.Expr) func(transport.Envelope) string {
+	return func(e transport.Envelope) string {
+		key, _ := x.Text(&e)
+		return key
+	}
+}
+
+var errorNames = map[string]error{
+	"any":               nil,
+	"expression":        steps.ErrExpression,
+	"circuit_open":      steps.ErrCircuitOpen,
+	"panic":             runtime.ErrPanic,
+	"consumer_stopping": runtime.ErrConsumerStopping,
+}
+
+func (p *parser) policies(list *yaml.Node) (policies []runtime.ErrorPolicy) {
+	for _, n := range p.list(list) {
+		var policy runtime.ErrorPolicy
+		p.mapping(n, keys{
+			"match": func(n *yaml.Node) {
+				policy.Match = scalar(p, n, "any, expression, circuit_open, panic or consumer_stopping", func(name string) (error, bool) { //nolint:revive // the error is the value
+					err, ok := errorNames[name]
+					return err, ok
+				})
+			},
+			"retries": func(n *yaml.Node) { policy.Retries = p.count(n, 0) },
+		}, "match", "retries")
+		policies = append(policies, policy)
+	}
+	return policies
+}

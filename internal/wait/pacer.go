@@ -1,0 +1,45 @@
+package wait
+
+import (
+	"context"
+	"time"
+
+	"github.com/bridgectl/bridgectl/clock"
+)
+
+// A Pacer spaces events out evenly. It is safe for concurrent use.
+type Pacer struct {
+	clock    clock.Clock
+	interval time.Duration
+	next     chan time.Time // holds the time of the next event; whoever takes it has the turn
+}
+
+// catchUp is how far behind a pacer may fall and still make up for it, since
+// timers are too coarse for a high rate.
+const catchUp = 10 * time.Millisecond
+
+// NewPacer returns a pacer whose first event may be at once.
+func NewPacer(clk clock.Clock, interval time.Duration) *Pacer {
+	p := &Pacer{clock: clk, interval: interval, next: make(chan time.Time, 1)}
+	p.next <- time.Time{}
+	return p
+}
+
+// Wait returns when the next event is due. A wait that ctx ends uses up no event.
+func (p *Pacer) Wait(ctx context.Context) error {
+	select {
+	case due := <-p.next:
+		defer func() { p.next <- due }()
+		now := p.clock.Now()
+		if now.Sub(due) > catchUp {
+			due = now
+		}
+		err := clock.Wait(ctx, p.clock, due.Sub(now))
+		if err == nil {
+			due = due.Add(p.interval)
+		}
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,90 @@
+package runtime
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/runtime/store"
+	"github.com/bridgectl/bridgectl/transport"
+)
+
+// send gives a batch to a target, trying for as long as it takes. It calls
+// concluded once for each message: with nil, with a permanent error, or with
+// the cause of ctx's end. It overwrites batch.
+func (r *RouteRunner) send(ctx context.Context, t Target, batch []transport.Envelope, concluded func(i int, err error)) {
+	var places []int // in the first batch, once the batch has shrunk
+	place := func(i int) int {
+		if places == nil {
+			return i
+		}
+		return places[i]
+	}
+	var transient error
+	for failures := 1; ctx.Err() == nil; failures++ {
+		errs := r.sendOnce(ctx, t, batch)
+		var again []int
+		for i, e := range batch {
+			if errs == nil {
+				concluded(place(i), nil)
+			} else if err := errs[i]; err == nil || transport.IsPermanent(err) {
+				concluded(place(i), err)
+				failures = 1 // the target is answering
+			} else {
+				if again == nil {
+					transient = err
+				}
+				batch[len(again)], again = e, append(again, place(i))
+			}
+		}
+		if batch, places = batch[:len(again)], again; again == nil {
+			return
+		}
+		if ctx.Err() == nil {
+			pause := max(r.rt.backoff.Delay(failures), transport.RetryDelay(transient))
+			r.counts.retries.Add(1)
+			r.log.Warn("send failed; trying again", "target", t.Name, "error", transient, "pause", pause)
+			_ = clock.Wait(ctx, r.rt.cfg.Clock, pause) // the loop's condition sees why it ended
+		}
+	}
+	err := context.Cause(ctx)
+	if transient != nil {
+		err = fmt.Errorf("%w; the last attempt gave: %s", err, transient.Error())
+	}
+	for i := range batch {
+		concluded(place(i), err)
+	}
+}
+
+func (r *RouteRunner) sendOnce(ctx context.Context, t Target, batch []transport.Envelope) (errs []error) {
+	err := r.protect(func() error {
+		if errs = t.Sender.Send(ctx, batch); errs != nil && len(errs) != len(batch) {
+			return fmt.Errorf("the sender gave %d outcomes for %d messages", len(errs), len(batch))
+		}
+		return nil
+	})
+	if err != nil {
+		return transport.FailFrom(nil, len(batch), 0, transport.Permanent(err))
+	}
+	return errs
+}
+
+// deadLetter stores a message, trying for as long as it takes, and reports
+// whether it did before ctx ended.
+func (r *RouteRunner) deadLetter(ctx context.Context, target string, e transport.Envelope, reason error) bool {
+	for failures := 1; ctx.Err() == nil; failures++ {
+		ids, err := r.rt.cfg.DeadLetters.Swap(ctx, nil, r.letter(target, e, reason))
+		if err == nil {
+			r.counts.deadLettered.Add(1)
+			r.log.Warn("dead-lettered a message", "letter", ids[0], "id", e.ID, "target", target, "error", reason)
+			return true
+		}
+		r.log.Error("cannot write a dead letter; the message stays unacknowledged", "id", e.ID, "error", err)
+		_ = r.rt.backoff.Wait(ctx, r.rt.cfg.Clock, failures) // the loop's condition sees why it ended
+	}
+	return false
+}
+
+func (r *RouteRunner) letter(target string, e transport.Envelope, reason error) store.Letter {
+	return store.Letter{Route: r.route.ID, Target: target, Envelope: e, Reason: reason.Error(), Time: r.rt.cfg.Clock.Now()}
+}

@@ -1,0 +1,100 @@
+package runtime
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/bridgectl/bridgectl/internal/wait"
+)
+
+// ErrSuspended refuses a message while its route is suspended.
+var ErrSuspended = errors.New("the route is suspended")
+
+// maxInFlightBytes closes the gate on large messages long before their number would.
+const maxInFlightBytes = 16 << 20
+
+// A gate admits the messages of one start, and counts those in flight.
+type gate struct {
+	idleChanged func() // called when the count reaches or leaves zero
+	drained     func() // called once, when the gate is closed and the count is zero
+
+	changed wait.Signal
+	mu      sync.Mutex
+	shut    error // why nothing is admitted, or nil
+	count   int
+	bytes   int
+}
+
+// try takes a slot if fewer than limit are taken. It fails if the gate is shut.
+func (g *gate) try(limit, size int) (ok bool, shut error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.shut != nil || g.count >= limit || g.bytes >= maxInFlightBytes {
+		return false, g.shut
+	}
+	g.bytes += size
+	if g.count++; g.count == 1 {
+		g.idleChanged()
+	}
+	return true, nil
+}
+
+// await takes a slot for a message that can wait at its source while the gate is shut.
+func (g *gate) await(ctx context.Context, limit, size int) error {
+	return g.changed.Until(ctx, func() bool {
+		ok, _ := g.try(limit, size)
+		return ok
+	})
+}
+
+// request takes a slot for a caller who is better told that the gate is shut.
+func (g *gate) request(ctx context.Context, limit int) (shut error) {
+	err := g.changed.Until(ctx, func() (ok bool) {
+		ok, shut = g.try(limit, 0)
+		return ok || shut != nil
+	})
+	return cmp.Or(err, shut)
+}
+
+// grow counts the bytes of a message that took its slot before it was read.
+func (g *gate) grow(size int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.bytes += size
+}
+
+func (g *gate) release(size int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.bytes -= size
+	if g.count--; g.count == 0 {
+		g.idleChanged()
+		if g.closed() {
+			g.drained()
+		}
+	}
+	g.changed.Notify()
+}
+
+// set opens the gate with nil, or shuts it. ErrConsumerStopping closes it for good.
+func (g *gate) set(shut error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.closed() {
+		return
+	}
+	if g.shut = shut; g.closed() && g.count == 0 {
+		g.drained()
+	}
+	g.changed.Notify()
+}
+
+func (g *gate) closed() bool { return errors.Is(g.shut, ErrConsumerStopping) }
+
+func (g *gate) state() (count int, shut error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.count, g.shut
+}

@@ -1,0 +1,59 @@
+package monitor
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/bridgectl/bridgectl/runtime"
+)
+
+// metrics reads the runtime's health at each scrape, so that a message pays
+// nothing for being counted twice.
+func metrics(rt *runtime.Runtime) http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		collector{rt},
+	)
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+}
+
+type collector struct{ rt *runtime.Runtime }
+
+// Describe describes nothing, since routes come and go.
+func (collector) Describe(chan<- *prometheus.Desc) {}
+
+func (c collector) Collect(out chan<- prometheus.Metric) {
+	emit := func(kind prometheus.ValueType, name, help string, n int64, labels prometheus.Labels) {
+		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("bridgectl_"+name, help, nil, labels), kind, float64(n))
+	}
+	const gauge, counter = prometheus.GaugeValue, prometheus.CounterValue
+	h := c.rt.DeepHealth(context.Background())
+	emit(gauge, "readiness_level", "1 live, 2 running, 3 connected, 4 subscribed, 5 full.", int64(h.Level), nil)
+	for _, r := range h.Routes {
+		route := prometheus.Labels{"route": r.ID}
+		emit(gauge, "route_ready", "1 if the route takes messages.", oneIf(r.Ready), route)
+		emit(gauge, "messages_in_flight", "Messages accepted and not yet settled.", int64(r.InFlight), route)
+		emit(counter, "messages_received_total", "Messages accepted from the source.", r.Received, route)
+		emit(counter, "messages_acknowledged_total", "Messages acknowledged to the source.", r.Acknowledged, route)
+		emit(counter, "messages_stopped_total", "Messages that a step stopped.", r.Stopped, route)
+		emit(counter, "messages_failed_total", "Messages that failed in a step.", r.Failed, route)
+		emit(counter, "dead_letters_total", "Dead letters written.", r.DeadLettered, route)
+		emit(counter, "retries_total", "Retries of the steps, or of a batch of sends.", r.Retries, route)
+	}
+	for _, s := range h.Sessions {
+		emit(gauge, "session_connected", "1 if the session is connected.", oneIf(s.Connected), prometheus.Labels{"route": s.Route, "target": s.Target})
+	}
+}
+
+func oneIf(b bool) int64 {
+	if b {
+		return 1
+	}
+	return 0
+}

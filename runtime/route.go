@@ -1,0 +1,81 @@
+package runtime
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/bridgectl/bridgectl/transport"
+)
+
+// A Route takes messages from a receiver, through steps, to senders.
+// A message is acknowledged only after every target has accepted it, a step
+// has stopped it, or it is in the dead-letter store.
+type Route struct {
+	ID    string
+	From  transport.Receiver
+	Steps []Step
+	To    []Target
+
+	// OnError says which errors of a step are retried. The first match counts.
+	// By default none is.
+	OnError []ErrorPolicy
+	// OnComplete is called when a run of the steps ends [Completed] or [Stopped],
+	// and OnFailure when it ends [Failed], after any retries. Calls may overlap.
+	OnComplete, OnFailure func(Result)
+
+	// MaxInFlight bounds the messages that are accepted and not yet settled.
+	// The default is 1,024.
+	MaxInFlight int
+	// Concurrency is how many messages of a stream may be worked on at once.
+	// Above 1, only messages with the same Key keep their order.
+	Concurrency int
+	Key         func(transport.Envelope) string
+}
+
+// A Target is a sender, with the name that logs and dead letters know it by.
+type Target struct {
+	Name   string
+	Sender transport.Sender
+}
+
+// To names senders by their place in the list: "1", "2" and so on.
+func To(senders ...transport.Sender) []Target {
+	targets := make([]Target, len(senders))
+	for i, s := range senders {
+		targets[i] = Target{fmt.Sprint(i + 1), s}
+	}
+	return targets
+}
+
+// An ErrorPolicy retries the steps, from the first and on the message as it was
+// received, when one fails with a certain error.
+type ErrorPolicy struct {
+	// Match is compared with errors.Is. Nil matches any error.
+	Match   error
+	Retries int
+}
+
+func (r *Route) validate() error {
+	switch {
+	case r.ID == "":
+		return errors.New("a route needs an ID")
+	case r.From == nil:
+		return errors.New("there is no source")
+	case len(r.To) == 0:
+		return errors.New("there is no target")
+	case r.MaxInFlight < 0 || r.Concurrency < 0:
+		return errors.New("MaxInFlight and Concurrency cannot be negative")
+	case slices.ContainsFunc(r.Steps, func(s Step) bool { return s == nil }):
+		return errors.New("a step is nil")
+	}
+	for i, t := range r.To {
+		if t.Name == "" || t.Sender == nil {
+			return fmt.Errorf("target %d needs a name and a sender", i+1)
+		}
+		if slices.ContainsFunc(r.To[:i], func(earlier Target) bool { return earlier.Name == t.Name }) {
+			return fmt.Errorf("two targets are named %s", t.Name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,134 @@
+package steps
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/vm"
+
+	"github.com/bridgectl/bridgectl/transport"
+)
+
+// ErrExpression is wrapped by the error of an expression that fails on a message.
+var ErrExpression = errors.New("expression")
+
+// A value is whatever JSON or an expression can give.
+type value = any //nolint:forbidigo // the language is dynamically typed
+
+// scope is what an expression can name.
+type scope struct {
+	ID      string            `expr:"id"`
+	Subject string            `expr:"subject"`
+	Headers map[string]string `expr:"headers"`
+	Payload value             `expr:"payload"`
+	Text    string            `expr:"text"`
+}
+
+// An Expr is an expression in expr-lang over a message's id, subject, headers,
+// payload (parsed as JSON) and text (the payload as it is).
+type Expr struct {
+	program *vm.Program
+	names   names
+}
+
+// A Condition is an expression that is true or false.
+type Condition struct{ x *Expr }
+
+// Compile checks an expression.
+func Compile(source string) (*Expr, error) { return compile(source) }
+
+// CompileCondition checks an expression, and that it can be true or false.
+func CompileCondition(source string) (*Condition, error) {
+	x, err := compile(source, expr.AsBool())
+	if err != nil {
+		return nil, err
+	}
+	return &Condition{x}, nil
+}
+
+func compile(source string, options ...expr.Option) (*Expr, error) {
+	x := &Expr{names: names{}}
+	// fromJSON would round integers; payload is there in its place.
+	options = append(options, expr.Env(scope{}), expr.Patch(x.names), expr.DisableBuiltin("fromJSON"), merge)
+	var err error
+	if x.program, err = expr.Compile(source, options...); err != nil {
+		return nil, brief(err)
+	}
+	return x, nil
+}
+
+// names collects the names that an expression uses.
+type names map[string]bool
+
+func (n names) Visit(node *ast.Node) {
+	if id, ok := (*node).(*ast.IdentifierNode); ok {
+		n[id.Value] = true
+	}
+}
+
+var merge = expr.Function("merge", func(objects ...value) (value, error) {
+	merged := map[string]value{}
+	for _, object := range objects {
+		members, ok := object.(map[string]value)
+		if !ok {
+			return nil, errors.New("merge takes only objects")
+		}
+		maps.Copy(merged, members)
+	}
+	return merged, nil
+})
+
+// brief leaves out the excerpt of the source, which may hold a secret.
+func brief(err error) error {
+	if e, ok := errors.AsType[*file.Error](err); ok {
+		return fmt.Errorf("%w: %s (column %d)", ErrExpression, e.Message, e.Column+1)
+	}
+	return fmt.Errorf("%w: %w", ErrExpression, err)
+}
+
+func (x *Expr) eval(e *transport.Envelope, exact numbers) (result value, err error) {
+	s := scope{ID: e.ID, Subject: e.Subject, Headers: e.Headers}
+	if x.names["text"] || x.names["$env"] {
+		s.Text = string(e.Payload)
+	}
+	if x.names["payload"] || x.names["$env"] {
+		if s.Payload, err = exact.decode(e.Payload); err != nil {
+			return nil, brief(fmt.Errorf("the payload is not JSON: %w", err))
+		}
+	}
+	if result, err = expr.Run(x.program, s); err != nil {
+		return nil, brief(err)
+	}
+	return result, nil
+}
+
+// Text evaluates the expression: to a string as it is, and to anything else as JSON.
+func (x *Expr) Text(e *transport.Envelope) (string, error) {
+	exact := numbers{}
+	result, err := x.eval(e, exact)
+	if text, ok := result.(string); ok || err != nil {
+		return text, err
+	}
+	if result == nil {
+		return "", brief(errors.New("it has no value for this message"))
+	}
+	text, err := exact.encode(result)
+	if err != nil {
+		return "", brief(err)
+	}
+	return text, nil
+}
+
+// Holds evaluates the condition.
+func (c *Condition) Holds(e *transport.Envelope) (bool, error) {
+	result, err := c.x.eval(e, nil)
+	holds, ok := result.(bool)
+	if err == nil && !ok {
+		err = brief(errors.New("it is neither true nor false for this message"))
+	}
+	return holds, err
+}

@@ -1,0 +1,88 @@
+// Package steps holds the steps that a route file can name. Any
+// [runtime.Step] function can stand beside them.
+package steps
+
+import (
+	"context"
+	"maps"
+	"strings"
+
+	"github.com/bridgectl/bridgectl/runtime"
+	"github.com/bridgectl/bridgectl/transport"
+)
+
+// A Text gives a text for a message. [Literal] and [Expr.Text] are two.
+type Text func(*transport.Envelope) (string, error)
+
+// Literal is the same text for every message.
+func Literal(text string) Text {
+	return func(*transport.Envelope) (string, error) { return text, nil }
+}
+
+// SetHeader sets a header, in place of any of that name in any letter case.
+func SetHeader(name string, value Text) runtime.Step {
+	return func(_ context.Context, e *transport.Envelope) error {
+		text, err := value(e)
+		if err != nil {
+			return err
+		}
+		if removeHeader(e, name); e.Headers == nil {
+			e.Headers = map[string]string{}
+		}
+		e.Headers[name] = text
+		return nil
+	}
+}
+
+// RemoveHeader removes headers, named in any letter case.
+func RemoveHeader(names ...string) runtime.Step {
+	return func(_ context.Context, e *transport.Envelope) error {
+		for _, name := range names {
+			removeHeader(e, name)
+		}
+		return nil
+	}
+}
+
+func removeHeader(e *transport.Envelope, name string) {
+	maps.DeleteFunc(e.Headers, func(other, _ string) bool { return len(other) == len(name) && strings.EqualFold(other, name) })
+}
+
+// SetSubject sets the subject.
+func SetSubject(subject Text) runtime.Step {
+	return func(_ context.Context, e *transport.Envelope) (err error) {
+		e.Subject, err = subject(e)
+		return err
+	}
+}
+
+// Transform replaces the payload with an expression's value: a string as it is,
+// and anything else as JSON.
+func Transform(x *Expr) runtime.Step {
+	return func(_ context.Context, e *transport.Envelope) error {
+		text, err := x.Text(e)
+		if err == nil {
+			e.Payload = []byte(text)
+		}
+		return err
+	}
+}
+
+// Filter stops every message for which a condition does not hold.
+func Filter(keep *Condition) runtime.Step { return stopIf(keep, false) }
+
+// StopIf stops every message for which a condition holds.
+func StopIf(stop *Condition) runtime.Step { return stopIf(stop, true) }
+
+func stopIf(c *Condition, when bool) runtime.Step {
+	return func(_ context.Context, e *transport.Envelope) error {
+		holds, err := c.Holds(e)
+		if err == nil && holds == when {
+			return runtime.ErrStop
+		}
+		return err
+	}
+}
+
+// Stop stops every message: it is acknowledged, and not sent.
+func Stop(context.Context, *transport.Envelope) error { return runtime.ErrStop }

@@ -1,0 +1,150 @@
+package runtime
+
+import (
+	"context"
+	"hash/maphash"
+	"sync/atomic"
+
+	"github.com/bridgectl/bridgectl/transport"
+)
+
+// A lane works through its share of a stream in order. One goroutine runs the
+// steps, and one for each target sends what is ready, as a batch.
+type lane struct {
+	received chan *message
+	ready    []chan *message // by target
+	load     atomic.Int32
+}
+
+// laneBacklog is how many messages may wait for a lane's steps. It is small,
+// since a stop has to see them all through, however slow the steps are.
+const laneBacklog = 16
+
+// A message is a delivery in flight.
+type message struct {
+	transport.Delivery
+	size int
+	lane *lane
+
+	targetsLeft atomic.Int32
+	abandoned   atomic.Bool // by one of them, so it must not be acknowledged
+}
+
+// openLanes starts the lanes, and sets how many messages the stream may have
+// in flight: enough to fill one window while another is on its way.
+func (s *start) openLanes() {
+	perLane := laneBacklog
+	for _, t := range s.route.To {
+		perLane = max(perLane, 2*t.Sender.Window())
+	}
+	s.lanes = make([]lane, s.route.Concurrency)
+	s.streamLimit = min(s.route.MaxInFlight, perLane*len(s.lanes))
+	for i := range s.lanes {
+		l := &s.lanes[i]
+		l.received = make(chan *message, laneBacklog)
+		for _, t := range s.route.To {
+			ready := make(chan *message, min(perLane, s.streamLimit))
+			l.ready = append(l.ready, ready)
+			s.workers.Go(func() { s.sendReady(t, ready) })
+		}
+		s.workers.Go(func() { s.stepReceived(l) })
+	}
+}
+
+// Deliver implements [transport.Intake].
+func (s *start) Deliver(ctx context.Context, d transport.Delivery) error {
+	m := &message{Delivery: d, size: len(d.Payload)}
+	if err := s.gate.await(ctx, s.streamLimit, m.size); err != nil {
+		return err
+	}
+	m.lane = s.laneOf(d.Envelope)
+	m.lane.load.Add(1)
+	select {
+	case m.lane.received <- m: // the usual case, and half the cost without ctx
+	default:
+		select {
+		case m.lane.received <- m:
+		case <-ctx.Done():
+			s.settle(m, false)
+			return ctx.Err()
+		}
+	}
+	s.counts.received.Add(1)
+	return nil
+}
+
+var laneSeed = maphash.MakeSeed()
+
+// laneOf returns the lane of a message's key or, without keys, the least busy.
+func (s *start) laneOf(e transport.Envelope) *lane {
+	best := &s.lanes[0]
+	if len(s.lanes) > 1 && s.route.Key != nil {
+		_ = s.protect(func() error { // after a panic, the first lane will do
+			best = &s.lanes[maphash.String(laneSeed, s.route.Key(e))%uint64(len(s.lanes))]
+			return nil
+		})
+		return best
+	}
+	for i := 1; i < len(s.lanes); i++ {
+		if s.lanes[i].load.Load() < best.load.Load() {
+			best = &s.lanes[i]
+		}
+	}
+	return best
+}
+
+func (s *start) stepReceived(l *lane) {
+	for m := range l.received {
+		switch result := s.runSteps(s.ctx, m.Envelope); result.Outcome {
+		case Stopped:
+			s.settle(m, true)
+		case Failed:
+			s.settle(m, s.deadLetter(s.ctx, "", m.Envelope, result.Err))
+		case Completed:
+			m.Envelope = result.Envelope
+			m.targetsLeft.Store(int32(len(l.ready)))
+			for _, ready := range l.ready {
+				ready <- m
+			}
+		}
+	}
+	for _, ready := range l.ready {
+		close(ready)
+	}
+}
+
+func (s *start) sendReady(t Target, ready <-chan *message) {
+	var (
+		messages []*message
+		batch    []transport.Envelope
+	)
+	concluded := func(i int, err error) {
+		m := messages[i]
+		if err != nil && (!transport.IsPermanent(err) || !s.deadLetter(s.ctx, t.Name, m.Envelope, err)) {
+			m.abandoned.Store(true)
+		}
+		if m.targetsLeft.Add(-1) == 0 {
+			s.settle(m, !m.abandoned.Load())
+		}
+	}
+	for m := range ready {
+		messages, batch = append(messages[:0], m), append(batch[:0], m.Envelope)
+		for range min(len(ready), t.Sender.Window()-1) {
+			m := <-ready
+			messages, batch = append(messages, m), append(batch, m.Envelope)
+		}
+		s.send(s.ctx, t, batch, concluded)
+		clear(messages) // an idle lane holds on to no payload
+		clear(batch)
+	}
+}
+
+// settle ends a message's flight. Unless it is acknowledged, its source keeps it.
+func (s *start) settle(m *message, ack bool) {
+	if ack {
+		m.Ack()
+		s.counts.acknowledged.Add(1)
+	}
+	m.lane.load.Add(-1)
+	s.gate.release(m.size)
+}

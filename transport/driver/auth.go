@@ -1,0 +1,39 @@
+package driver
+
+import (
+	"crypto/subtle"
+	"encoding/base64"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+// Authorization returns the value of the HTTP header for a URL's user and
+// password, or for its parameter token, or "".
+func (p *Params) Authorization(user *url.Userinfo) string {
+	token := strings.TrimSpace(p.String("token"))
+	switch {
+	case token != "" && user != nil:
+		p.Fail(errors.New("the URL has both a user and a token"))
+	case token != "":
+		return "Bearer " + token
+	case user != nil:
+		password, _ := user.Password()
+		return "Basic " + base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password))
+	}
+	return ""
+}
+
+// Authorized reports whether a request has the wanted Authorization, or none is
+// wanted. If not, it answers 401.
+func Authorized(w http.ResponseWriter, r *http.Request, want string) bool {
+	scheme, secret, _ := strings.Cut(want, " ")
+	gotScheme, got, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if want == "" || strings.EqualFold(gotScheme, scheme) && subtle.ConstantTimeCompare([]byte(got), []byte(secret)) == 1 {
+		return true
+	}
+	w.Header().Set("WWW-Authenticate", scheme+` realm="bridgectl"`)
+	http.Error(w, "wrong or missing credentials", http.StatusUnauthorized)
+	return false
+}

@@ -1,0 +1,110 @@
+package driver
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+)
+
+// An Endpoint is a path that a transport serves over HTTP. The endpoints of a
+// process that have one address share its listener.
+type Endpoint struct {
+	address, path string
+	authorization string
+	tls           *tls.Config
+	tlsFiles      string // equal for endpoints that may share a listener
+	opts          Options
+
+	// These are guarded by listenersMu.
+	listener *listener
+	handler  http.Handler
+	requests *sync.WaitGroup
+}
+
+// NewEndpoint reads an endpoint from a URL and its parameters. A path that ends
+// in a slash also takes those below it.
+func NewEndpoint(u *url.URL, p *Params, secure bool, opts Options) *Endpoint {
+	e := &Endpoint{path: cmp.Or(u.Path, "/"), authorization: p.Authorization(u.User), opts: opts.WithDefaults()}
+	port := "80"
+	if secure {
+		port, e.tls, e.tlsFiles = "443", p.ServerTLS(), fmt.Sprint(p.values["ca"], p.values["cert"], p.values["key"])
+	}
+	var err error
+	if e.address, err = ListenAddress(HostPort(u, port)); err != nil {
+		p.Fail(err)
+	}
+	return e
+}
+
+// Addr is the address that an open endpoint listens on, which tells the port
+// if 0 was asked for.
+func (e *Endpoint) Addr() string {
+	listenersMu.Lock()
+	defer listenersMu.Unlock()
+	if e.listener == nil {
+		return e.address
+	}
+	return e.listener.address
+}
+
+// Serve starts to pass the endpoint's authorized requests to a handler.
+func (e *Endpoint) Serve(ctx context.Context, handler http.Handler) (err error) {
+	listenersMu.Lock()
+	defer listenersMu.Unlock()
+	if e.listener != nil {
+		return ErrOpen
+	}
+	l := listeners[e.address]
+	switch {
+	case l == nil:
+		if l, err = listen(ctx, e); err != nil {
+			return err
+		}
+	case l.tlsFiles != e.tlsFiles:
+		return fmt.Errorf("%s is served already, with other TLS settings", e.address)
+	case l.endpoints[e.path] != nil:
+		return fmt.Errorf("%s%s is served already", e.address, e.path)
+	}
+	e.listener, e.handler, e.requests, l.endpoints[e.path] = l, handler, new(sync.WaitGroup), e
+	return nil
+}
+
+// Close lets the requests under way be answered, until ctx ends. The listener
+// closes with its last endpoint.
+func (e *Endpoint) Close(ctx context.Context) {
+	listenersMu.Lock()
+	l, requests := e.listener, e.requests
+	if e.listener = nil; l == nil {
+		listenersMu.Unlock()
+		return
+	}
+	delete(l.endpoints, e.path)
+	last := len(l.endpoints) == 0
+	if last {
+		l.stopAccepting()
+	}
+	listenersMu.Unlock()
+
+	if last {
+		l.close(ctx)
+		return
+	}
+	answered := make(chan struct{})
+	go func() {
+		defer close(answered)
+		requests.Wait()
+	}()
+	select {
+	case <-answered:
+	case <-ctx.Done():
+	}
+}
+
+func (e *Endpoint) takes(path string) bool {
+	return path == e.path || strings.HasSuffix(e.path, "/") && strings.HasPrefix(path, e.path)
+}

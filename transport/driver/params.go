@@ -1,0 +1,103 @@
+package driver
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+// Params reads the parameters of a URL. Its methods return the default for a
+// parameter that is absent or wrong, and Err reports what was wrong or unknown.
+type Params struct {
+	values url.Values
+	known  []string
+	errs   []error
+}
+
+// NewParams parses a query string.
+func NewParams(query string) *Params {
+	values, err := url.ParseQuery(strings.ReplaceAll(query, "+", "%2B")) // a plus is a plus in a token or a path
+	p := &Params{values: values}
+	if err != nil {
+		p.Fail(errors.New("the URL's parameters are not of the form name=value&name=value"))
+	}
+	return p
+}
+
+// Fail adds an error for Err to report.
+func (p *Params) Fail(err error) { p.errs = append(p.errs, err) }
+
+// Err reports every wrong parameter, and every one that was not asked for.
+func (p *Params) Err() error {
+	errs := p.errs
+	for _, name := range slices.Sorted(maps.Keys(p.values)) {
+		if !slices.Contains(p.known, name) {
+			errs = append(errs, fmt.Errorf("unknown URL parameter %q; this takes %s", name, cmp.Or(strings.Join(p.known, ", "), "none")))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// All returns every value of a parameter that may repeat.
+func (p *Params) All(name string) []string {
+	p.known = append(p.known, name)
+	return p.values[name]
+}
+
+// String returns a text, or "".
+func (p *Params) String(name string) string {
+	return read(p, name, "", "a text", func(text string) (string, bool) { return text, text != "" })
+}
+
+// Int returns a whole number within bounds.
+func (p *Params) Int(name string, fallback, least, most int) int {
+	return read(p, name, fallback, fmt.Sprintf("a number from %d to %d", least, most), func(text string) (int, bool) {
+		n, err := strconv.Atoi(text)
+		return n, err == nil && least <= n && n <= most
+	})
+}
+
+// Bool returns true or false.
+func (p *Params) Bool(name string, fallback bool) bool {
+	return read(p, name, fallback, "true or false", func(text string) (bool, bool) {
+		b, err := strconv.ParseBool(text)
+		return b, err == nil
+	})
+}
+
+// Duration returns a positive duration.
+func (p *Params) Duration(name string, fallback time.Duration) time.Duration {
+	return read(p, name, fallback, "a duration such as 30s", func(text string) (time.Duration, bool) {
+		d, err := time.ParseDuration(text)
+		return d, err == nil && d > 0
+	})
+}
+
+// Size returns a positive number of bytes, up to 1 GiB.
+func (p *Params) Size(name string, fallback int) int {
+	return read(p, name, fallback, "a size such as 4MiB, up to 1GiB", func(text string) (int, bool) {
+		n, err := humanize.ParseBytes(text)
+		return int(n), err == nil && 0 < n && n <= 1<<30
+	})
+}
+
+func read[T comparable](p *Params, name string, fallback T, want string, parse func(string) (T, bool)) T {
+	texts := p.All(name)
+	if len(texts) == 0 {
+		return fallback
+	}
+	value, ok := parse(texts[0])
+	if !ok || len(texts) > 1 {
+		p.Fail(fmt.Errorf("the URL parameter %s must be %s, given once", name, want))
+		return fallback
+	}
+	return value
+}

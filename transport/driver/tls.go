@@ -1,0 +1,54 @@
+package driver
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"os"
+)
+
+// ClientTLS reads the parameters ca (whom to trust in place of the system's
+// roots), and cert and key (who we are). Each names a PEM file.
+func (p *Params) ClientTLS() *tls.Config {
+	return &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: p.authorities(), Certificates: p.certificate()}
+}
+
+// ServerTLS reads the parameters cert and key, and ca, which makes clients show
+// a certificate from it.
+func (p *Params) ServerTLS() *tls.Config {
+	config := &tls.Config{MinVersion: tls.VersionTLS12, ClientCAs: p.authorities(), Certificates: p.certificate()}
+	if !p.values.Has("cert") {
+		p.Fail(errors.New("listening with TLS needs the URL parameters cert and key"))
+	}
+	if config.ClientCAs != nil {
+		config.ClientAuth = tls.RequireAndVerifyClientCert
+	}
+	return config
+}
+
+func (p *Params) authorities() *x509.CertPool {
+	path := p.String("ca")
+	if path == "" {
+		return nil
+	}
+	pool := x509.NewCertPool()
+	if pem, err := os.ReadFile(path); err != nil {
+		p.Fail(fmt.Errorf("ca: %w", err))
+	} else if !pool.AppendCertsFromPEM(pem) {
+		p.Fail(fmt.Errorf("ca: %s holds no PEM certificate", path))
+	}
+	return pool
+}
+
+func (p *Params) certificate() []tls.Certificate {
+	cert, key := p.String("cert"), p.String("key")
+	if cert == "" && key == "" {
+		return nil
+	}
+	pair, err := tls.LoadX509KeyPair(cert, key)
+	if err != nil {
+		p.Fail(fmt.Errorf("cert and key: %w", err))
+	}
+	return []tls.Certificate{pair}
+}

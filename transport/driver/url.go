@@ -1,0 +1,52 @@
+package driver
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// ParseURL is url.Parse with errors that do not repeat the text, which may hold secrets.
+func ParseURL(text string) (*url.URL, error) {
+	u, err := url.Parse(strings.TrimSpace(text))
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a valid URL; in a name or a password, write special characters as %%XX", Redact(text))
+	}
+	if u.Scheme == "" {
+		return nil, errors.New("a URL starts with its scheme, such as http://")
+	}
+	return u, nil
+}
+
+var credentials = regexp.MustCompile(`//[^?]*@|//[^/@]*:[^/@]*\?.*@`)
+
+// Redact returns a URL, valid or not, without its credentials and parameters.
+func Redact(text string) string {
+	text, _, _ = strings.Cut(credentials.ReplaceAllString(strings.TrimSpace(text), "//"), "?")
+	if before, after, _ := strings.Cut(text, "#"); strings.Contains(after, "=") {
+		return before
+	}
+	return text
+}
+
+// ListenAddress returns the address to listen on: loopback if it has no host.
+func ListenAddress(address string) (string, error) {
+	if !strings.Contains(address, ":") && strings.Trim(address, "0123456789") == "" {
+		address = ":" + address
+	}
+	host, port, err := net.SplitHostPort(address)
+	if _, perr := strconv.ParseUint(port, 10, 16); err != nil || perr != nil {
+		return "", fmt.Errorf("%q is not an address such as 127.0.0.1:8080", address)
+	}
+	return net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port), nil
+}
+
+// HostPort returns a URL's host and its port, or the given one.
+func HostPort(u *url.URL, port string) string {
+	return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), port))
+}

@@ -1,0 +1,36 @@
+package transport
+
+import (
+	"errors"
+	"time"
+)
+
+// Permanent marks an error as one that trying again cannot mend. Any other
+// error is transient, so that one nobody foresaw loses no message.
+func Permanent(err error) error { return permanent{err} }
+
+// IsPermanent reports whether err, or an error that it wraps, is [Permanent].
+func IsPermanent(err error) bool {
+	_, ok := errors.AsType[permanent](err)
+	return ok
+}
+
+type permanent struct{ error }
+
+func (p permanent) Unwrap() error { return p.error }
+
+// RetryAfter marks a transient error with the pause that the other side asked for.
+func RetryAfter(err error, d time.Duration) error { return delayed{err, d} }
+
+// RetryDelay returns the pause that err asks for, or 0.
+func RetryDelay(err error) time.Duration {
+	d, _ := errors.AsType[delayed](err)
+	return d.delay
+}
+
+type delayed struct {
+	error
+	delay time.Duration
+}
+
+func (d delayed) Unwrap() error { return d.error }

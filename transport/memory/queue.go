@@ -1,0 +1,63 @@
+// Package memory is a transport for tests: a queue in the process, which keeps
+// a message until it is acknowledged, as a broker does.
+package memory
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/bridgectl/bridgectl/internal/wait"
+	"github.com/bridgectl/bridgectl/transport"
+)
+
+// A Queue holds messages in order. Its zero value is empty and ready, and it is
+// safe for concurrent use.
+type Queue struct {
+	changed wait.Signal
+
+	mu      sync.Mutex
+	waiting []transport.Envelope
+	held    int // by receivers, and not acknowledged
+}
+
+// Put adds messages. It does not copy them.
+func (q *Queue) Put(messages ...transport.Envelope) {
+	defer q.changed.Notify()
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.waiting = append(q.waiting, messages...)
+}
+
+// Take waits until n messages are there, and removes and returns them.
+func (q *Queue) Take(ctx context.Context, n int) (messages []transport.Envelope, err error) {
+	err = q.changed.Until(ctx, func() bool {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		if len(q.waiting) < n {
+			return false
+		}
+		messages = slices.Clone(q.waiting[:n])
+		q.drop(n)
+		return true
+	})
+	q.changed.Notify()
+	return messages, err
+}
+
+func (q *Queue) drop(n int) {
+	clear(q.waiting[:n])
+	q.waiting = q.waiting[n:]
+}
+
+// Len counts the messages that are not acknowledged, whether a receiver holds them or not.
+func (q *Queue) Len() int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.waiting) + q.held
+}
+
+// WaitEmpty waits until every message is acknowledged or taken.
+func (q *Queue) WaitEmpty(ctx context.Context) error {
+	return q.changed.Until(ctx, func() bool { return q.Len() == 0 })
+}
