@@ -40,6 +40,7 @@ func (v *verifier) readSent(ctx context.Context) error {
 	}
 	for _, s := range seen {
 		if !s.found {
+			v.keyless = v.keyless || s.locator == v.key
 			v.doubt(v.place(0), fmt.Sprintf("no sent message has the %s, so its check could not fail", s.locator))
 		}
 	}
@@ -62,6 +63,13 @@ func (v *verifier) checkResend(c *comparer, again *dump.Decoder, earlier, later 
 		return err
 	}
 	found, err := c.compareWith(first, r, v.sentDump)
+	if err == nil && found.difference == nil && len(v.Headers) > 0 {
+		// A bridge may add a header, but a resend may not.
+		var original *dump.Record
+		if original, err = c.decoder.At(first.location); err == nil {
+			found.difference = c.compareHeaders(r, original)
+		}
+	}
 	if found.difference != nil {
 		v.invalidate(v.place(int(second.line)), fmt.Sprintf("the TID %s has other content on line %d: they differ at %s",
 			excerpt(v.sent.tid(later), 0), first.line, found.difference.Where))

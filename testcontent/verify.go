@@ -62,6 +62,8 @@ type verifier struct {
 
 	// void says that the sent dump cannot be the standard for any verdict.
 	void bool
+	// keyless says that no sent message has the key that order is to be kept within.
+	keyless bool
 
 	unseenSent, unseenReceived unseen
 }
@@ -134,7 +136,7 @@ func (v *verifier) judge() {
 	explained := map[Kind]int{Missing: v.explains(v.unseenReceived, Missing), Unexpected: v.explains(v.unseenSent, Unexpected)}
 	forbidden := map[Kind]bool{
 		Missing: true, Corrupted: true, Unexpected: true, Untagged: true,
-		Duplicated: v.NoDuplicates, Reordered: v.Ordered || v.key != nil,
+		Duplicated: v.NoDuplicates, Reordered: v.Ordered || v.key != nil && !v.keyless,
 	}
 	if len(r.Offenders[Duplicated]) > 0 {
 		explained[Reordered] = v.unseenReceived.hidden // a late copy may not have been the first

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/go-faster/jx"
@@ -47,6 +48,9 @@ func (d *Decoder) Records(c *Chunk) iter.Seq[*Record] {
 			for i := range d.records {
 				r := &d.records[i]
 				r.Line += s.line
+				if s.last && r.Err != nil {
+					r.Hides = max(r.Hides, d.cutOff(s, c.text[s.start:s.end]))
+				}
 				r.Location = Location{c.offset + int64(s.start), uint32(s.end - s.start), uint32(i)}
 				if !yield(r) {
 					return
@@ -61,7 +65,7 @@ const readAhead = 8 << 10
 
 // At reads a record again, without its Line. It needs [Options.Reread].
 func (d *Decoder) At(loc Location) (*Record, error) {
-	if loc.offset != d.current.offset || loc.size != d.current.size {
+	if loc.size == 0 || loc.offset != d.current.offset || loc.size != d.current.size {
 		start, size := loc.offset-d.windowAt, int64(loc.size)
 		if start < 0 || start+size > int64(len(d.window)) {
 			d.window = slices.Grow(d.window[:0], int(size+readAhead))[:size+readAhead]
@@ -87,10 +91,10 @@ var errCut = errors.New("the dump ends in the middle of a record, as after a cra
 // decode sets d.records to those of one span. Their lines count from 0.
 func (d *Decoder) decode(text []byte, last bool) {
 	d.records, d.strings, d.current = d.records[:0], d.strings[:0], Location{}
-	text = bytes.TrimPrefix(text, []byte(byteOrderMark)) // where files were joined
+	text, marked := bytes.CutPrefix(text, []byte(byteOrderMark)) // where files were joined
 	var err error
 	switch {
-	case last && len(text) == 0:
+	case last && len(text) == 0 && !marked:
 		err = errCut
 	case len(bytes.TrimSpace(text)) > 0:
 		if err = d.codec.decode(d, text); err != nil {
@@ -137,6 +141,17 @@ func mayHold(text []byte) int {
 		return 1
 	}
 	return max(1, bytes.Count(text, opening), bytes.Count(text, []byte(`"ReceiptHandle"`)))
+}
+
+// cutOff is how many messages the tool may have had in hand when the dump ended.
+func (d *Decoder) cutOff(s span, text []byte) int {
+	switch {
+	case s.inArray:
+		return math.MaxInt32
+	case d.codec.format == SQS, bytes.Contains(text, []byte(`"Messages"`)):
+		return maxReply
+	}
+	return 1
 }
 
 // invalid says why valid JSON is no record of the format.

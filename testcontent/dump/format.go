@@ -2,6 +2,7 @@ package dump
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -59,39 +60,63 @@ func codecOf(f Format) (*codec, error) {
 	return codecs[i], nil
 }
 
-// sampleSize is how many spans detection looks at.
+// sampleSize is how many spans detection looks at, if one of them is tagged.
 const sampleSize = 200
 
 // detect returns the codec under which the start of a dump has the most tagged
 // records, and then the most sound ones.
 func detect(first *Chunk, tagged func(*Record) bool) *codec {
-	sample := *first
-	sample.spans = sample.spans[:min(len(sample.spans), sampleSize)]
-	var (
-		best  *codec
-		most  []int
-		trial Decoder
-	)
-	for _, trial.codec = range codecs {
-		score := []int{0, 0}
-		for r := range trial.Records(&sample) {
+	best, found := bestCodec(first.text, first.spans[:min(len(first.spans), sampleSize)], tagged)
+	if !found && len(first.spans) > sampleSize {
+		best, _ = bestCodec(first.text, first.spans, tagged)
+	}
+	return best
+}
+
+// bestCodec also reports whether it found a tagged record.
+func bestCodec(text []byte, spans []span, tagged func(*Record) bool) (best *codec, found bool) {
+	var most []int
+	for _, c := range codecs {
+		if c.format == JSONL && best.headers && best.format != SQS {
+			break // ours finds the "payload" of a tool's record too, but is blind to its damage
+		}
+		if score := c.score(text, spans, tagged); best == nil || slices.Compare(score, most) > 0 {
+			best, most = c, score
+		}
+	}
+	return best, most[0] > 0
+}
+
+// score counts the tagged records in the spans, and sums up how well all of them fit.
+func (c *codec) score(text []byte, spans []span, tagged func(*Record) bool) []int {
+	tags, fit, trial := 0, 0, Decoder{codec: c}
+	for _, s := range spans {
+		line := text[s.start:s.end]
+		trial.decode(line, s.last)
+		if len(trial.records) == 0 && bytes.Contains(line, []byte("{")) {
+			fit += perfectFit // an empty reply
+		}
+		for i := range trial.records {
+			r := &trial.records[i]
+			if c.format == MosquittoVerbose && errors.Is(r.Err, errCut) && bytes.Contains(line, []byte(" {")) {
+				fit++ // or it would pass for a whole payload of plain text
+			}
 			if r.Err != nil || r.Damage == Dropped {
 				continue
 			}
 			if tagged != nil && tagged(r) {
-				score[0]++
+				tags++
 			}
-			score[1] += trial.codec.fit(r)
-		}
-		if trial.codec.format == Bare && score[0] > 0 {
-			score[1] = math.MaxInt // a top-level TID outweighs keys that look like a format's
-		}
-		if best == nil || slices.Compare(score, most) > 0 {
-			best, most = trial.codec, score
+			fit += c.fit(r)
 		}
 	}
-	return best
+	if c.format == Bare && tags > 0 {
+		fit = math.MaxInt // a top-level TID outweighs keys that look like a format's
+	}
+	return []int{tags, fit}
 }
+
+const perfectFit = 2
 
 // fit says how well a record that was read without an error suits the format.
 func (c *codec) fit(r *Record) int {
@@ -105,5 +130,5 @@ func (c *codec) fit(r *Record) int {
 	case r.Damage == Cut || r.Damage == Garbled:
 		return 1
 	}
-	return 2
+	return perfectFit
 }

@@ -7,6 +7,7 @@ type span struct {
 	start, end int
 	line       int
 	last       bool // the dump ends here without finishing a line or an array
+	inArray    bool
 }
 
 // A framer finds where records begin and end, without parsing them. A dump is
@@ -39,7 +40,7 @@ func (f *framer) split(spans []span, text []byte, from int, atEOF bool) ([]span,
 		if end > from && text[end-1] == '\r' {
 			end--
 		}
-		spans = append(spans, span{from, end, f.line, !terminated})
+		spans = append(spans, span{from, end, f.line, !terminated, false})
 		from, f.line = from+size, f.line+lines
 	}
 	return spans, from
@@ -97,11 +98,15 @@ func (f *framer) splitArrays(spans []span, text []byte, from int, atEOF bool) ([
 			f.line++
 		case ' ', '\t', '\r', ',':
 		default:
+			if bytes.HasPrefix(text[from:], []byte(byteOrderMark)) { // where files were joined
+				from += len(byteOrderMark)
+				continue
+			}
 			size, whole := nextElement(text[from:])
 			if !whole && !atEOF {
 				return spans, from
 			}
-			spans = append(spans, span{from, from + size, f.line, !whole})
+			spans = append(spans, span{from, from + size, f.line, !whole, f.depth > 0})
 			f.line += bytes.Count(text[from:from+size], []byte("\n"))
 			if from += size; !whole {
 				return spans, from
@@ -111,7 +116,7 @@ func (f *framer) splitArrays(spans []span, text []byte, from int, atEOF bool) ([
 		from++
 	}
 	if atEOF && f.depth > 0 {
-		spans = append(spans, span{from, from, f.line, true})
+		spans = append(spans, span{from, from, f.line, true, true})
 	}
 	return spans, from
 }

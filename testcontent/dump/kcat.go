@@ -8,7 +8,7 @@ import (
 
 // kcat reads a record of kcat -J.
 func (d *Decoder) kcat([]byte) error {
-	r, partitioned := d.add(), false
+	r, partitioned, hasPayload := d.add(), false, false
 	err := d.json.ObjBytes(func(j *jx.Decoder, key []byte) (err error) {
 		switch string(key) {
 		case "topic":
@@ -23,6 +23,7 @@ func (d *Decoder) kcat([]byte) error {
 		case "headers":
 			err = d.kcatHeaders(j, r)
 		case "payload":
+			hasPayload = true
 			r.Payload, err = d.text(j)
 		case "payload_error":
 			r.Damage, err = Garbled, j.Skip()
@@ -31,8 +32,14 @@ func (d *Decoder) kcat([]byte) error {
 		}
 		return err
 	})
-	if err == nil && !partitioned {
-		return d.lacks("partition")
+	switch {
+	case err != nil:
+	case len(r.Subject) == 0:
+		err = d.lacks("topic")
+	case !partitioned:
+		err = d.lacks("partition")
+	case !hasPayload && r.Damage == Intact:
+		err = d.lacks("payload")
 	}
 	return err
 }

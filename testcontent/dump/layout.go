@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+
+	"github.com/bridgectl/bridgectl/testcontent/internal/jsonvalue"
 )
 
 // A layout is the text that surrounds the values of a record. The records of a
@@ -47,7 +49,8 @@ func (l *layout) note(text []byte, f field, name, value []byte) {
 // byLayout reads a record that has the last one's layout, and reports whether it could.
 func (d *Decoder) byLayout(r *Record, text []byte) bool {
 	l, done := &d.layout, 0
-	if !l.usable {
+	// Only the parser counts the record itself towards the depth of its payload.
+	if !l.usable || len(text) >= 2*jsonvalue.MaxDepth {
 		return false
 	}
 	for _, h := range l.holes {
@@ -55,7 +58,7 @@ func (d *Decoder) byLayout(r *Record, text []byte) bool {
 		if !ok {
 			return false
 		}
-		value := rest[:0]
+		var value []byte
 		if h.field != objectField {
 			value = plainString(rest)
 		} else if value = d.object(r, rest); value == nil {

@@ -6,7 +6,12 @@ import (
 	"time"
 
 	"github.com/go-faster/jx"
+
+	"github.com/bridgectl/bridgectl/testcontent/internal/jsonvalue"
 )
+
+// maxReply is the most messages that SQS puts in one reply.
+const maxReply = 10
 
 // sqs reads a reply of aws sqs receive-message, or one message picked out of one.
 func (d *Decoder) sqs(text []byte) error {
@@ -113,6 +118,9 @@ func (d *Decoder) unwrapSNS(r *Record) {
 		return err
 	})
 	if err == nil && string(kind) == "Notification" && message != nil {
+		if jsonvalue.Lossy(r.Payload, message) {
+			r.Damage = Garbled
+		}
 		r.Payload = message
 	} else {
 		r.Headers = r.Headers[:0]

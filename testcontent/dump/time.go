@@ -2,6 +2,7 @@ package dump
 
 import (
 	"bytes"
+	"strings"
 	"time"
 )
 
@@ -29,7 +30,9 @@ func (p *timeParser) parse(text []byte, t *time.Time) bool {
 				fraction += digitWorth[i-1] * time.Duration(zone[i]-'0')
 			}
 		}
-		zone = zone[i:]
+		if zone = zone[i:]; i == 1 || len(zone) == 0 || strings.IndexByte("Zz+-", zone[0]) < 0 {
+			return false
+		}
 	}
 	if len(p.text) == 0 || !bytes.Equal(p.text[:secondsEnd], head) || !bytes.Equal(p.text[secondsEnd:], zone) {
 		p.text = append(append(p.text[:0], head...), zone...)

@@ -94,7 +94,8 @@ var errAbsent = errors.New("no such field")
 func enter(d *jx.Decoder, step Step) (err error) {
 	switch d.Next() {
 	case jx.Object:
-		members, _ := d.ObjIter() // it is an object
+		var members jx.ObjIter
+		members, err = d.ObjIter()
 		for err == nil && members.Next() {
 			if step.leadsTo(members.Key(), -1) {
 				return nil
@@ -102,7 +103,8 @@ func enter(d *jx.Decoder, step Step) (err error) {
 			err = d.Skip()
 		}
 	case jx.Array:
-		elements, _ := d.ArrIter() // it is an array
+		var elements jx.ArrIter
+		elements, err = d.ArrIter()
 		for i := 0; err == nil && elements.Next(); i++ {
 			if step.leadsTo(nil, i) {
 				return nil

@@ -86,10 +86,10 @@ func (t *Tree) parseChild(key []byte) error {
 }
 
 func (t *Tree) sort(members []node) (err error) {
-	// A sort compares every two elements that end up as neighbours.
+	// A sort compares every two elements that end up as neighbours, and none with itself.
 	slices.SortFunc(members, func(a, b node) int {
 		order := compareKeys(t.bytes(a.key), t.bytes(b.key))
-		if order == 0 && a != b {
+		if order == 0 {
 			err = errNoValue
 		}
 		return order
