@@ -21,6 +21,8 @@ var suites = []suite{
 	{"adopt", adoptSuite},
 	{"verify", verifySuite},
 	{"formats", formatsSuite},
+	{"inprocess", inProcessSuite},
+	{"http", httpSuite},
 }
 
 func main() {

@@ -76,3 +76,16 @@ func race(rounds int, contenders ...contender) ([]sample, error) {
 	}
 	return medians, nil
 }
+
+// job is work done by this process, through a server if there is one.
+func job(name string, through *server, f func() error) contender {
+	return contender{name, func() (sample, error) {
+		start := clk.Now()
+		err := f()
+		s := sample{wall: clk.Now().Sub(start)}
+		if through != nil {
+			s.peak = through.peak()
+		}
+		return s, err
+	}}
+}
