@@ -64,6 +64,12 @@ func (d *Decoder) jsonlObject(text []byte) error {
 			return read(j, subjectField, nil)
 		case "headers":
 			return members(j, func(j *jx.Decoder, name []byte) error { return read(j, headerField, name) })
+		case "id_base64":
+			return d.readBase64(j, r, idField, nil)
+		case "subject_base64":
+			return d.readBase64(j, r, subjectField, nil)
+		case "headers_base64":
+			return members(j, func(j *jx.Decoder, name []byte) error { return d.readBase64(j, r, headerField, name) })
 		case "time":
 			return read(j, timeField, nil)
 		case "status":
@@ -90,6 +96,22 @@ func (d *Decoder) jsonlObject(text []byte) error {
 		return invalid(fmt.Sprintf(`no "payload", but the unknown key %.40q`, unknown))
 	}
 	return nil
+}
+
+// readBase64 reads an ID, a subject or a header that is not UTF-8.
+func (d *Decoder) readBase64(j *jx.Decoder, r *Record, f field, name []byte) error {
+	d.layout.usable = false
+	value, err := d.short(j)
+	if err != nil {
+		return err
+	}
+	if name, err = d.unbase64("a name in headers_base64", name); err != nil {
+		return err
+	}
+	if value, err = d.unbase64("the value of a _base64 key", value); err != nil {
+		return err
+	}
+	return d.set(r, f, name, value)
 }
 
 func (d *Decoder) set(r *Record, f field, name, value []byte) (err error) {

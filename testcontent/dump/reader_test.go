@@ -11,6 +11,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
+
+	"github.com/go-faster/jx"
 
 	"github.com/bridgectl/bridgectl/testcontent/internal/jsonvalue"
 	"github.com/bridgectl/bridgectl/transport"
@@ -102,10 +105,16 @@ func FuzzAppendReadsBack(f *testing.F) {
 	for _, payload := range []string{"", "text\r\n", "\xff\x00", "null", `"a"`, `{"a": 1.0}`, " {}", "{} ", "{\n}", "[1]", "{", `\ud800` + "\uFFFD", `["\ud800"]`, deepObject(jsonvalue.MaxDepth - 1), deepObject(jsonvalue.MaxDepth)} {
 		f.Add("id", "a/b", "name", "\xff\n\"", []byte(payload), int64(1e18+1), uint8(len(payload)))
 	}
+	f.Add("\xff", "a/\xc3", "\xfe", "", []byte("{}"), int64(1), uint8(0))
+	f.Add("", "", "é", "\x00", []byte("{}"), int64(1), uint8(0))
 	f.Fuzz(func(t *testing.T, id, subject, name, value string, payload []byte, nanos int64, n uint8) {
 		e := transport.Envelope{ID: id, Subject: subject, Headers: map[string]string{name: value}, Payload: payload}
 		at, status := time.Unix(0, nanos), Status(n%3)
-		r, err := NewReader("dump", bytes.NewReader(Append(Append(nil, e, at, status), e, at, status)), Options{})
+		line := Append(nil, e, at, status)
+		if !utf8.Valid(line) || !jx.Valid(line) {
+			t.Errorf("%.200q is not JSON", line)
+		}
+		r, err := NewReader("dump", bytes.NewReader(Append(line, e, at, status)), Options{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -2,6 +2,7 @@ package dump
 
 import (
 	"bytes"
+	"encoding/base64"
 	"maps"
 	"slices"
 	"time"
@@ -17,19 +18,9 @@ import (
 // reads back byte for byte. A zero time is left out.
 func Append(dst []byte, e transport.Envelope, at time.Time, status Status) []byte {
 	w := jx.Writer{Buf: append(dst, '{')}
-	if e.ID != "" {
-		member(&w, "id", e.ID)
-	}
-	if e.Subject != "" {
-		member(&w, "subject", e.Subject)
-	}
-	if len(e.Headers) > 0 {
-		w.RawStr(`"headers":{`)
-		for _, name := range slices.Sorted(maps.Keys(e.Headers)) {
-			member(&w, name, e.Headers[name])
-		}
-		w.Buf = append(w.Buf[:len(w.Buf)-1], "},"...)
-	}
+	optional(&w, "id", e.ID)
+	optional(&w, "subject", e.Subject)
+	writeHeaders(&w, e.Headers)
 	switch {
 	case !utf8.Valid(e.Payload):
 		w.FieldStart("payload_base64")
@@ -50,6 +41,37 @@ func Append(dst []byte, e transport.Envelope, at time.Time, status Status) []byt
 	}
 	return append(w.Buf, "}\n"...)
 }
+
+// optional writes a member unless it is empty, in base64 if JSON cannot hold it.
+func optional(w *jx.Writer, name, value string) {
+	if !utf8.ValidString(value) {
+		name, value = name+"_base64", inBase64(value)
+	}
+	if value != "" {
+		member(w, name, value)
+	}
+}
+
+// writeHeaders writes all names and values in base64 if JSON cannot hold one of them.
+func writeHeaders(w *jx.Writer, headers map[string]string) {
+	if len(headers) == 0 {
+		return
+	}
+	key, encode := "headers", func(text string) string { return text }
+	for name, value := range headers {
+		if !utf8.ValidString(name) || !utf8.ValidString(value) {
+			key, encode = "headers_base64", inBase64
+		}
+	}
+	w.FieldStart(key)
+	w.ObjStart()
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		member(w, encode(name), encode(headers[name]))
+	}
+	w.Buf = append(w.Buf[:len(w.Buf)-1], "},"...)
+}
+
+func inBase64(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 
 func member(w *jx.Writer, name, value string) {
 	w.FieldStart(name)
