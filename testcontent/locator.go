@@ -75,6 +75,17 @@ func (l *locator) lost(r *dump.Record) bool {
 	return len(head) == 0 || head[0] == '{' || head[0] == '['
 }
 
+// names returns the header's name and the field's last key, of those that it has.
+func (l *locator) names() (names []string) {
+	if l.header != "" {
+		names = append(names, l.header)
+	}
+	if n := len(l.field); n > 0 && l.field[n-1].Key != "" {
+		names = append(names, l.field[n-1].Key)
+	}
+	return names
+}
+
 func (l *locator) String() string {
 	var places []string
 	if l.subject {

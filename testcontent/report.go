@@ -112,8 +112,11 @@ type Timing struct {
 	Min, P50, P90, P99, Max time.Duration
 	// Throughput is in messages a second, from the first send to the last arrival.
 	Throughput float64
-	// Histogram counts latencies in equal steps from Min to Max.
+	// Histogram[i] counts the latencies from Edges[i] to Edges[i+1]. The edges run
+	// from Min to Max in equal steps, but for a bin at either end that holds outliers.
 	Histogram []int
+	Edges     []time.Duration
 	// Worst is the highest latency in each of the equal parts of the run, by position.
+	// A part that has none has 0, or Min if that is lower.
 	Worst []time.Duration
 }

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/bridgectl/bridgectl/testcontent/dump"
 )
@@ -41,9 +42,11 @@ func Verify(ctx context.Context, sent Source, received []Source, opts Options) (
 			return nil, err
 		}
 	}
+	var timed sync.WaitGroup
+	timed.Go(func() { v.report.Timing = v.clock.timing() })
 	v.findMissing()
 	v.findReordered()
-	v.report.Timing = v.timing()
+	timed.Wait()
 	v.judge()
 	return v.report, nil
 }
@@ -71,7 +74,7 @@ type verifier struct {
 func (v *verifier) open(src Source, reread bool) (*dump.Reader, error) {
 	r, err := dump.NewReader(src.Name, src.Reader, dump.Options{
 		Format: src.Format, MaxRecord: v.MaxRecord, Progress: v.Progress, Reread: reread,
-		Tagged: func(r *dump.Record) bool { return len(v.tid.find(r)) > 0 },
+		Tagged: func(r *dump.Record) bool { return len(v.tid.find(r)) > 0 }, TagNames: v.tid.names(),
 	})
 	if err == nil {
 		v.report.Dumps = append(v.report.Dumps, Dump{src.Name, r.Format()})

@@ -226,6 +226,9 @@ func TestVerdict(t *testing.T) {
 		{"a top-level TID means bare", `{"_tid":"a","id":"1","payload":{"_tid":"a"}}`, `{"_tid":"a","id":"2","payload":{"_tid":"a"}}`, options{}, "fail corrupted=1"},
 		{"our format with a key of kcat's", `{"partition":1,"headers":{"k":"a"},"payload_base64":"AA=="}`, `{"partition":1,"headers":{"k":"a"},"payload_base64":"AQ=="}`, options{TIDHeader: "k"}, "fail corrupted=1"},
 		{"long noise on a shared topic", a, strings.Repeat("some noise\n", 300) + a, shared, "pass"},
+		{"an array among the noise", a, "noise\n[{\"x\":1}]\n" + a, shared, "pass"},
+		{"payloads stripped of their TIDs", a, `{"partition":1}`, options{}, "fail missing=1 untagged=1"},
+		{"blank lines before an array", a, "\n\n[" + a + "]", options{}, "pass"},
 		{"many blank lines first", a, strings.Repeat("\n", 300) + with("a", `"id":""`), options{}, "pass"},
 		{"many empty replies first", a, strings.Repeat("{}\n", 300) + reply(`{"_tid":"a"}`), options{}, "pass"},
 		{"only empty replies", a, "{}\n{\n  \"Messages\": []\n}\n{\"Messages\":null}", options{}, "fail missing=1"},
@@ -397,5 +400,66 @@ func TestVerifyCannotRun(t *testing.T) {
 	cancel()
 	if err := verify(ctx, options{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("after a cancellation: %v", err)
+	}
+}
+
+func TestNoFormatFits(t *testing.T) {
+	const kcat = `{"topic":"q","partition":0,"ts":1.5,"headers":["X-Bridge.Test-Msg-ID","a"],"payload":"x"}`
+	for got, want := range map[string]string{
+		"# saved today\n" + `[{"_tid":"a"}]`:                                        "got:2: no format fits: a JSON array",
+		"```json\n[\n  {\n    \"_tid\": \"a\"\n  },\n  {}\n]\n```\n":                "got:2: no format fits: a JSON array",
+		"\n// x\n" + `[{"payload":"{\"_tid\":\"a\"}","payload_encoding":"string"}]`: "got:3: no format fits: a JSON array",
+		kcat:                           `got:1: no format fits: the record looks like kcat, but: the "ts" "1.5" is not a whole number`,
+		`{"value":"{\"_tid\":\"a\"}"}`: `got:1: no format fits: the record mentions "_tid"`,
+	} {
+		verify := func(format dump.Format) error {
+			source := testcontent.Source{Name: "got", Reader: strings.NewReader(got), Format: format}
+			_, err := testcontent.Verify(t.Context(), textSource("sent", bareLines("a")), []testcontent.Source{source}, options{})
+			return err
+		}
+		if err := verify(""); !errors.Is(err, dump.ErrNoFormat) || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", got, err, want)
+		}
+		if err := verify(dump.Bare); err != nil {
+			t.Errorf("%q with its format given: %v", got, err)
+		}
+	}
+}
+
+// timingOf verifies messages that take the given times.
+func timingOf(t *testing.T, latencies ...time.Duration) *testcontent.Timing {
+	t.Helper()
+	var sent, got strings.Builder
+	for i, latency := range latencies {
+		at := time.Unix(1e9, 0)
+		sent.WriteString(ownLine(fmt.Sprint(i), "", at))
+		got.WriteString(ownLine(fmt.Sprint(i), "", at.Add(latency)))
+	}
+	return verifyText(t, sent.String(), got.String(), options{}).Timing
+}
+
+func TestWorstLatencyMayBeNegative(t *testing.T) {
+	want := []time.Duration{-3, -1, -2}
+	if got := timingOf(t, want...).Worst; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestOutliersDoNotSquashTheHistogram(t *testing.T) {
+	for _, outliers := range [][]time.Duration{nil, {time.Hour}, {-time.Hour}, {-time.Hour, time.Hour}} {
+		latencies := slices.Clone(outliers)
+		for i := range time.Duration(500) {
+			latencies = append(latencies, i*time.Millisecond)
+		}
+		m, total := timingOf(t, latencies...), 0
+		for _, n := range m.Histogram {
+			total += n
+		}
+		if total != len(latencies) || slices.Max(m.Histogram) > total/10 {
+			t.Errorf("with the outliers %v, the bins hold %v", outliers, m.Histogram)
+		}
+		if len(m.Edges) != len(m.Histogram)+1 || !slices.IsSorted(m.Edges) || m.Edges[0] != m.Min || slices.Max(m.Edges) != m.Max {
+			t.Errorf("with the outliers %v, the edges are %v", outliers, m.Edges)
+		}
 	}
 }

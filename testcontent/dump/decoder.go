@@ -27,6 +27,7 @@ type Decoder struct {
 
 	times  timeParser
 	layout layout
+	shape  jsonvalue.Shape // of payloads
 
 	records []Record // of the current span
 	strings []byte   // holds what they have that had to be unescaped or decoded
@@ -96,7 +97,7 @@ func (d *Decoder) decode(text []byte, last bool) {
 	switch {
 	case last && len(text) == 0 && !marked:
 		err = errCut
-	case len(bytes.TrimSpace(text)) > 0:
+	case len(text) > 0 && text[0] == '{', len(bytes.TrimSpace(text)) > 0:
 		if err = d.codec.decode(d, text); err != nil {
 			err = explain(jsonvalue.Cause(err), last)
 		} else if last && d.endsInTopic() {
@@ -111,7 +112,7 @@ func (d *Decoder) decode(text []byte, last bool) {
 		r.Err, r.Hides = err, mayHold(text)
 		return
 	}
-	lossy := jsonvalue.Lossy(text, d.strings)
+	lossy := len(d.strings) > 0 && jsonvalue.Lossy(text, d.strings)
 	for i := range d.records {
 		switch r := &d.records[i]; {
 		case r.Damage != Intact:

@@ -29,19 +29,21 @@ type codec struct {
 	// decode adds the records of one span's text.
 	decode           func(d *Decoder, text []byte) error
 	headers, subject bool // whether the format has room for them
+	// mark is a key that suggests the format, even in a record that it refuses.
+	mark string
 }
 
 // codecs are in the order that settles a tie in detection. A tool's format
 // refuses a record without the tool's own keys, and so precedes ours.
 var codecs = []*codec{
-	{Bare, (*Decoder).bare, false, false},
-	{MosquittoVerbose, (*Decoder).verbose, false, true},
-	{Mosquitto, objects((*Decoder).mosquittoText), true, true},
-	{MosquittoJSON, objects((*Decoder).mosquittoJSON), true, true},
-	{Kcat, objects((*Decoder).kcat), true, true},
-	{RabbitMQ, objects((*Decoder).rabbitMQ), true, true},
-	{SQS, objects((*Decoder).sqs), true, false},
-	{JSONL, (*Decoder).jsonl, true, true},
+	{Bare, (*Decoder).bare, false, false, ""},
+	{MosquittoVerbose, (*Decoder).verbose, false, true, ""},
+	{Mosquitto, objects((*Decoder).mosquittoText), true, true, "payloadlen"},
+	{MosquittoJSON, objects((*Decoder).mosquittoJSON), true, true, "payloadlen"},
+	{Kcat, objects((*Decoder).kcat), true, true, "partition"},
+	{RabbitMQ, objects((*Decoder).rabbitMQ), true, true, "payload_encoding"},
+	{SQS, objects((*Decoder).sqs), true, false, "Body"},
+	{JSONL, (*Decoder).jsonl, true, true, "payload"},
 }
 
 // Formats lists every format.
@@ -64,13 +66,13 @@ func codecOf(f Format) (*codec, error) {
 const sampleSize = 200
 
 // detect returns the codec under which the start of a dump has the most tagged
-// records, and then the most sound ones.
-func detect(first *Chunk, tagged func(*Record) bool) *codec {
-	best, found := bestCodec(first.text, first.spans[:min(len(first.spans), sampleSize)], tagged)
+// records, and then the most sound ones. It also reports whether one is tagged.
+func detect(first *Chunk, tagged func(*Record) bool) (best *codec, found bool) {
+	best, found = bestCodec(first.text, first.spans[:min(len(first.spans), sampleSize)], tagged)
 	if !found && len(first.spans) > sampleSize {
-		best, _ = bestCodec(first.text, first.spans, tagged)
+		return bestCodec(first.text, first.spans, tagged)
 	}
-	return best
+	return best, found
 }
 
 // bestCodec also reports whether it found a tagged record.

@@ -83,6 +83,9 @@ func firstLine(text []byte, atEOF bool) ([]byte, bool) {
 
 // opens reports whether a line starts a JSON object that it does not finish.
 func opens(line []byte) bool {
+	if bytes.HasSuffix(line, []byte("}\n")) { // as nearly all do
+		return false
+	}
 	line = bytes.TrimSpace(line)
 	return len(line) > 0 && (line[len(line)-1] == '{' || line[0] == '{' && line[len(line)-1] != '}')
 }

@@ -1,6 +1,8 @@
 package dump
 
 import (
+	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/go-faster/jx"
@@ -16,10 +18,7 @@ func (d *Decoder) kcat([]byte) error {
 		case "partition":
 			partitioned, err = true, j.Skip()
 		case "ts":
-			var millis int64
-			if millis, err = j.Int64(); millis > 0 {
-				r.Time = time.UnixMilli(millis)
-			}
+			err = kcatTime(j, r)
 		case "headers":
 			err = d.kcatHeaders(j, r)
 		case "payload":
@@ -42,6 +41,22 @@ func (d *Decoder) kcat([]byte) error {
 		err = d.lacks("payload")
 	}
 	return err
+}
+
+// kcatTime reads Unix milliseconds, which are -1 for a message that has no time.
+func kcatTime(j *jx.Decoder, r *Record) error {
+	stamp, err := j.Raw()
+	if err != nil {
+		return err
+	}
+	millis, err := strconv.ParseInt(string(stamp), 10, 64)
+	if err != nil {
+		return invalid(fmt.Sprintf(`the "ts" %.40q is not a whole number of milliseconds`, []byte(stamp)))
+	}
+	if millis > 0 {
+		r.Time = time.UnixMilli(millis)
+	}
+	return nil
 }
 
 // kcatHeaders reads [name, value, name, value].

@@ -2,8 +2,6 @@ package dump
 
 import (
 	"bytes"
-	"encoding/binary"
-	"math/bits"
 
 	"github.com/bridgectl/bridgectl/testcontent/internal/jsonvalue"
 )
@@ -60,7 +58,7 @@ func (d *Decoder) byLayout(r *Record, text []byte) bool {
 		}
 		var value []byte
 		if h.field != objectField {
-			value = plainString(rest)
+			value = jsonvalue.PlainString(rest)
 		} else if value = d.object(r, rest); value == nil {
 			return false
 		}
@@ -70,23 +68,6 @@ func (d *Decoder) byLayout(r *Record, text []byte) bool {
 		text, done = rest[len(value):], h.end
 	}
 	return bytes.Equal(text, l.text[done:])
-}
-
-// plainString returns the start of text that needs no escape in a JSON string.
-func plainString(text []byte) []byte {
-	const ones = 0x0101010101010101
-	i := 0
-	for ; i+8 <= len(text); i += 8 {
-		// Eight bytes at once: a subtraction borrows at the first one that is special.
-		w := binary.LittleEndian.Uint64(text[i:])
-		if stop := ((w - ' '*ones) | ((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones)) &^ w & (0x80 * ones); stop != 0 {
-			return text[:i+bits.TrailingZeros64(stop)/8]
-		}
-	}
-	for i < len(text) && text[i] >= ' ' && text[i] != '"' && text[i] != '\\' {
-		i++
-	}
-	return text[:i]
 }
 
 // object returns the JSON object that text starts with as the payload of r, or nil.
@@ -100,9 +81,7 @@ func (d *Decoder) object(r *Record, text []byte) []byte {
 			return text[:n]
 		}
 	}
-	d.inner.ResetBytes(text)
-	object, _ := d.inner.Raw() // the parser will meet the error again, and report it
-	return object
+	return d.shape.Cut(text) // the parser will meet any error again, and report it
 }
 
 // offsetIn returns where part begins in text, if it is a slice of it.

@@ -26,6 +26,10 @@ type Options struct {
 	// Tagged reports whether a record has a test message's ID, which is the best
 	// evidence for a format.
 	Tagged func(*Record) bool
+	// TagNames are the names of the headers and fields that Tagged looks for. If
+	// no format finds a tag in records that have such a name, the result is
+	// [ErrNoFormat].
+	TagNames []string
 	// MaxRecord is in bytes: at most 1 GiB, and by default [DefaultMaxRecord].
 	MaxRecord int
 	// Reread makes [Decoder.At] work. What cannot be read twice as it is, such as
@@ -74,7 +78,7 @@ func NewReader(name string, src io.Reader, opts Options) (*Reader, error) {
 	case opts.Format != "":
 		r.codec, err = codecOf(opts.Format)
 	default:
-		r.codec, err = detect(first, opts.Tagged), nil
+		r.codec, err = r.choose(first, opts)
 	}
 	if err != nil {
 		return nil, errors.Join(err, r.Close())

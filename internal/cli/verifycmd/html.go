@@ -49,6 +49,7 @@ type htmlPage struct {
 	SomeGaps   htmlTable[testcontent.Gap]
 	Run        []htmlPlot
 	Latency    htmlPlot
+	Ticks      []time.Duration // for its axis
 }
 
 // An htmlFault is one kind of fault, whether or not it occurred.
@@ -100,7 +101,7 @@ func newHTMLPage(r *testcontent.Report) htmlPage {
 		if len(worst.Bars) > 0 {
 			p.Run = append(p.Run, worst)
 		}
-		p.Latency = plotLatencies(t)
+		p.Latency, p.Ticks = plotLatencies(t), ticks(t.Edges)
 	}
 	return p
 }
@@ -134,13 +135,18 @@ func partOfRun(parts, sent int) func(int) string {
 }
 
 func plotLatencies(t *testcontent.Timing) htmlPlot {
-	counts := t.Histogram
-	if t.Min == t.Max {
-		counts = []int{t.Samples}
+	return plotBars("messages", t.Histogram, app.Number, func(bin int) string {
+		return duration(t.Edges[bin]) + " to " + duration(t.Edges[bin+1])
+	})
+}
+
+// ticks labels the bins between the outer two, which may be of any width.
+func ticks(edges []time.Duration) []time.Duration {
+	last := len(edges) - 1
+	if last < 3 {
+		return edges
 	}
-	step := (float64(t.Max) - float64(t.Min)) / float64(len(counts))
-	edge := func(bin int) string { return duration(t.Min + time.Duration(step*float64(bin))) }
-	return plotBars("messages", counts, app.Number, func(bin int) string { return edge(bin) + " to " + edge(bin+1) })
+	return []time.Duration{edges[1], edges[last/2], edges[last-1]}
 }
 
 // plotBars draws a bar for each value above zero.

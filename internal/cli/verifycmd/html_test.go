@@ -48,7 +48,7 @@ func TestHTMLShowsWhatWasFound(t *testing.T) {
 		"no latency":       {three, three, []string{`<h1 class="pass">`, "0s to 0s: 3"}},
 		"loss at the tail": {three, records([2]int{1, 11}, [2]int{2, 15}), []string{"at the tail", "message 3: 1<", "message 2: 5s<"}},
 		"look-alikes":      {`{"payload":{"_tid":"m","s":"\u00e9"}}`, `{"payload":{"_tid":"m","s":"e\u0301"}}`, []string{`\u00e9`, `e\u0301`}},
-		"clocks disagree":  {three, records([2]int{1, 8}, [2]int{2, 9}, [2]int{3, 9}), []string{"clocks disagree", "-2s to -1.98s: 1<"}},
+		"clocks disagree":  {three, records([2]int{1, 8}, [2]int{2, 9}, [2]int{3, 9}), []string{"clocks disagree", "-2s to -1s: 1<"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			page := htmlOfDumps(t, "dump", c.sent, c.received)

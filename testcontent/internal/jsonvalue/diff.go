@@ -53,7 +53,7 @@ func (d *Differ) compare(a, b *node) bool {
 	if a.kind != b.kind {
 		return d.differ(a, b, d.Rewritten && (overflows(&d.A, a, b) || overflows(&d.B, b, a)))
 	}
-	if a.kind == jx.Object || a.kind == jx.Array {
+	if a.isContainer() {
 		return d.compareChildren(a.kind, d.A.children(*a), d.B.children(*b))
 	}
 	x, y := d.A.bytes(a.value), d.B.bytes(b.value)

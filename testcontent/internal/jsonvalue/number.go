@@ -47,7 +47,10 @@ func sameNumber(a, b []byte) bool {
 
 // Inexact reports whether a number that went through a float64 and 15 printed
 // digits may stand for more than one integer.
-func Inexact(number []byte) bool { return math.Abs(toFloat(number)) >= 1e15 }
+func Inexact(number []byte) bool {
+	short := len(number) <= 15 && bytes.IndexByte(number, 'e') < 0 && bytes.IndexByte(number, 'E') < 0
+	return !short && math.Abs(toFloat(number)) >= 1e15
+}
 
 // roundsTo reports whether such a trip could turn one number into the other.
 func roundsTo(a, b []byte) bool {

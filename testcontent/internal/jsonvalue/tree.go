@@ -13,18 +13,34 @@ import (
 // A Tree is a parsed JSON value, its objects sorted by key. Parsing again
 // reuses its memory.
 type Tree struct {
+	value
+	open    []node // the children of the containers that are being parsed
+	scalars int32  // how many have been parsed
+	dec     jx.Decoder
+
+	// A text that has the shape has the model's tree too, but for its scalars.
+	shape Shape
+	model value
+}
+
+type value struct {
 	root  node
 	nodes []node // the children of each container, side by side
 	text  []byte // decoded keys and scalars
-	open  []node // the children of the containers that are being parsed
-	dec   jx.Decoder
+}
+
+func (v *value) set(to *value) {
+	v.root, v.nodes, v.text = to.root, append(v.nodes[:0], to.nodes...), append(v.text[:0], to.text...)
 }
 
 // A node's value is a range of text or, for a container, of nodes.
 type node struct {
 	kind       jx.Type
 	key, value span
+	nth        int32 // among the scalars, as they are written
 }
+
+func (n *node) isContainer() bool { return n.kind == jx.Object || n.kind == jx.Array }
 
 type span struct{ start, end int32 }
 
@@ -37,10 +53,13 @@ var errNoValue = errors.New("not JSON with one meaning")
 // Parse fails with [ErrTooDeep], or if the text has no value to compare: it is
 // not JSON, repeats a key, or is not valid Unicode.
 func (t *Tree) Parse(text []byte) (err error) {
-	t.nodes, t.text, t.open = t.nodes[:0], t.text[:0], t.open[:0]
 	if !utf8.Valid(text) {
 		return errNoValue
 	}
+	if 0 < len(text) && len(text) <= maxShape && t.shape.match(text) == len(text) {
+		return t.fillModel(text)
+	}
+	t.nodes, t.text, t.open, t.scalars = t.nodes[:0], t.text[:0], t.open[:0], 0
 	t.dec.ResetBytes(text)
 	if t.root, err = t.parse(span{}); err != nil {
 		return Cause(err)
@@ -48,11 +67,43 @@ func (t *Tree) Parse(text []byte) (err error) {
 	if !AtEnd(&t.dec) || Lossy(text, t.text) {
 		return errNoValue
 	}
+	if t.shape.miss(text) {
+		t.model.set(&t.value)
+	}
+	return nil
+}
+
+// fillModel makes the tree of the text that the shape has just matched.
+func (t *Tree) fillModel(text []byte) (err error) {
+	t.set(&t.model)
+	offset, escapes := int32(len(t.text)), bytes.IndexByte(text, '\\') >= 0
+	t.text = append(t.text, text...)
+	for i := range t.nodes {
+		n := &t.nodes[i]
+		if n.isContainer() {
+			continue
+		}
+		at := t.shape.holes[n.nth].scalar
+		t.dec.ResetBytes(text[at.start:at.end])
+		switch n.kind = t.dec.Next(); {
+		case n.kind != jx.String:
+			n.value = span{offset + at.start, offset + at.end}
+		case !escapes:
+			n.value = span{offset + at.start + 1, offset + at.end - 1}
+		default:
+			if *n, err = t.parse(n.key); err != nil {
+				return Cause(err)
+			}
+		}
+	}
+	if escapes && Lossy(text, t.text) {
+		return errNoValue
+	}
 	return nil
 }
 
 func (t *Tree) parse(key span) (n node, err error) {
-	n = node{kind: t.dec.Next(), key: key}
+	n = node{kind: t.dec.Next(), key: key, nth: t.scalars}
 	start, first := len(t.text), len(t.open)
 	switch n.kind {
 	case jx.Invalid:
@@ -70,9 +121,11 @@ func (t *Tree) parse(key span) (n node, err error) {
 		t.text, err = t.dec.RawAppend(t.text)
 	}
 	n.value = span{int32(start), int32(len(t.text))}
-	if n.kind == jx.Array || n.kind == jx.Object {
+	if n.isContainer() {
 		n.value = span{int32(len(t.nodes)), int32(len(t.nodes) + len(t.open) - first)}
 		t.nodes, t.open = append(t.nodes, t.open[first:]...), t.open[:first]
+	} else {
+		t.scalars++
 	}
 	return n, err
 }

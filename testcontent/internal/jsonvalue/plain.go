@@ -1,0 +1,62 @@
+package jsonvalue
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+)
+
+// PlainString returns the start of text that needs no escape in a JSON string.
+func PlainString(text []byte) []byte {
+	const ones = 0x0101010101010101
+	rest := text
+	for ; len(rest) >= 8; rest = rest[8:] {
+		// Eight bytes at once: a subtraction borrows at the first one that is special.
+		w := binary.LittleEndian.Uint64(rest)
+		if stop := ((w - ' '*ones) | ((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones)) &^ w & (0x80 * ones); stop != 0 {
+			return text[:len(text)-len(rest)+bits.TrailingZeros64(stop)/8]
+		}
+	}
+	for len(rest) > 0 && rest[0] >= ' ' && rest[0] != '"' && rest[0] != '\\' {
+		rest = rest[1:]
+	}
+	return text[:len(text)-len(rest)]
+}
+
+// plainNumber measures the number that text starts with, if that has no
+// exponent and is followed by a comma or a closing bracket. Else it returns 0.
+func plainNumber(text []byte) int {
+	start := 0
+	if text[0] == '-' {
+		start++
+	}
+	end := skipDigits(text, start)
+	if end == start || text[start] == '0' && end > start+1 {
+		return 0
+	}
+	if end < len(text) && text[end] == '.' {
+		start, end = end+1, skipDigits(text, end+1)
+	}
+	if end == start || end == len(text) || text[end] != ',' && text[end] != '}' && text[end] != ']' {
+		return 0
+	}
+	return end
+}
+
+func skipDigits(text []byte, i int) int {
+	for i < len(text) && text[i]-'0' <= 9 {
+		i++
+	}
+	return i
+}
+
+// word measures the true, false or null that text starts with, or returns 0.
+func word(text []byte) int {
+	switch {
+	case bytes.HasPrefix(text, []byte("true")), bytes.HasPrefix(text, []byte("null")):
+		return len("true")
+	case bytes.HasPrefix(text, []byte("false")):
+		return len("false")
+	}
+	return 0
+}
