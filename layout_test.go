@@ -39,6 +39,7 @@ var layout = []row{
 	{"transport/open", "transport/..."},
 	{"transport/http", protocolImports},
 	{"transport/memory", protocolImports},
+	{"transport/transporttest", "transport internal/wait clock"},
 	{"transport/driver", "transport internal/wait clock"},
 	{"testcontent", "testcontent/... transport"},
 	{"testcontent/dump", "testcontent/internal/jsonvalue transport"},
