@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/bridgectl/bridgectl/clock"
@@ -10,34 +11,31 @@ import (
 )
 
 // send gives a batch to a target, trying for as long as it takes. It calls
-// concluded once for each message: with nil, with a permanent error, or with
-// the cause of ctx's end. It overwrites batch.
+// concluded once for each message, in order: with nil, with a permanent error,
+// or with the cause of ctx's end.
+//
+// It resends from the first unconfirmed message, with all that follow it. One
+// that overtook it thus arrives twice, and the target still ends on the latest.
 func (r *RouteRunner) send(ctx context.Context, t Target, batch []transport.Envelope, concluded func(i int, err error)) {
-	var places []int // in the first batch, once the batch has shrunk
-	place := func(i int) int {
-		if places == nil {
-			return i
-		}
-		return places[i]
-	}
-	var transient error
+	var (
+		next      int // the first message without a conclusion
+		transient error
+	)
 	for failures := 1; ctx.Err() == nil; failures++ {
-		errs := r.sendOnce(ctx, t, batch)
-		var again []int
-		for i, e := range batch {
-			if errs == nil {
-				concluded(place(i), nil)
-			} else if err := errs[i]; err == nil || transport.IsPermanent(err) {
-				concluded(place(i), err)
-				failures = 1 // the target is answering
-			} else {
-				if again == nil {
-					transient = err
-				}
-				batch[len(again)], again = e, append(again, place(i))
+		errs := r.sendOnce(ctx, t, batch[next:])
+		for i := range len(batch) - next {
+			var err error
+			if errs != nil {
+				err = errs[i]
 			}
+			if err != nil && !transport.IsPermanent(err) {
+				transient = err
+				break
+			}
+			concluded(next, err)
+			next, failures = next+1, 1 // the target is answering
 		}
-		if batch, places = batch[:len(again)], again; again == nil {
+		if next == len(batch) {
 			return
 		}
 		if ctx.Err() == nil {
@@ -51,11 +49,13 @@ func (r *RouteRunner) send(ctx context.Context, t Target, batch []transport.Enve
 	if transient != nil {
 		err = fmt.Errorf("%w; the last attempt gave: %s", err, transient.Error())
 	}
-	for i := range batch {
-		concluded(place(i), err)
+	for ; next < len(batch); next++ {
+		concluded(next, err)
 	}
 }
 
+// sendOnce makes one attempt. If the sender panics or miscounts, the messages
+// go again one by one, so that only the one to blame fails.
 func (r *RouteRunner) sendOnce(ctx context.Context, t Target, batch []transport.Envelope) (errs []error) {
 	err := r.protect(func() error {
 		if errs = t.Sender.Send(ctx, batch); errs != nil && len(errs) != len(batch) {
@@ -63,10 +63,15 @@ func (r *RouteRunner) sendOnce(ctx context.Context, t Target, batch []transport.
 		}
 		return nil
 	})
-	if err != nil {
-		return transport.FailFrom(nil, len(batch), 0, transport.Permanent(err))
+	switch {
+	case err == nil:
+		return errs
+	case len(batch) == 1:
+		return []error{transport.Permanent(err)}
 	}
-	return errs
+	return transport.SendEach(ctx, batch, func(ctx context.Context, e transport.Envelope) error {
+		return errors.Join(r.sendOnce(ctx, t, []transport.Envelope{e})...)
+	})
 }
 
 // deadLetter stores a message, trying for as long as it takes, and reports

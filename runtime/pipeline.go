@@ -100,14 +100,16 @@ func (r *RouteRunner) attempt(ctx context.Context, received transport.Envelope) 
 		}
 	}
 	err := r.protect(func() error { return r.steps(ctx, &e) })
-	switch {
-	case err == nil:
+	if err == nil {
 		return Result{Outcome: Completed, Envelope: e}
-	case errors.Is(err, ErrStop):
-		return Result{Outcome: Stopped, Envelope: e}
 	}
-	// Whatever a cancelled step returns, the message is not to blame.
-	if cause := context.Cause(ctx); cause != nil && !errors.Is(err, cause) {
+	// Whatever a cancelled step returns, it is no verdict on the message.
+	switch cause, stop := context.Cause(ctx), errors.Is(err, ErrStop); {
+	case stop && cause == nil:
+		return Result{Outcome: Stopped, Envelope: e}
+	case stop:
+		err = cause
+	case cause != nil && !errors.Is(err, cause):
 		err = fmt.Errorf("%w: %w", cause, err)
 	}
 	result := Result{Outcome: Failed, Envelope: received, Err: err}

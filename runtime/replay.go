@@ -19,9 +19,10 @@ import (
 // A target that accepts nothing for patience ends the replay with an error.
 // The route must not be running in this runtime; its source is left alone.
 func (r *RouteRunner) Replay(ctx context.Context, letters []store.Letter, patience time.Duration, done func(store.Letter, error)) (err error) {
-	if r.current.Load() != nil {
-		return r.named(errors.New("cannot replay while it runs"))
+	if !r.setReplaying(true) {
+		return r.named(errors.New("cannot replay while it runs or replays"))
 	}
+	defer r.setReplaying(false)
 	if err := r.openTargets(ctx); err != nil {
 		return r.named(err)
 	}
@@ -35,8 +36,23 @@ func (r *RouteRunner) Replay(ctx context.Context, letters []store.Letter, patien
 	return nil
 }
 
+// setReplaying claims the targets for a replay, or gives them back. It reports
+// whether they were free.
+func (r *RouteRunner) setReplaying(replaying bool) bool {
+	r.lifecycle.Lock()
+	defer r.lifecycle.Unlock()
+	if replaying && (r.replaying || r.current.Load() != nil) {
+		return false
+	}
+	r.replaying = replaying
+	return true
+}
+
 // replay returns a permanent error if the letter is to blame.
 func (r *RouteRunner) replay(ctx context.Context, l store.Letter, patience time.Duration) error {
+	if l.Route != r.route.ID {
+		return transport.Permanent(fmt.Errorf("the letter belongs to route %s", l.Route))
+	}
 	if l.Target != "" {
 		return r.resend(ctx, l, patience)
 	}

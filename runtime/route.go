@@ -68,6 +68,8 @@ func (r *Route) validate() error {
 		return errors.New("MaxInFlight and Concurrency cannot be negative")
 	case slices.ContainsFunc(r.Steps, func(s Step) bool { return s == nil }):
 		return errors.New("a step is nil")
+	case slices.ContainsFunc(r.OnError, func(p ErrorPolicy) bool { return p.Retries < 0 }):
+		return errors.New("an error policy's retries cannot be negative")
 	}
 	for i, t := range r.To {
 		if t.Name == "" || t.Sender == nil {

@@ -25,6 +25,7 @@ type RouteRunner struct {
 	log   *slog.Logger
 
 	lifecycle   sync.Mutex // held to begin a start or a stop, never to wait for one
+	replaying   bool       // guarded by lifecycle
 	current     atomic.Pointer[start]
 	started     wait.Latch
 	idleChanged wait.Signal
@@ -62,6 +63,8 @@ func (r *RouteRunner) tryStart(ctx context.Context) (stopping <-chan struct{}, e
 	switch s := r.current.Load(); {
 	case !r.rt.runs(r):
 		return nil, fmt.Errorf("the runtime is %w", ErrNotRunning)
+	case r.replaying:
+		return nil, errors.New("cannot start during a replay")
 	case s != nil && s.state() == RouteStopping:
 		return s.stopped, nil
 	case s != nil:

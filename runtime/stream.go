@@ -57,6 +57,7 @@ func (s *start) Deliver(ctx context.Context, d transport.Delivery) error {
 	if err := s.gate.await(ctx, s.streamLimit, m.size); err != nil {
 		return err
 	}
+	s.counts.received.Add(1) // before the lane can settle it
 	m.lane = s.laneOf(d.Envelope)
 	m.lane.load.Add(1)
 	select {
@@ -69,7 +70,6 @@ func (s *start) Deliver(ctx context.Context, d transport.Delivery) error {
 			return ctx.Err()
 		}
 	}
-	s.counts.received.Add(1)
 	return nil
 }
 

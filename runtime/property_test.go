@@ -1,0 +1,97 @@
+package runtime_test
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/bridgectl/bridgectl/runtime"
+	"github.com/bridgectl/bridgectl/transport"
+)
+
+// Through any failures, stops and restarts, each target gets each message, first
+// in the source's order, unless a step stopped it or a dead letter stands for it.
+func TestNothingIsLostOrOvertaken(t *testing.T) {
+	for seed := range uint64(40) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			bubble(t, func(r *rig) { checkNothingLost(r, seed) })
+		})
+	}
+}
+
+func checkNothingLost(r *rig, seed uint64) {
+	random := rand.New(rand.NewPCG(seed, 0))
+	ids := numbers(120)
+	some := func() []string {
+		return append(slices.DeleteFunc(slices.Clone(ids), func(string) bool { return random.IntN(12) > 0 }), "never empty")
+	}
+	stopped, failed := some(), some()
+	targets := []*target{{window: 1}, {window: 1 + random.IntN(20)}}
+	refused := [][]string{some(), some()}
+	for i, to := range targets {
+		luck := rand.New(rand.NewPCG(seed, uint64(i)+1)) // one goroutine at a time sends to a target
+		to.answer(func(ctx context.Context, e transport.Envelope) error {
+			if luck.IntN(4) == 0 {
+				return errDown
+			}
+			return runtime.Chain(uneven, failing(errRefused, refused[i]...))(ctx, &e)
+		})
+	}
+	r.route.To, r.route.MaxInFlight = runtime.To(targets[0], targets[1]), 1+random.IntN(40)
+	r.cfg.ShutdownTimeout, r.cfg.RetryMin = 20*time.Millisecond, 5*time.Millisecond
+	r.start(uneven, failing(runtime.ErrStop, stopped...), failing(errStep, failed...))
+
+	for batch := range slices.Chunk(ids, 4) {
+		r.put(batch...)
+		r.pass(time.Duration(random.IntN(20)) * time.Millisecond)
+		r.dead.fail([]error{nil, nil, errDown}[random.IntN(3)])
+		switch random.IntN(4) {
+		case 0:
+			r.must(r.stop())
+			r.start()
+		case 1:
+			r.must(r.runner.Suspend())
+		default:
+			r.must(r.runner.Resume())
+		}
+	}
+	r.dead.fail(nil)
+	r.must(r.runner.Resume())
+	r.finish()
+
+	var wantDead []string
+	for i, to := range targets {
+		var want []string
+		for _, id := range ids {
+			switch {
+			case slices.Contains(stopped, id):
+			case slices.Contains(failed, id):
+				wantDead = append(wantDead, id)
+			case slices.Contains(refused[i], id):
+				wantDead = append(wantDead, id+"@"+r.route.To[i].Name)
+			default:
+				want = append(want, id)
+			}
+		}
+		equal(r, "first deliveries", firsts(to.accepted.all()), firsts(want))
+	}
+	dead := strings.Fields(r.dead.ids())
+	slices.Sort(dead)
+	slices.Sort(wantDead)
+	equal(r, "dead letters", firsts(dead), firsts(wantDead))
+}
+
+// firsts lists IDs without their repeats.
+func firsts(ids []string) string {
+	var seen []string
+	for _, id := range ids {
+		if !slices.Contains(seen, id) {
+			seen = append(seen, id)
+		}
+	}
+	return strings.Join(seen, " ")
+}
