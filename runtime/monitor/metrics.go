@@ -3,6 +3,8 @@ package monitor
 import (
 	"context"
 	"net/http"
+	"strconv"
+	"unicode/utf8"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -36,7 +38,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	h := c.rt.DeepHealth(context.Background())
 	emit(gauge, "readiness_level", "1 live, 2 running, 3 connected, 4 subscribed, 5 full.", int64(h.Level), nil)
 	for _, r := range h.Routes {
-		route := prometheus.Labels{"route": r.ID}
+		route := prometheus.Labels{"route": label(r.ID)}
 		emit(gauge, "route_ready", "1 if the route takes messages.", oneIf(r.Ready), route)
 		emit(gauge, "messages_in_flight", "Messages accepted and not yet settled.", int64(r.InFlight), route)
 		emit(counter, "messages_received_total", "Messages accepted from the source.", r.Received, route)
@@ -47,8 +49,16 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		emit(counter, "retries_total", "Retries of the steps, or of a batch of sends.", r.Retries, route)
 	}
 	for _, s := range h.Sessions {
-		emit(gauge, "session_connected", "1 if the session is connected.", oneIf(s.Connected), prometheus.Labels{"route": s.Route, "target": s.Target})
+		emit(gauge, "session_connected", "1 if the session is connected.", oneIf(s.Connected), prometheus.Labels{"route": label(s.Route), "target": label(s.Target)})
 	}
+}
+
+// label quotes a name that is not UTF-8, which would fail the whole scrape.
+func label(name string) string {
+	if utf8.ValidString(name) {
+		return name
+	}
+	return strconv.Quote(name)
 }
 
 func oneIf(b bool) int64 {

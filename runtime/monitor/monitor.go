@@ -3,11 +3,13 @@
 package monitor
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/transport/driver"
@@ -17,6 +19,7 @@ import (
 const (
 	ReadyPath      = "/api/v1/monitor/ready"
 	DeepHealthPath = "/api/v1/monitor/deephealth"
+	MetricsPath    = "/metrics"
 )
 
 // Ready is the answer at [ReadyPath].
@@ -27,13 +30,13 @@ type Ready struct {
 
 // Handler returns the API. With an empty token, routes cannot be controlled.
 func Handler(rt *runtime.Runtime, token string) http.Handler {
-	a := api{rt, token}
+	a := api{rt, strings.TrimSpace(token)} // no header can carry the newline that ends a secret's file
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET "+ReadyPath, a.ready)
 	mux.HandleFunc("GET "+DeepHealthPath, func(w http.ResponseWriter, r *http.Request) {
 		answer(w, http.StatusOK, rt.DeepHealth(r.Context()))
 	})
-	mux.Handle("GET /metrics", metrics(rt))
+	mux.Handle("GET "+MetricsPath, metrics(rt))
 	mux.HandleFunc("POST /api/v1/routes/{id}/{action}", a.control)
 	return mux
 }
@@ -52,7 +55,12 @@ func (a api) ready(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
-	if wait, _ := strconv.ParseBool(query.Get("wait")); wait {
+	wait, err := strconv.ParseBool(cmp.Or(query.Get("wait"), "false"))
+	if err != nil {
+		http.Error(w, "wait is true or false", http.StatusBadRequest)
+		return
+	}
+	if wait {
 		_ = a.rt.WaitLevel(r.Context(), want) // the answer is the level either way
 	}
 	if level := a.rt.ReadinessLevel(r.Context()); level >= want {

@@ -19,16 +19,19 @@ import (
 func monitorURL(text string) (string, error) {
 	if !strings.Contains(text, "://") {
 		address, err := driver.ListenAddress(text)
-		return "http://" + address, err
+		if err != nil { // which repeats the text, and with it any password
+			return "", errors.New("give the monitor's URL, or an address such as 127.0.0.1:8081")
+		}
+		text = "http://" + address
 	}
 	u, err := driver.ParseURL(text)
 	if err != nil {
 		return "", err
 	}
-	if u.Scheme != "http" && u.Scheme != "https" {
-		return "", errors.New("a monitor's URL starts with http:// or https://")
+	if u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
+		return "", errors.New("a monitor's URL starts with http:// or https://, and a host or a port")
 	}
-	u.Path, _, _ = strings.Cut(u.Path, "/api/v1/")
+	u.Path, _, _ = strings.Cut(strings.TrimSuffix(u.Path, monitor.MetricsPath), "/api/v1/")
 	u.RawQuery, u.Fragment = "", ""
 	return strings.TrimSuffix(u.String(), "/"), nil
 }

@@ -3,6 +3,7 @@ package runcmd
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"log/slog"
@@ -43,16 +44,32 @@ func (s *selection) command(cmd *cobra.Command, run func(*cobra.Command) error) 
 	cmd.Flags().StringVar(&s.storePath, "store", "", "the store's `file` (default: the route file's, or "+runtime.DefaultStore+")")
 	cmd.Flags().StringVar(&s.query.Route, "route", "", "only the letters of the route with this `ID`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := refuseEmpty(cmd, args); err != nil {
+			return err
+		}
 		if err := s.open(cmd, args); err != nil {
 			return err
 		}
 		defer s.store.Close()
-		if err := s.checkIDs(cmd.Context()); err != nil {
+		if err := cmp.Or(s.checkRoute(cmd.Context()), s.checkIDs(cmd.Context())); err != nil {
 			return err
 		}
 		return run(cmd)
 	}
 	return cmd
+}
+
+// refuseEmpty keeps a script's unset variable from selecting every route, or another store.
+func refuseEmpty(cmd *cobra.Command, args []string) error {
+	for _, name := range []string{"route", "store"} {
+		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
+			return fmt.Errorf("--%s must not be empty", name)
+		}
+	}
+	if slices.Contains(args, "") {
+		return errors.New("an argument is empty")
+	}
+	return nil
 }
 
 func (s *selection) open(cmd *cobra.Command, args []string) (err error) {
@@ -78,6 +95,19 @@ func (s *selection) open(cmd *cobra.Command, args []string) (err error) {
 	}
 	s.store = sqlite.New(s.storePath)
 	return nil
+}
+
+// checkRoute fails if neither the file nor a letter knows the route that was named.
+func (s *selection) checkRoute(ctx context.Context) error {
+	id := s.query.Route
+	if id == "" || s.file == nil || slices.ContainsFunc(s.file.Routes, func(r runtime.Route) bool { return r.ID == id }) {
+		return nil
+	}
+	letters, err := s.store.List(ctx, store.Query{Route: id, Limit: 1})
+	if err == nil && len(letters) == 0 {
+		return fmt.Errorf("%w: %q", runtime.ErrNoRoute, id)
+	}
+	return err
 }
 
 // checkIDs fails if a letter that was named is not there.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -36,7 +37,7 @@ func newShow() *cobra.Command {
 		Short:   "Show dead letters with their messages",
 		Example: "  bridgectl dlq show routes.yaml 7",
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) == 0 {
+			if !slices.ContainsFunc(args, isID) {
 				return errors.New("give the ID of a letter; dlq list shows them")
 			}
 			return nil
@@ -50,6 +51,11 @@ func newShow() *cobra.Command {
 		}
 		fmt.Fprintf(w, "Payload:\t%s\n\n", app.Printable(string(e.Payload)))
 	})
+}
+
+func isID(arg string) bool {
+	_, err := strconv.ParseInt(arg, 10, 64)
+	return err == nil
 }
 
 func targetOf(l store.Letter) string {
