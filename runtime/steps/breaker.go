@@ -29,7 +29,7 @@ type Breaker struct {
 
 // CircuitBreaker runs steps behind a breaker.
 func CircuitBreaker(clk clock.Clock, b Breaker, guarded ...runtime.Step) runtime.Step {
-	b.Failures, b.OpenFor = cmp.Or(b.Failures, 5), cmp.Or(b.OpenFor, 30*time.Second)
+	b.Failures, b.OpenFor = cmp.Or(max(b.Failures, 0), 5), cmp.Or(max(b.OpenFor, 0), 30*time.Second)
 	c, steps := &circuit{Breaker: b, clock: clk}, runtime.Chain(guarded...)
 	return func(ctx context.Context, e *transport.Envelope) error {
 		trial, err := c.enter(ctx)
@@ -96,6 +96,7 @@ func (c *circuit) leave(ctx context.Context, trial bool, err error) {
 	defer c.mu.Unlock()
 	c.onTrial = c.onTrial && !trial
 	switch {
+	case !trial && c.failures >= c.Failures: // it entered before the circuit opened, so its outcome is old news
 	case err == nil, errors.Is(err, runtime.ErrStop):
 		c.failures = 0
 	case ctx.Err() == nil:

@@ -30,6 +30,9 @@ type scope struct {
 
 // An Expr is an expression in expr-lang over a message's id, subject, headers,
 // payload (parsed as JSON) and text (the payload as it is).
+//
+// A number that is passed on keeps its spelling. Comparisons are exact, and so
+// are +, -, * and % on integers of any size.
 type Expr struct {
 	program *vm.Program
 	names   names
@@ -53,9 +56,13 @@ func CompileCondition(source string) (*Condition, error) {
 func compile(source string, options ...expr.Option) (*Expr, error) {
 	x := &Expr{names: names{}}
 	// fromJSON would round integers; payload is there in its place.
-	options = append(options, expr.Env(scope{}), expr.Patch(x.names), expr.DisableBuiltin("fromJSON"), merge)
-	var err error
-	if x.program, err = expr.Compile(source, options...); err != nil {
+	options = append(options, expr.Env(scope{}), expr.DisableBuiltin("fromJSON"), merge)
+	// The source is checked as it is written, since rewriting it loses types.
+	_, err := expr.Compile(source, append(options, expr.Patch(x.names))...)
+	if err == nil {
+		x.program, err = expr.Compile(source, append(options, rewritten(source)...)...)
+	}
+	if err != nil {
 		return nil, brief(err)
 	}
 	return x, nil
@@ -90,13 +97,13 @@ func brief(err error) error {
 	return fmt.Errorf("%w: %w", ErrExpression, err)
 }
 
-func (x *Expr) eval(e *transport.Envelope, exact numbers) (result value, err error) {
+func (x *Expr) eval(e *transport.Envelope) (result value, err error) {
 	s := scope{ID: e.ID, Subject: e.Subject, Headers: e.Headers}
 	if x.names["text"] || x.names["$env"] {
 		s.Text = string(e.Payload)
 	}
 	if x.names["payload"] || x.names["$env"] {
-		if s.Payload, err = exact.decode(e.Payload); err != nil {
+		if s.Payload, err = decode(e.Payload); err != nil {
 			return nil, brief(fmt.Errorf("the payload is not JSON: %w", err))
 		}
 	}
@@ -108,15 +115,14 @@ func (x *Expr) eval(e *transport.Envelope, exact numbers) (result value, err err
 
 // Text evaluates the expression: to a string as it is, and to anything else as JSON.
 func (x *Expr) Text(e *transport.Envelope) (string, error) {
-	exact := numbers{}
-	result, err := x.eval(e, exact)
+	result, err := x.eval(e)
 	if text, ok := result.(string); ok || err != nil {
 		return text, err
 	}
 	if result == nil {
 		return "", brief(errors.New("it has no value for this message"))
 	}
-	text, err := exact.encode(result)
+	text, err := encode(result)
 	if err != nil {
 		return "", brief(err)
 	}
@@ -125,7 +131,7 @@ func (x *Expr) Text(e *transport.Envelope) (string, error) {
 
 // Holds evaluates the condition.
 func (c *Condition) Holds(e *transport.Envelope) (bool, error) {
-	result, err := c.x.eval(e, nil)
+	result, err := c.x.eval(e)
 	holds, ok := result.(bool)
 	if err == nil && !ok {
 		err = brief(errors.New("it is neither true nor false for this message"))

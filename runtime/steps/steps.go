@@ -45,13 +45,18 @@ func RemoveHeader(names ...string) runtime.Step {
 }
 
 func removeHeader(e *transport.Envelope, name string) {
-	maps.DeleteFunc(e.Headers, func(other, _ string) bool { return len(other) == len(name) && strings.EqualFold(other, name) })
+	maps.DeleteFunc(e.Headers, func(other, _ string) bool { return sameName(other, name) })
 }
+
+func sameName(a, b string) bool { return len(a) == len(b) && strings.EqualFold(a, b) }
 
 // SetSubject sets the subject.
 func SetSubject(subject Text) runtime.Step {
-	return func(_ context.Context, e *transport.Envelope) (err error) {
-		e.Subject, err = subject(e)
+	return func(_ context.Context, e *transport.Envelope) error {
+		text, err := subject(e)
+		if err == nil {
+			e.Subject = text
+		}
 		return err
 	}
 }
