@@ -3,11 +3,15 @@ package routefile
 import (
 	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -20,12 +24,17 @@ type parser struct {
 	name    string
 	opts    driver.Options
 	errs    []string
-	secrets []string // pairs of a value from the environment and its ${NAME}
+	secrets secrets
+	source  []string // the file's lines, if they are known
 	visited int
 }
 
-// maxNodes bounds what aliases can make of a small file.
-const maxNodes = 100_000
+// maxNodes bounds what aliases can make of a small file. A long value counts as
+// a node for every bytesPerNode.
+const (
+	maxNodes     = 100_000
+	bytesPerNode = 32
+)
 
 func (p *parser) failf(n *yaml.Node, format string, args ...any) { //nolint:forbidigo // as fmt.Errorf
 	p.check(n, fmt.Errorf(format, args...))
@@ -35,7 +44,7 @@ func (p *parser) check(n *yaml.Node, err error) {
 	if err == nil || p.visited > maxNodes {
 		return
 	}
-	for line := range strings.SplitSeq(strings.NewReplacer(p.secrets...).Replace(err.Error()), "\n") {
+	for line := range strings.SplitSeq(p.secrets.hide(n.Value, err.Error()), "\n") {
 		if p.name != "" {
 			line = fmt.Sprintf("%s:%d: %s", p.name, n.Line, line)
 		}
@@ -48,18 +57,24 @@ func (p *parser) finish(f *File) (*File, error) {
 	case p.visited > maxNodes:
 		return nil, fmt.Errorf("%s: it has more than %d values once its aliases are followed", p.name, maxNodes)
 	case p.errs != nil:
-		return nil, errors.New(strings.Join(p.errs, "\n"))
+		seen := map[string]bool{} // a fault under an anchor is found once for each alias
+		faults := slices.DeleteFunc(p.errs, func(fault string) bool {
+			repeated := seen[fault]
+			seen[fault] = true
+			return repeated
+		})
+		return nil, errors.New(strings.Join(faults, "\n"))
 	}
 	return f, nil
 }
 
 // follow returns what an alias stands for.
 func (p *parser) follow(n *yaml.Node) *yaml.Node {
-	if p.visited++; p.visited > maxNodes {
-		return &yaml.Node{}
-	}
 	if n.Kind == yaml.AliasNode {
-		return n.Alias
+		n = n.Alias
+	}
+	if p.visited += 1 + len(n.Value)/bytesPerNode; p.visited > maxNodes {
+		return &yaml.Node{}
 	}
 	return n
 }
@@ -86,20 +101,105 @@ func (p *parser) mapping(n *yaml.Node, known keys, required ...string) {
 
 // members calls f for each member of a mapping, in order, and returns their keys.
 func (p *parser) members(n *yaml.Node, f func(key, value *yaml.Node)) map[string]bool {
-	if n = p.follow(n); n.Kind != yaml.MappingNode && !isNull(n) {
-		p.failf(n, "want keys and values here")
+	seen := map[string]bool{}
+	if !p.merge(n, seen, f) {
 		return nil
 	}
-	seen := map[string]bool{}
-	for pair := range slices.Chunk(n.Content, 2) {
-		if seen[pair[0].Value] {
-			p.failf(pair[0], "the key %q is repeated", pair[0].Value)
-			continue
-		}
-		seen[pair[0].Value] = true
-		f(pair[0], p.follow(pair[1]))
-	}
 	return seen
+}
+
+// merge calls f for the members not yet seen: a mapping's own, and then those
+// that its << key brings in. It reports whether n is a mapping.
+func (p *parser) merge(n *yaml.Node, seen map[string]bool, f func(key, value *yaml.Node)) bool {
+	if n = p.follow(n); n.Kind != yaml.MappingNode && !isNull(n) {
+		p.failf(n, "want keys and values here")
+		return false
+	}
+	var merged []*yaml.Node
+	own := map[string]bool{}
+	for pair := range slices.Chunk(n.Content, 2) {
+		key := p.follow(pair[0])
+		switch {
+		case own[key.Value]:
+			p.failf(key, "the key %q is repeated", key.Value)
+		case key.Tag == "!!merge":
+			merged = p.list(p.follow(pair[1]))
+		case !seen[key.Value]:
+			seen[key.Value] = true
+			f(key, p.follow(pair[1]))
+		}
+		own[key.Value] = true
+	}
+	for _, other := range merged {
+		p.merge(other, seen, f)
+	}
+	return true
+}
+
+// maxSize bounds a route file, whose YAML takes many times that in memory.
+const maxSize = 1 << 20
+
+// Read returns the content of a route file, unless that is too large to be one.
+func Read(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, maxSize+1))
+	if len(data) > maxSize {
+		return nil, fmt.Errorf("%s: it is over 1 MiB, the limit for a route file", path)
+	}
+	return data, err
+}
+
+// lookalikes are what YAML stumbles over without naming it.
+var lookalikes = []struct {
+	line  *regexp.Regexp
+	cause string
+}{
+	{regexp.MustCompile(`^ *\t\s*[^\s#]`), "is indented with a tab; use spaces"},
+	{regexp.MustCompile(`^[ -]*(\w+:)?\x{a0}`), "has a no-break space; use a plain one"},
+	{regexp.MustCompile("^```"), "is a Markdown fence; remove it"},
+	{regexp.MustCompile(`\x00`), "has a zero byte; save the file as UTF-8"},
+}
+
+// syntaxError adds the likely cause to an error of the YAML decoder.
+func syntaxError(name string, data []byte, err error) error {
+	for i, line := range linesOf(data) {
+		for _, l := range lookalikes {
+			if l.line.MatchString(line) {
+				return fmt.Errorf("%s: %w (line %d %s)", name, err, i+1, l.cause)
+			}
+		}
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
+
+// linesOf returns the lines of a file in UTF-8, and none of any other.
+func linesOf(data []byte) []string {
+	if !utf8.Valid(data) {
+		return nil
+	}
+	return strings.Split(strings.TrimPrefix(string(data), "\ufeff"), "\n")
+}
+
+// isTagged reports whether YAML took the start of a value for a tag, as it does
+// with the ! of a negation. A lone ! leaves no trace in the node.
+func (p *parser) isTagged(n *yaml.Node) bool {
+	if n.Style&yaml.TaggedStyle != 0 {
+		return !strings.HasPrefix(n.Tag, "!!")
+	}
+	if n.Line < 1 || n.Line > len(p.source) {
+		return false
+	}
+	column := 0
+	for _, r := range p.source[n.Line-1] {
+		if column++; column == n.Column {
+			return r == '!'
+		}
+	}
+	return false
 }
 
 // list takes a single value for a list of one.
@@ -114,7 +214,7 @@ func (p *parser) list(n *yaml.Node) (items []*yaml.Node) {
 }
 
 func (p *parser) text(n *yaml.Node) string {
-	return p.expand(n, func(_ int, value string) string { return value })
+	return p.expand(n, func(_, _, value string) string { return value })
 }
 
 func (p *parser) filled(n *yaml.Node) string {

@@ -1,6 +1,8 @@
 package routefile
 
 import (
+	"context"
+	"errors"
 	"strconv"
 	"strings"
 	"time"
@@ -9,10 +11,11 @@ import (
 
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/runtime/steps"
+	"github.com/bridgectl/bridgectl/transport"
 )
 
 func (p *parser) steps(items []*yaml.Node) (made []runtime.Step) {
-	add := func(step runtime.Step) { made = append(made, step) }
+	add := func(step runtime.Step) { made = append(made, p.discreet(step)) }
 	for len(items) > 0 {
 		item := items[0]
 		if items = items[1:]; item.Kind == yaml.ScalarNode && item.Value == "stop" {
@@ -30,10 +33,17 @@ func (p *parser) steps(items []*yaml.Node) (made []runtime.Step) {
 			"delay":       func(n *yaml.Node) { add(steps.Delay(p.opts.Clock, p.duration(n))) },
 			"throttle":    func(n *yaml.Node) { add(p.throttle(n)) },
 			"set_header": func(n *yaml.Node) {
-				p.members(n, func(name, value *yaml.Node) { add(steps.SetHeader(p.filled(name), p.computed(value))) })
+				set := p.members(n, func(name, value *yaml.Node) { add(steps.SetHeader(p.filled(name), p.computed(value))) })
+				if set != nil && len(set) == 0 {
+					p.failf(n, "there is no header to set")
+				}
 			},
 			"remove_header": func(n *yaml.Node) {
-				for _, name := range p.list(n) {
+				names := p.list(n)
+				if names == nil {
+					p.failf(n, "there is no header to remove")
+				}
+				for _, name := range names {
 					add(steps.RemoveHeader(p.filled(name)))
 				}
 			},
@@ -50,6 +60,29 @@ func (p *parser) steps(items []*yaml.Node) (made []runtime.Step) {
 	return made
 }
 
+// discreet keeps the values read from the environment out of a step's errors.
+func (p *parser) discreet(step runtime.Step) runtime.Step {
+	known := p.secrets
+	if len(known) == 0 {
+		return step
+	}
+	return func(ctx context.Context, e *transport.Envelope) error {
+		err := step(ctx, e)
+		if errors.Is(err, steps.ErrExpression) {
+			return reworded{err, known.hide("", err.Error())}
+		}
+		return err
+	}
+}
+
+type reworded struct {
+	error
+	text string
+}
+
+func (e reworded) Error() string { return e.text }
+func (e reworded) Unwrap() error { return e.error }
+
 func (p *parser) expression(n *yaml.Node) *steps.Expr { return compile(p, n, steps.Compile) }
 
 func (p *parser) condition(n *yaml.Node) *steps.Condition {
@@ -58,11 +91,16 @@ func (p *parser) condition(n *yaml.Node) *steps.Condition {
 
 func compile[T steps.Expr | steps.Condition](p *parser, n *yaml.Node, with func(string) (*T, error)) *T {
 	before := len(p.errs)
-	source := p.filled(n)
-	if len(p.errs) > before {
+	if p.filled(n); len(p.errs) > before {
 		return nil
 	}
-	x, err := with(source)
+	x, err := with(p.expand(n, inExpression))
+	if err != nil && usesEnvironment(n.Value) {
+		// The compiler's message may quote any part of a value, so it is given none.
+		if _, err = with(p.expand(n, func(_, _, _ string) string { return "0" })); err == nil {
+			err = errors.New("the expression is not valid with its values from the environment; one that is a text needs quotes around it")
+		}
+	}
 	p.check(n, err)
 	return x
 }
@@ -97,14 +135,15 @@ func (p *parser) breaker(n *yaml.Node, following *[]*yaml.Node) runtime.Step {
 	var (
 		b       steps.Breaker
 		guarded []*yaml.Node
+		own     bool
 	)
 	p.mapping(n, keys{
 		"failures": func(n *yaml.Node) { b.Failures = p.count(n, 1) },
 		"open_for": func(n *yaml.Node) { b.OpenFor = p.duration(n) },
 		"reject":   func(n *yaml.Node) { b.Reject = p.boolean(n) },
-		"steps":    func(n *yaml.Node) { guarded = p.list(n) },
+		"steps":    func(n *yaml.Node) { guarded, own = p.list(n), true },
 	})
-	if guarded == nil {
+	if !own {
 		guarded, *following = *following, nil
 	}
 	if len(guarded) == 0 {
