@@ -39,14 +39,23 @@ func (b *Background) Start(ctx context.Context, f func(context.Context)) error {
 func (b *Background) Stop(ctx context.Context, force func()) {
 	b.mu.Lock()
 	cancel, done := b.cancel, b.done
-	b.done = nil
 	b.mu.Unlock()
 	if done == nil {
 		return
 	}
 	cancel()
-	if force != nil {
-		defer context.AfterFunc(ctx, force)()
+	select {
+	case <-done:
+	case <-ctx.Done():
+		if force != nil {
+			force()
+		}
+		<-done
 	}
-	<-done
+
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.done == done {
+		b.done = nil
+	}
 }

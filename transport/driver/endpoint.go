@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"strings"
 	"sync"
 )
 
@@ -30,6 +29,9 @@ type Endpoint struct {
 // in a slash also takes those below it.
 func NewEndpoint(u *url.URL, p *Params, secure bool, opts Options) *Endpoint {
 	e := &Endpoint{path: cmp.Or(u.Path, "/"), authorization: p.Authorization(u.User), opts: opts.WithDefaults()}
+	if u.Host == "" {
+		p.Fail(fmt.Errorf("the URL has no address to listen on, as in %s://:8080/path", u.Scheme))
+	}
 	port := "80"
 	if secure {
 		port, e.tls, e.tlsFiles = "443", p.ServerTLS(), fmt.Sprint(p.values["ca"], p.values["cert"], p.values["key"])
@@ -75,7 +77,7 @@ func (e *Endpoint) Serve(ctx context.Context, handler http.Handler) (err error) 
 }
 
 // Close lets the requests under way be answered, until ctx ends. The listener
-// closes with its last endpoint.
+// closes with its last endpoint, and until then answers 503 for this one.
 func (e *Endpoint) Close(ctx context.Context) {
 	listenersMu.Lock()
 	l, requests := e.listener, e.requests
@@ -83,8 +85,8 @@ func (e *Endpoint) Close(ctx context.Context) {
 		listenersMu.Unlock()
 		return
 	}
-	delete(l.endpoints, e.path)
-	last := len(l.endpoints) == 0
+	l.endpoints[e.path] = nil
+	last := !l.inUse()
 	if last {
 		l.stopAccepting()
 	}
@@ -103,8 +105,4 @@ func (e *Endpoint) Close(ctx context.Context) {
 	case <-answered:
 	case <-ctx.Done():
 	}
-}
-
-func (e *Endpoint) takes(path string) bool {
-	return path == e.path || strings.HasSuffix(e.path, "/") && strings.HasPrefix(path, e.path)
 }

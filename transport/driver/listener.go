@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 )
@@ -26,9 +27,11 @@ const maxHeaderBytes = 64 << 10
 
 // A listener serves the endpoints of one address.
 type listener struct {
-	address   string
-	tlsFiles  string
-	endpoints map[string]*Endpoint // by path; guarded by listenersMu
+	address  string
+	tlsFiles string
+	// endpoints are by path, and guarded by listenersMu. One that has closed leaves
+	// nil, so that its requests do not go to an endpoint with a shorter path.
+	endpoints map[string]*Endpoint
 
 	socket net.Listener
 	server *http.Server
@@ -71,26 +74,45 @@ func (l *listener) track(conn net.Conn, state http.ConnState) {
 
 func (l *listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	listenersMu.Lock()
-	var best *Endpoint
-	for _, e := range l.endpoints {
-		if e.takes(r.URL.Path) && (best == nil || len(e.path) > len(best.path)) {
-			best = e
-		}
-	}
-	handler := http.NotFoundHandler()
-	if best != nil {
-		handler = best.handler
-		best.requests.Add(1)
-		defer best.requests.Done()
-	} else if len(l.endpoints) == 0 {
-		handler = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			http.Error(w, "shutting down", http.StatusServiceUnavailable)
-		})
+	e, found := l.endpointFor(r.URL.Path)
+	var handler http.Handler
+	if e != nil {
+		handler = e.handler
+		e.requests.Add(1)
+		defer e.requests.Done()
 	}
 	listenersMu.Unlock()
-	if best == nil || Authorized(w, r, best.authorization) {
+
+	switch {
+	case !found:
+		http.NotFound(w, r)
+	case e == nil:
+		http.Error(w, "this path is stopped", http.StatusServiceUnavailable)
+	case Authorized(w, r, e.authorization):
 		handler.ServeHTTP(w, r)
 	}
+}
+
+// endpointFor finds the longest path that takes a request. It is called with listenersMu held.
+func (l *listener) endpointFor(request string) (e *Endpoint, found bool) {
+	var best string
+	for path := range l.endpoints {
+		if len(path) > len(best) && (request == path || strings.HasSuffix(path, "/") && strings.HasPrefix(request, path)) {
+			best = path
+		}
+	}
+	e, found = l.endpoints[best]
+	return e, found
+}
+
+// inUse reports whether any endpoint is open. It is called with listenersMu held.
+func (l *listener) inUse() bool {
+	for _, e := range l.endpoints {
+		if e != nil {
+			return true
+		}
+	}
+	return false
 }
 
 // stopAccepting frees the port. It is called with listenersMu held.

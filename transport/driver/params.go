@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,14 +38,20 @@ func (p *Params) Fail(err error) { p.errs = append(p.errs, err) }
 
 // Err reports every wrong parameter, and every one that was not asked for.
 func (p *Params) Err() error {
-	errs := p.errs
+	errs, known := slices.Clone(p.errs), cmp.Or(strings.Join(p.known, ", "), "none")
 	for _, name := range slices.Sorted(maps.Keys(p.values)) {
-		if !slices.Contains(p.known, name) {
-			errs = append(errs, fmt.Errorf("unknown URL parameter %q; this takes %s", name, cmp.Or(strings.Join(p.known, ", "), "none")))
+		switch {
+		case slices.Contains(p.known, name):
+		case parameterName.MatchString(name) && strings.Trim(p.values.Get(name), "=") != "":
+			errs = append(errs, fmt.Errorf("unknown URL parameter %q; this takes %s", name, known))
+		default: // it may be the rest of a secret that has an & or a # in it
+			errs = append(errs, fmt.Errorf("a URL parameter is not of the form name=value (in a value, write special characters as %%XX); this takes %s", known))
 		}
 	}
 	return errors.Join(errs...)
 }
+
+var parameterName = regexp.MustCompile(`^[\w.-]+$`)
 
 // All returns every value of a parameter that may repeat.
 func (p *Params) All(name string) []string {

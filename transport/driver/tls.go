@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 )
 
@@ -46,8 +47,15 @@ func (p *Params) certificate() []tls.Certificate {
 	if cert == "" && key == "" {
 		return nil
 	}
+	if cert == "" || key == "" {
+		p.Fail(errors.New("the URL parameters cert and key go together"))
+		return nil
+	}
 	pair, err := tls.LoadX509KeyPair(cert, key)
-	if err != nil {
+	if unread, ok := errors.AsType[*fs.PathError](err); ok && unread.Path == key {
+		// Without the path, which may be the key itself, given by mistake.
+		p.Fail(fmt.Errorf("key: cannot read the file: %w", unread.Err))
+	} else if err != nil {
 		p.Fail(fmt.Errorf("cert and key: %w", err))
 	}
 	return []tls.Certificate{pair}

@@ -2,6 +2,7 @@ package http
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,6 +35,9 @@ const maxIdleConnections = 1024
 func NewSender(u *url.URL, opts driver.Options) (*Sender, error) {
 	if u.Hostname() == "" {
 		return nil, errors.New("the URL has no host")
+	}
+	if _, err := strconv.ParseUint(cmp.Or(u.Port(), "80"), 10, 16); err != nil {
+		return nil, errors.New("the URL's port is over 65535")
 	}
 	p := driver.NewParams(u.EscapedFragment())
 	target := *u
@@ -90,10 +94,20 @@ func (s *Sender) post(ctx context.Context, e transport.Envelope) error {
 		return err
 	}
 	defer resp.Body.Close()
+	if resp.StatusCode == http.StatusBadRequest && wantsTLS(resp.Body) {
+		return errors.New("the target answered 400 Bad Request, since it speaks TLS; its URL must start with https://")
+	}
 	if resp.ContentLength != 0 {
 		_, _ = io.CopyN(io.Discard, resp.Body, maxAnswer) // the status has decided
 	}
 	return s.outcome(resp)
+}
+
+// wantsTLS recognises how Go and nginx answer plain HTTP on a TLS port. That 400
+// is the fault of the URL, and not of the message.
+func wantsTLS(answer io.Reader) bool {
+	text, _ := io.ReadAll(io.LimitReader(answer, maxAnswer))
+	return bytes.Contains(text, []byte("HTTP request to an HTTPS server")) || bytes.Contains(text, []byte("HTTP request was sent to HTTPS port"))
 }
 
 // outcome takes a status for permanent only if it blames the message. One that
@@ -117,7 +131,7 @@ func (s *Sender) outcome(resp *http.Response) error {
 		return transport.RetryAfter(err, time.Duration(seconds)*time.Second)
 	}
 	if at, perr := http.ParseTime(after); perr == nil {
-		return transport.RetryAfter(err, at.Sub(s.clock.Now()))
+		return transport.RetryAfter(err, max(at.Sub(s.clock.Now()), 0))
 	}
 	return err
 }
