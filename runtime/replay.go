@@ -53,6 +53,9 @@ func (r *RouteRunner) replay(ctx context.Context, l store.Letter, patience time.
 	if l.Route != r.route.ID {
 		return transport.Permanent(fmt.Errorf("the letter belongs to route %s", l.Route))
 	}
+	if l.Target == unreadable {
+		return transport.Permanent(errors.New("it could not be read as a message; mend it at its source, and purge it"))
+	}
 	if l.Target != "" {
 		return r.resend(ctx, l, patience)
 	}

@@ -47,7 +47,7 @@ func TestCallerWaitsForEveryTargetAndHoldsUpNoOther(t *testing.T) {
 		r.pass(time.Hour)
 		a.waits()
 		second.fail(nil)
-		r.pass(wait.DefaultMax)
+		r.pass(wait.LongestPause)
 		r.must(a.result())
 		r.expect("a b", "", 0)
 	})

@@ -79,5 +79,5 @@ func (r *Route) validate() error {
 			return fmt.Errorf("two targets are named %s", t.Name)
 		}
 	}
-	return nil
+	return r.CheckFeedback(len(r.Steps) > 0)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -24,8 +25,9 @@ type RouteRunner struct {
 	steps Step
 	log   *slog.Logger
 
-	lifecycle   sync.Mutex // held to begin a start or a stop, never to wait for one
-	replaying   bool       // guarded by lifecycle
+	lifecycle   sync.Mutex  // held to begin a start or a stop, never to wait for one
+	replaying   bool        // guarded by lifecycle
+	retired     atomic.Bool // by an Update
 	current     atomic.Pointer[start]
 	started     wait.Latch
 	idleChanged wait.Signal
@@ -38,6 +40,9 @@ func newRunner(rt *Runtime, route Route) (*RouteRunner, error) {
 	}
 	route.MaxInFlight = cmp.Or(route.MaxInFlight, defaultMaxInFlight)
 	route.Concurrency = min(max(route.Concurrency, 1), route.MaxInFlight)
+	if last := route.refuseFeedback(); last != nil {
+		route.Steps = append(slices.Clip(route.Steps), last)
+	}
 	return &RouteRunner{rt: rt, route: route, steps: Chain(route.Steps...), log: rt.cfg.Logger.With("route", route.ID)}, nil
 }
 

@@ -53,6 +53,8 @@ type Runtime struct {
 	changed     wait.Signal // anything that readiness depends on
 	idleChanged wait.Signal // any route's
 
+	updating sync.Mutex // held for the length of an Update
+
 	mu      sync.Mutex
 	runners []*RouteRunner // replaced, never changed in place
 	running bool
@@ -75,26 +77,10 @@ func New(cfg Config, routes ...Route) (*Runtime, error) {
 	cfg.ShutdownTimeout = cmp.Or(cfg.ShutdownTimeout, DefaultShutdownTimeout)
 	cfg.StopGrace = cmp.Or(cfg.StopGrace, DefaultStopGrace)
 	rt.cfg = cfg
-	for _, route := range routes {
-		if _, err := rt.add(route); err != nil {
-			return nil, err
-		}
-	}
-	return rt, nil
-}
-
-func (rt *Runtime) add(route Route) (*RouteRunner, error) {
-	r, err := newRunner(rt, route)
-	if err != nil {
+	if err := rt.Update(context.Background(), nil, routes...); err != nil {
 		return nil, err
 	}
-	rt.mu.Lock()
-	defer rt.mu.Unlock()
-	if slices.ContainsFunc(rt.runners, func(other *RouteRunner) bool { return other.route.ID == route.ID }) {
-		return nil, fmt.Errorf("two routes have the ID %q", route.ID)
-	}
-	rt.runners = append(slices.Clip(rt.runners), r)
-	return r, nil
+	return rt, nil
 }
 
 // ErrNoRoute is wrapped by the error for an unknown route.
@@ -103,11 +89,15 @@ var ErrNoRoute = errors.New("no such route")
 // Route returns the runner of a route.
 func (rt *Runtime) Route(id string) (*RouteRunner, error) {
 	runners, _ := rt.snapshot()
-	i := slices.IndexFunc(runners, func(r *RouteRunner) bool { return r.route.ID == id })
+	i := indexOf(runners, id)
 	if i < 0 {
 		return nil, fmt.Errorf("%w: %q", ErrNoRoute, id)
 	}
 	return runners[i], nil
+}
+
+func indexOf(runners []*RouteRunner, id string) int {
+	return slices.IndexFunc(runners, func(r *RouteRunner) bool { return r.route.ID == id })
 }
 
 // Start starts every route or, if one cannot start, none. It does not wait for
@@ -123,16 +113,20 @@ func (rt *Runtime) Start(ctx context.Context) error {
 
 // Stop stops every route at once, as [RouteRunner.Stop] does.
 func (rt *Runtime) Stop(ctx context.Context) error {
-	runners := rt.setRunning(false)
+	err := stopAll(ctx, rt.setRunning(false))
+	if rt.ownStore != nil {
+		err = errors.Join(err, rt.ownStore.Close())
+	}
+	return err
+}
+
+func stopAll(ctx context.Context, runners []*RouteRunner) error {
 	errs := make([]error, len(runners))
 	var stops sync.WaitGroup
 	for i, r := range runners {
 		stops.Go(func() { errs[i] = r.Stop(ctx) })
 	}
 	stops.Wait()
-	if rt.ownStore != nil {
-		errs = append(errs, rt.ownStore.Close())
-	}
 	return errors.Join(errs...)
 }
 
@@ -152,6 +146,6 @@ func (rt *Runtime) snapshot() (runners []*RouteRunner, running bool) {
 
 // runs reports whether the runtime is running, with r as one of its routes.
 func (rt *Runtime) runs(r *RouteRunner) bool {
-	runners, running := rt.snapshot()
-	return running && slices.Contains(runners, r)
+	_, running := rt.snapshot()
+	return running && !r.retired.Load()
 }

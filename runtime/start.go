@@ -111,6 +111,7 @@ func (s *start) beginStop() {
 		s.gate.set(ErrConsumerStopping)
 		s.started.Set(false)
 		s.rt.changed.Notify()
+		s.log.Info("intake closed")
 		go s.shutDown()
 	})
 }

@@ -93,8 +93,15 @@ func (s *start) laneOf(e transport.Envelope) *lane {
 	return best
 }
 
+// unreadable stands for the target in the letter of what was no message, so that no replay sends it.
+const unreadable = "(unreadable)"
+
 func (s *start) stepReceived(l *lane) {
 	for m := range l.received {
+		if m.Err != nil {
+			s.settle(m, s.deadLetter(s.ctx, unreadable, m.Envelope, m.Err))
+			continue
+		}
 		switch result := s.runSteps(s.ctx, m.Envelope); result.Outcome {
 		case Stopped:
 			s.settle(m, true)

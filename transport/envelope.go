@@ -5,6 +5,9 @@ import (
 	"maps"
 )
 
+// CorrelationHeader holds what a protocol calls correlation data, or a correlation ID.
+const CorrelationHeader = "x-bridge.correlation-id"
+
 // An Envelope is one message, in a form that no protocol owns.
 type Envelope struct {
 	// ID identifies the message from hop to hop.

@@ -7,7 +7,12 @@ import (
 
 // Permanent marks an error as one that trying again cannot mend. Any other
 // error is transient, so that one nobody foresaw loses no message.
-func Permanent(err error) error { return permanent{err} }
+func Permanent(err error) error {
+	if err == nil {
+		return nil
+	}
+	return permanent{err}
+}
 
 // IsPermanent reports whether err, or an error that it wraps, is [Permanent].
 func IsPermanent(err error) bool {
@@ -20,7 +25,12 @@ type permanent struct{ error }
 func (p permanent) Unwrap() error { return p.error }
 
 // RetryAfter marks a transient error with the pause that the other side asked for.
-func RetryAfter(err error, d time.Duration) error { return delayed{err, d} }
+func RetryAfter(err error, d time.Duration) error {
+	if err == nil {
+		return nil
+	}
+	return delayed{err, d}
+}
 
 // RetryDelay returns the pause that err asks for, or 0.
 func RetryDelay(err error) time.Duration {

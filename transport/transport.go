@@ -39,6 +39,14 @@ type Delivery struct {
 	// Ack lets the source forget the message. It does not block, and is called at
 	// most once, from any goroutine and in any order.
 	Ack func()
+	// Err says why what the source holds is no message. Payload is then its raw form.
+	Err error
+}
+
+// A Consumer is a [Receiver] that may take a message away from other readers,
+// as one of a queue does.
+type Consumer interface {
+	Consumes() bool
 }
 
 // A Sender gives messages to a target. It can be opened again after Close.
@@ -56,4 +64,11 @@ type Sender interface {
 	Window() int
 	// Close disconnects before ctx ends.
 	Close(ctx context.Context) error
+}
+
+// A Feeder is a [Sender] that can tell when its messages would come back.
+type Feeder interface {
+	// Feeds returns nil if r can get nothing that is sent here. Otherwise it returns
+	// a test of a message's subject, which holds for "" if it holds for all.
+	Feeds(r Receiver) func(subject string) bool
 }

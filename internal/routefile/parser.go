@@ -27,6 +27,8 @@ type parser struct {
 	secrets secrets
 	source  []string // the file's lines, if they are known
 	visited int
+
+	setsSubject bool // in the route that is being read
 }
 
 // maxNodes bounds what aliases can make of a small file. A long value counts as

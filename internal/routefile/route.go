@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"slices"
 
 	"go.yaml.in/yaml/v3"
 
@@ -19,6 +18,8 @@ var validID = regexp.MustCompile(`^[\pL\d][\pL\d_.-]*$`)
 
 func (p *parser) route(n *yaml.Node) (r runtime.Route) {
 	var from, to *yaml.Node
+	before := len(p.errs)
+	p.setsSubject = false
 	p.mapping(n, keys{
 		"id": func(n *yaml.Node) {
 			r.ID = scalar(p, n, "an ID of letters, digits, dots, dashes and underscores", func(id string) (string, bool) { return id, validID.MatchString(id) })
@@ -36,12 +37,15 @@ func (p *parser) route(n *yaml.Node) (r runtime.Route) {
 	}, "id", "from", "to")
 
 	opts := p.opts
-	opts.Logger = opts.Logger.With("route", r.ID)
+	opts.Route, opts.Logger = r.ID, opts.Logger.With("route", r.ID)
 	if from != nil {
 		r.From = connect(p, from, opts, open.Receiver)
 	}
 	if to != nil {
 		r.To = p.targets(to, opts)
+	}
+	if len(p.errs) == before {
+		p.check(n, r.CheckFeedback(p.setsSubject))
 	}
 	return r
 }
@@ -58,11 +62,12 @@ func connect[T interface{ Close(context.Context) error }](p *parser, n *yaml.Nod
 }
 
 func (p *parser) targets(list *yaml.Node, opts driver.Options) (targets []runtime.Target) {
+	twins := map[string]int{}
 	for _, n := range p.list(list) {
 		// A target is named as it is written, so no value from the environment shows.
 		name := driver.Redact(n.Value)
-		for twin := 2; slices.ContainsFunc(targets, func(t runtime.Target) bool { return t.Name == name }); twin++ {
-			name = fmt.Sprintf("%s (%d)", driver.Redact(n.Value), twin)
+		if twins[name]++; twins[name] > 1 {
+			name = fmt.Sprintf("%s (%d)", name, twins[name])
 		}
 		targets = append(targets, runtime.Target{Name: name, Sender: connect(p, n, opts, open.Sender)})
 	}
@@ -93,7 +98,7 @@ func (p *parser) policies(list *yaml.Node) (policies []runtime.ErrorPolicy) {
 		var policy runtime.ErrorPolicy
 		p.mapping(n, keys{
 			"match": func(n *yaml.Node) {
-				policy.Match = scalar(p, n, "any, expression, circuit_open, panic or consumer_stopping", func(name string) (error, bool) { //nolint:revive // the error is the value
+				policy.Match = scalar(p, n, "any, expression, circuit_open, panic or consumer_stopping", func(name string) (error, bool) {
 					err, ok := errorNames[name]
 					return err, ok
 				})

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
+	"regexp"
 	"strings"
 	"time"
 
@@ -21,6 +21,9 @@ import (
 type File struct {
 	Settings
 	Routes []runtime.Route
+
+	source  []byte
+	digests map[string]digest // by route ID
 }
 
 // Settings are what a file says beside its routes.
@@ -33,7 +36,7 @@ type Settings struct {
 
 // Load reads a route file. Its error names every fault, each with its line.
 func Load(path string, opts driver.Options) (*File, error) {
-	data, err := os.ReadFile(path)
+	data, err := Read(path)
 	if err != nil {
 		return nil, err
 	}
@@ -48,20 +51,24 @@ func Parse(name string, data []byte, opts driver.Options) (*File, error) {
 	case errors.Is(err, io.EOF):
 		return nil, fmt.Errorf("%s: there are no routes", name)
 	case err != nil:
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, syntaxError(name, data, err)
 	}
 	if err := d.Decode(&another); !errors.Is(err, io.EOF) && (err != nil || !isNull(another.Content[0])) {
 		return nil, fmt.Errorf("%s: more follows the first YAML document; put all routes in one list", name)
 	}
-	p := &parser{name: name, opts: opts.WithDefaults()}
-	return p.finish(p.file(document.Content[0]))
+	p := &parser{name: name, source: linesOf(data), opts: opts.WithDefaults()}
+	f := p.file(document.Content[0])
+	f.source = data
+	return p.finish(f)
 }
 
+var filterParam = regexp.MustCompile(`\b(topic|share)=[^&]*`)
+
 // FromURLs makes the file that has one route and nothing else. The route's ID
-// derives from its URLs, less their credentials and parameters.
+// derives from its URLs, less their credentials and the parameters that only tune them.
 func FromURLs(from string, to []string, opts driver.Options) (*File, error) {
 	text := func(value string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: value} }
-	targets, identity := &yaml.Node{Kind: yaml.SequenceNode}, []string{driver.Redact(from)}
+	targets, identity := &yaml.Node{Kind: yaml.SequenceNode}, append(filterParam.FindAllString(from, -1), driver.Redact(from))
 	for _, url := range to {
 		targets.Content, identity = append(targets.Content, text(url)), append(identity, driver.Redact(url))
 	}
@@ -75,6 +82,7 @@ func FromURLs(from string, to []string, opts driver.Options) (*File, error) {
 
 func (p *parser) file(n *yaml.Node) *File {
 	f := &File{Settings: Settings{Store: runtime.DefaultStore, ShutdownTimeout: runtime.DefaultShutdownTimeout}}
+	f.digests = map[string]digest{}
 	p.mapping(n, keys{
 		"monitor": func(n *yaml.Node) {
 			var err error
@@ -92,6 +100,9 @@ func (p *parser) file(n *yaml.Node) *File {
 					p.failf(n, "the route on line %d has the ID %s too", line, r.ID)
 				}
 				f.Routes, lines[r.ID] = append(f.Routes, r), n.Line
+				if p.errs == nil {
+					f.digests[r.ID] = p.digest(n)
+				}
 			}
 		},
 	})

@@ -27,11 +27,14 @@ func (p *parser) steps(items []*yaml.Node) (made []runtime.Step) {
 			continue
 		}
 		p.mapping(item, keys{
-			"filter":      func(n *yaml.Node) { add(steps.Filter(p.condition(n))) },
-			"transform":   func(n *yaml.Node) { add(steps.Transform(p.expression(n))) },
-			"set_subject": func(n *yaml.Node) { add(steps.SetSubject(p.computed(n))) },
-			"delay":       func(n *yaml.Node) { add(steps.Delay(p.opts.Clock, p.duration(n))) },
-			"throttle":    func(n *yaml.Node) { add(p.throttle(n)) },
+			"filter":    func(n *yaml.Node) { add(steps.Filter(p.condition(n))) },
+			"transform": func(n *yaml.Node) { add(steps.Transform(p.expression(n))) },
+			"set_subject": func(n *yaml.Node) {
+				p.setsSubject = true
+				add(steps.SetSubject(p.computed(n)))
+			},
+			"delay":    func(n *yaml.Node) { add(steps.Delay(p.opts.Clock, p.duration(n))) },
+			"throttle": func(n *yaml.Node) { add(p.throttle(n)) },
 			"set_header": func(n *yaml.Node) {
 				set := p.members(n, func(name, value *yaml.Node) { add(steps.SetHeader(p.filled(name), p.computed(value))) })
 				if set != nil && len(set) == 0 {

@@ -11,8 +11,8 @@ import (
 
 // The bounds of a [Backoff] that sets none.
 const (
-	DefaultMin = 100 * time.Millisecond
-	DefaultMax = 5 * time.Second
+	FirstPause   = 100 * time.Millisecond
+	LongestPause = 5 * time.Second
 )
 
 // A Backoff spaces out attempts: each pause is twice the last, from Min to Max,
@@ -23,8 +23,8 @@ type Backoff struct {
 
 // Delay returns the pause after so many failures in a row, the first being 1.
 func (b Backoff) Delay(failures int) time.Duration {
-	d := cmp.Or(b.Min, DefaultMin)
-	limit := cmp.Or(b.Max, max(DefaultMax, d))
+	d := cmp.Or(b.Min, FirstPause)
+	limit := cmp.Or(b.Max, max(LongestPause, d))
 	for ; failures > 1 && d < limit; failures-- {
 		d += min(d, limit-d)
 	}

@@ -106,6 +106,10 @@ func TestRedact(t *testing.T) {
 		"mqtt://me:secret@host/a/#?b=c": "mqtt://host/a/#",
 		"http://host/in?token=secret":   "http://host/in",
 		"http://host/in#token=secret":   "http://host/in",
+		"http://host:80?token=se@cret":  "http://…",
+		"http://me:se@cret?x@host":      "http://…",
+		"me:secret@host:%/x":            "host:%/x",
+		"file:///var/a@b.jsonl":         "file:///var/a@b.jsonl",
 	} {
 		if got := driver.Redact(text); got != want {
 			t.Errorf("Redact(%q) = %q; want %q", text, got, want)

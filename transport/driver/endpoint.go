@@ -73,6 +73,7 @@ func (e *Endpoint) Serve(ctx context.Context, handler http.Handler) (err error) 
 		return fmt.Errorf("%s%s is served already", e.address, e.path)
 	}
 	e.listener, e.handler, e.requests, l.endpoints[e.path] = l, handler, new(sync.WaitGroup), e
+	e.opts.Logger.Info("listening", "address", l.address)
 	return nil
 }
 

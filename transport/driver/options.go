@@ -5,6 +5,7 @@ package driver
 import (
 	"cmp"
 	"log/slog"
+	"os"
 
 	"github.com/bridgectl/bridgectl/clock"
 )
@@ -13,6 +14,14 @@ import (
 type Options struct {
 	Clock  clock.Clock  // the real one by default
 	Logger *slog.Logger // slog.Default by default
+
+	// Route names what a receiver keeps between runs: a session, or a file's offset.
+	Route string
+	// Instance tells apart the processes that share a route's work. It is the
+	// host's name by default.
+	Instance string
+	// Ephemeral makes a receiver start at the present and leave nothing behind.
+	Ephemeral bool
 }
 
 // WithDefaults fills in what is not set.
@@ -21,5 +30,8 @@ func (o Options) WithDefaults() Options {
 		o.Clock = clock.Real{}
 	}
 	o.Logger = cmp.Or(o.Logger, slog.Default())
+	if o.Instance == "" {
+		o.Instance, _ = os.Hostname() // no name is a name too
+	}
 	return o
 }

@@ -13,7 +13,12 @@ import (
 
 // ParseURL is url.Parse with errors that do not repeat the text, which may hold secrets.
 func ParseURL(text string) (*url.URL, error) {
-	u, err := url.Parse(strings.TrimSpace(text))
+	text = strings.TrimSpace(text)
+	escaped := text
+	if strings.HasPrefix(strings.ToLower(text), "mqtt") {
+		escaped = strings.ReplaceAll(text, "#", "%23") // a wildcard, not a fragment
+	}
+	u, err := url.Parse(escaped)
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a valid URL; in a name or a password, write special characters as %%XX", Redact(text))
 	}
@@ -23,11 +28,18 @@ func ParseURL(text string) (*url.URL, error) {
 	return u, nil
 }
 
-var credentials = regexp.MustCompile(`//[^?]*@|//[^/@]*:[^/@]*\?.*@`)
+var scheme = regexp.MustCompile(`^[a-zA-Z][\w+.-]*://`)
 
 // Redact returns a URL, valid or not, without its credentials and parameters.
 func Redact(text string) string {
-	text, _, _ = strings.Cut(credentials.ReplaceAllString(strings.TrimSpace(text), "//"), "?")
+	text = strings.TrimSpace(text)
+	if at := strings.LastIndex(text, "@"); at >= 0 && !strings.HasPrefix(text, "file:") {
+		if strings.ContainsAny(text[:at], "?#") {
+			return scheme.FindString(text) + "…" // either side of it may be a secret
+		}
+		text = scheme.FindString(text) + text[at+1:]
+	}
+	text, _, _ = strings.Cut(text, "?")
 	if before, after, _ := strings.Cut(text, "#"); strings.Contains(after, "=") {
 		return before
 	}

@@ -5,7 +5,6 @@ package http
 import (
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/bridgectl/bridgectl/transport"
+	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
 // The headers that carry an envelope's ID and subject, escaped as a URL's path is.
@@ -37,14 +37,14 @@ var credentials = []string{"authorization", "proxy-authorization", "cookie"}
 // envelopeOf makes the message of a request. Its headers are named in lower case.
 func envelopeOf(r *http.Request, body []byte) transport.Envelope {
 	e := transport.Envelope{
-		ID: unescape(r.Header.Get(IDHeader)), Subject: r.URL.Path,
+		ID: driver.Unescape(r.Header.Get(IDHeader)), Subject: r.URL.Path,
 		Headers: make(map[string]string, len(r.Header)), Payload: body,
 	}
 	if e.ID == "" {
 		e.ID = uuid.NewString()
 	}
 	if subject := r.Header[SubjectHeader]; subject != nil {
-		e.Subject = unescape(subject[0])
+		e.Subject = driver.Unescape(subject[0])
 	}
 	for name, values := range r.Header {
 		name = strings.ToLower(name)
@@ -67,21 +67,11 @@ func headerOf(e transport.Envelope) (http.Header, error) {
 		}
 	}
 	if e.ID != "" {
-		h[IDHeader] = []string{escape(e.ID)}
+		h[IDHeader] = []string{driver.Escape(e.ID)}
 	}
-	h[SubjectHeader] = []string{escape(e.Subject)}
+	h[SubjectHeader] = []string{driver.Escape(e.Subject)}
 	if h["User-Agent"] == nil {
 		h["User-Agent"] = nil // or Go would add its own to the message
 	}
 	return h, nil
-}
-
-func escape(text string) string { return strings.ReplaceAll(url.PathEscape(text), "%2F", "/") }
-
-// unescape takes a text that is not escaped for what it is.
-func unescape(text string) string {
-	if plain, err := url.PathUnescape(text); err == nil {
-		return plain
-	}
-	return text
 }

@@ -11,7 +11,10 @@ import (
 
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/file"
 	"github.com/bridgectl/bridgectl/transport/http"
+	"github.com/bridgectl/bridgectl/transport/mqtt"
+	"github.com/bridgectl/bridgectl/transport/sse"
 )
 
 // Options are what a transport needs beyond its URL.
@@ -25,6 +28,11 @@ type protocol struct {
 var protocols = map[string]protocol{
 	"http":  of(http.NewReceiver, http.NewSender),
 	"https": of(http.NewReceiver, http.NewSender),
+	"mqtt":  of(mqtt.NewReceiver, mqtt.NewSender),
+	"mqtts": of(mqtt.NewReceiver, mqtt.NewSender),
+	"sse":   of(sse.NewReceiver, sse.NewSender),
+	"sses":  of(sse.NewReceiver, sse.NewSender),
+	"file":  of(file.NewReceiver, file.NewSender),
 }
 
 func of[R transport.Receiver, S transport.Sender](receiver func(*url.URL, Options) (R, error), sender func(*url.URL, Options) (S, error)) protocol {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -59,7 +58,7 @@ Exit status: 0 valid, 1 not valid, 2 could not be read.`,
 		Example: "  bridgectl validate routes.yaml",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			data, err := os.ReadFile(args[0])
+			data, err := routefile.Read(args[0])
 			if err != nil {
 				return err
 			}

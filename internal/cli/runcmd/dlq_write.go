@@ -55,7 +55,7 @@ Exit status: 0 all delivered, 1 some remain, 2 could not run.`,
 		Example: "  bridgectl dlq replay routes.yaml\n  bridgectl dlq replay routes.yaml 7 8",
 	}
 	s.register(cmd)
-	cmd.Flags().Var((*positiveDuration)(&timeout), "timeout", "how long to keep trying a target that is down")
+	cmd.Flags().Var((*app.Duration)(&timeout), "timeout", "how long to keep trying a target that is down")
 	return s.command(cmd, func(cmd *cobra.Command) error { return s.replay(cmd, timeout) })
 }
 

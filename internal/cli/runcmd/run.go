@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -25,6 +26,7 @@ import (
 type runOptions struct {
 	routes
 	override  routefile.Settings
+	instance  string
 	logFormat string
 }
 
@@ -36,7 +38,8 @@ func newRun() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [FILE]",
 		Short: "Run routes until SIGTERM or SIGINT, then drain them",
-		Long: `Run runs the routes of a file, or the one from --from to --to.
+		Long: `Run runs the routes of a file, or the one from --from to --to. It applies changes to
+the file's routes as they are saved.
 
 The first SIGTERM or SIGINT closes intake and lets accepted messages finish. The
 second cancels them, and they stay at their source. Flags override the file, and
@@ -51,7 +54,8 @@ second cancels them, and they stay at their source. Flags override the file, and
 	opts.register(cmd)
 	cmd.Flags().StringVar(&opts.override.Monitor, "monitor", "", "serve readiness, health and metrics at this `address`")
 	cmd.Flags().StringVar(&opts.override.Store, "store", "", "the dead-letter store's `file` (default "+runtime.DefaultStore+")")
-	cmd.Flags().DurationVar(&opts.override.ShutdownTimeout, "shutdown-timeout", 0, "how long a stop lets messages finish (default 25s)")
+	cmd.Flags().Var((*app.Duration)(&opts.override.ShutdownTimeout), "shutdown-timeout", "how long a stop lets messages finish (default 25s)")
+	cmd.Flags().StringVar(&opts.instance, "instance", "", "this process's `name` among those that share work (default: the host's)")
 	app.Choice(cmd, &opts.logFormat, "log-format", "how to write the log", "text", "json")
 	return cmd
 }
@@ -63,7 +67,8 @@ func run(ctx context.Context, stderr io.Writer, opts runOptions, path string) (e
 	if opts.logFormat == "json" {
 		log = slog.New(slog.NewJSONHandler(stderr, nil))
 	}
-	file, err := opts.load(path, driver.Options{Logger: log})
+	transports := driver.Options{Logger: log, Instance: opts.instance}
+	file, err := opts.load(path, transports)
 	if err != nil {
 		return err
 	}
@@ -89,6 +94,11 @@ func run(ctx context.Context, stderr io.Writer, opts runOptions, path string) (e
 
 	if err := rt.Start(ctx); err != nil {
 		return err
+	}
+	var reloads sync.WaitGroup
+	defer reloads.Wait()
+	if path != "" {
+		reloads.Go(func() { routefile.NewWatcher(path, file, rt, transports).Run(running, draining) })
 	}
 	if rt.WaitLevel(running, runtime.Full) == nil {
 		log.Info("ready")

@@ -45,7 +45,7 @@ Exit status: 0 if it answered, whatever its level; 2 if it did not.`,
 		},
 	}
 	app.Choice(cmd, &format, "format", "how to print the result", "text", "json")
-	cmd.Flags().Var((*positiveDuration)(&timeout), "timeout", "how long to wait for the answer")
+	cmd.Flags().Var((*app.Duration)(&timeout), "timeout", "how long to wait for the answer")
 	return cmd
 }
 

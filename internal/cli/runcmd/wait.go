@@ -38,7 +38,7 @@ Exit status: 0 reached, 1 not reached in time, 2 could not run.`,
 		},
 	}
 	app.Choice(cmd, &level, "level", "the level to wait for", "live", "running", "connected", "subscribed", "full")
-	cmd.Flags().Var((*positiveDuration)(&timeout), "timeout", "how long to wait")
+	cmd.Flags().Var((*app.Duration)(&timeout), "timeout", "how long to wait")
 	return cmd
 }
 

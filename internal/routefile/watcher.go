@@ -1,0 +1,149 @@
+package routefile
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/internal/wait"
+	"github.com/bridgectl/bridgectl/internal/watch"
+	"github.com/bridgectl/bridgectl/runtime"
+	"github.com/bridgectl/bridgectl/transport/driver"
+)
+
+// A Watcher applies the changes of a route file to a runtime.
+type Watcher struct {
+	Poll time.Duration
+	// Settle is how long new content must stay the same before it counts. Content
+	// that may be only the start of what is being written must do so for Doubt.
+	Settle, Doubt time.Duration
+
+	path    string
+	opts    driver.Options
+	rt      *runtime.Runtime
+	started wait.Latch
+	changed wait.Signal
+
+	mu      sync.Mutex
+	applied *File
+	last    time.Time
+}
+
+// NewWatcher returns the watcher of a file whose routes rt runs now.
+func NewWatcher(path string, running *File, rt *runtime.Runtime, opts driver.Options) *Watcher {
+	return &Watcher{
+		Poll: 2 * time.Second, Settle: 100 * time.Millisecond, Doubt: 5 * time.Second,
+		path: path, opts: opts.WithDefaults(), rt: rt, applied: running,
+	}
+}
+
+// Started is closed once no change can be missed.
+func (w *Watcher) Started() <-chan struct{} { return w.started.Done() }
+
+// LastApplied returns when a change was last applied, or the zero time, and a
+// channel that is closed at the next.
+func (w *Watcher) LastApplied() (at time.Time, next <-chan struct{}) {
+	next = w.changed.Next()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.last, next
+}
+
+// Run watches until ctx ends. The drain of a changed route is cut short only by abort.
+func (w *Watcher) Run(ctx, abort context.Context) {
+	changes := watch.New(w.opts.Clock, w.path, w.Poll)
+	defer changes.Close()
+	w.started.Set(true)
+	defer w.started.Set(false)
+
+	for seen := (version{data: w.applied.source}); ctx.Err() == nil; {
+		now := w.read()
+		if now.equal(seen) {
+			seen = now
+			_ = changes.Wait(ctx) // the loop's condition sees why it ended
+			continue
+		}
+		inPlace := now.err == nil && seen.info != nil && os.SameFile(now.info, seen.info)
+		if w.consider(ctx, abort, now, inPlace) {
+			seen = now
+		}
+	}
+}
+
+// A version is what the file holds at one time.
+type version struct {
+	data []byte
+	info os.FileInfo
+	err  error
+}
+
+func (w *Watcher) read() (v version) {
+	if v.info, v.err = os.Stat(w.path); v.err == nil {
+		v.data, v.err = Read(w.path)
+	}
+	return v
+}
+
+func (v version) equal(other version) bool {
+	return bytes.Equal(v.data, other.data) && (v.err == nil) == (other.err == nil)
+}
+
+// stays reports whether the file stays as it is for a while.
+func (w *Watcher) stays(ctx context.Context, v version, d time.Duration) bool {
+	for ; d > 0; d -= w.Settle {
+		if clock.Wait(ctx, w.opts.Clock, w.Settle) != nil || !w.read().equal(v) {
+			return false
+		}
+	}
+	return true
+}
+
+// consider applies a version or refuses it, and reports false if another came first.
+func (w *Watcher) consider(ctx, abort context.Context, v version, inPlace bool) bool {
+	if !w.stays(ctx, v, w.Settle) {
+		return false
+	}
+	next, err := (*File)(nil), v.err
+	if err == nil {
+		next, err = Parse(w.path, v.data, w.opts)
+	}
+	// The start of a route file can be a valid one, with fewer routes or steps.
+	if err == nil && inPlace {
+		remove, _ := next.changesFrom(w.applied)
+		rest, isStart := bytes.CutPrefix(w.applied.source, v.data)
+		if line, _, _ := bytes.Cut(rest, []byte("\n")); isStart && endsMidLine(v.data) && len(bytes.TrimSpace(line)) > 0 {
+			err = errors.New("the file is cut off in the middle of a line; if it is whole, end that line")
+		} else if (remove != nil || isStart || endsMidLine(v.data) && !endsMidLine(w.applied.source)) && !w.stays(ctx, v, w.Doubt) {
+			return false
+		}
+	}
+	if err == nil {
+		err = w.apply(abort, next)
+	}
+	if err != nil {
+		w.opts.Logger.Error("not reloaded; the old routes keep running", "error", err)
+	}
+	return true
+}
+
+func endsMidLine(data []byte) bool { return !bytes.HasSuffix(data, []byte("\n")) }
+
+func (w *Watcher) apply(ctx context.Context, next *File) error {
+	remove, put := next.changesFrom(w.applied)
+	if err := w.rt.Update(ctx, remove, put...); err != nil {
+		return err
+	}
+	if next.Settings != w.applied.Settings {
+		w.opts.Logger.Warn("only routes are reloaded; the other settings change at the next start")
+	}
+	w.mu.Lock()
+	w.applied, w.last = next, w.opts.Clock.Now()
+	w.mu.Unlock()
+	w.opts.Logger.Info("reloaded", "changed", len(put), "removed", len(remove))
+	w.changed.Notify()
+	return nil
+}

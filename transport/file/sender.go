@@ -1,0 +1,121 @@
+// Package file is the transport for file: URLs. It reads and appends dumps in
+// bridgectl's own format, one message a line.
+package file
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/internal/atomicfile"
+	"github.com/bridgectl/bridgectl/testcontent/dump"
+	"github.com/bridgectl/bridgectl/transport"
+	"github.com/bridgectl/bridgectl/transport/driver"
+)
+
+// pathOf reads file:out.jsonl, file://out.jsonl and file:///var/out.jsonl.
+func pathOf(u *url.URL, p *driver.Params) string {
+	path := cmp.Or(driver.Unescape(u.Opaque), u.Host+u.Path)
+	if path == "" || u.Fragment != "" {
+		p.Fail(errors.New("want a path, as in file:out.jsonl; write a # in it as %23"))
+	}
+	path, err := filepath.Abs(filepath.FromSlash(path))
+	if err != nil {
+		p.Fail(err)
+	}
+	return path
+}
+
+// A Sender appends messages to a file, and accepts them once they are on disk.
+// It opens the file for each batch, so the file can be rotated at any time.
+type Sender struct {
+	path  string
+	clock clock.Clock
+	mu    sync.Mutex // held to write, and not to sync
+}
+
+// NewSender returns a sender to the file at u, which takes no parameters.
+func NewSender(u *url.URL, opts driver.Options) (*Sender, error) {
+	p := driver.NewParams(u.RawQuery)
+	return &Sender{path: pathOf(u, p), clock: opts.WithDefaults().Clock}, p.Err()
+}
+
+// Open makes the file, if need be.
+func (s *Sender) Open(context.Context) error { return s.append(nil) }
+
+// Send implements [transport.Sender].
+func (s *Sender) Send(ctx context.Context, batch []transport.Envelope) []error {
+	var lines []byte
+	for _, e := range batch {
+		lines = dump.Append(lines, e, s.clock.Now(), dump.Acked)
+	}
+	err := ctx.Err()
+	if err == nil {
+		err = s.append(lines)
+	}
+	if err != nil {
+		return transport.FailFrom(nil, len(batch), 0, err)
+	}
+	return nil
+}
+
+func (s *Sender) append(lines []byte) error {
+	f, err := os.OpenFile(s.path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	size, err := s.write(f, lines)
+	if err == nil && size == 0 {
+		err = atomicfile.SyncDir(filepath.Dir(s.path)) // the file may be new
+	}
+	if err != nil {
+		return err
+	}
+	return f.Sync()
+}
+
+// write appends all of lines or none, and returns the size that the file had.
+func (s *Sender) write(f *os.File, lines []byte) (size int64, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	info, err := f.Stat()
+	if err != nil {
+		return 0, err
+	}
+	if !info.Mode().IsRegular() {
+		return 0, errors.New(s.path + " is not a regular file, so what is written cannot be synced")
+	}
+	last := []byte{'\n'}
+	if size = info.Size(); size > 0 {
+		if _, err := f.ReadAt(last, size-1); err != nil {
+			return size, err
+		}
+	}
+	if last[0] != '\n' && len(lines) > 0 {
+		lines = append([]byte{'\n'}, lines...) // a crash cut the last line short
+	}
+	if _, err = f.Write(lines); err != nil {
+		err = errors.Join(err, f.Truncate(size))
+	}
+	return size, err
+}
+
+const window = 512
+
+// Window implements [transport.Sender].
+func (*Sender) Window() int { return window }
+
+// Close implements [transport.Sender].
+func (*Sender) Close(context.Context) error { return nil }
+
+// Feeds implements [transport.Feeder].
+func (s *Sender) Feeds(from transport.Receiver) func(subject string) bool {
+	r, ok := from.(*Receiver)
+	return driver.FeedsIf(ok && r.path == s.path)
+}

@@ -1,0 +1,140 @@
+// Package mqtt is the transport for mqtt:// and mqtts://. It speaks MQTT 5.
+//
+// It drives paho's packet codec itself, because paho's client can neither send
+// acknowledgements in order without a timer nor pipeline publishes in order.
+package mqtt
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha256"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/eclipse/paho.golang/packets"
+
+	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/transport/driver"
+)
+
+// ErrVersion is why a session cannot connect to a broker that lacks MQTT 5.
+var ErrVersion = errors.New("the broker does not speak MQTT 5")
+
+// A broker is what a receiver's and a sender's URL have in common.
+type broker struct {
+	address   string
+	user      *url.Userinfo
+	tls       *tls.Config
+	clientID  string
+	qos       byte
+	keepAlive time.Duration
+	timeout   time.Duration
+}
+
+func newBroker(u *url.URL, p *driver.Params) broker {
+	b := broker{
+		address: driver.HostPort(u, "1883"), user: u.User,
+		qos: byte(p.Int("qos", 1, 0, 2)), clientID: p.String("client_id"),
+		keepAlive: p.Duration("keepalive", 30*time.Second), timeout: p.Duration("timeout", 10*time.Second),
+	}
+	if u.Scheme == "mqtts" {
+		b.address, b.tls = driver.HostPort(u, "8883"), p.ClientTLS()
+	}
+	if u.Hostname() == "" {
+		p.Fail(errors.New("the URL has no host"))
+	}
+	if b.keepAlive < time.Second || b.keepAlive > math.MaxUint16*time.Second {
+		p.Fail(errors.New("the URL parameter keepalive must be from 1s to 18h"))
+	}
+	return b
+}
+
+// nameClient derives the client ID, unless the URL has one. It has the 23
+// letters and digits that every broker must accept.
+func (b *broker) nameClient(parts ...string) {
+	if b.clientID == "" {
+		sum := sha256.Sum256([]byte(strings.Join(append(parts, strings.ToLower(b.address), b.user.Username()), "\x00")))
+		b.clientID = fmt.Sprintf("bridgectl%x", sum[:7])
+	}
+}
+
+// connect dials the broker and opens a session with hello, which it completes.
+func (b *broker) connect(ctx context.Context, clk clock.Clock, hello *packets.Connect) (*conn, error) {
+	ctx, cancel := clk.WithTimeout(ctx, b.timeout)
+	defer cancel()
+	dial := new(net.Dialer).DialContext
+	if b.tls != nil {
+		dial = (&tls.Dialer{Config: b.tls}).DialContext
+	}
+	socket, err := dial(ctx, "tcp", b.address)
+	if err != nil {
+		return nil, err
+	}
+
+	password, hasPassword := b.user.Password()
+	hello.ProtocolName, hello.ProtocolVersion, hello.ClientID = "MQTT", 5, b.clientID
+	hello.KeepAlive = uint16(b.keepAlive / time.Second)
+	hello.Username, hello.UsernameFlag = b.user.Username(), b.user.Username() != ""
+	hello.Password, hello.PasswordFlag = []byte(password), hasPassword
+
+	c := newConn(socket, clk)
+	inTime := context.AfterFunc(ctx, func() { socket.Close() })
+	if c.welcome, err = greet(socket, c.in, hello); !inTime() {
+		err = fmt.Errorf("the broker did not answer within %s", b.timeout)
+	}
+	if err != nil {
+		socket.Close()
+		return nil, err
+	}
+	if c.keepAlive = b.keepAlive; valueOr(c.welcome.Properties.ServerKeepAlive, 0) > 0 {
+		c.keepAlive = time.Duration(*c.welcome.Properties.ServerKeepAlive) * time.Second
+	}
+	return c, nil
+}
+
+func greet(w io.Writer, r *bufio.Reader, hello *packets.Connect) (*packets.Connack, error) {
+	if _, err := hello.WriteTo(w); err != nil {
+		return nil, err
+	}
+	switch head, err := r.Peek(2); {
+	case err != nil:
+		return nil, fmt.Errorf("the server hung up without an answer; it may want TLS, or not speak MQTT 5: %w", err)
+	case head[0] != packets.CONNACK<<4:
+		return nil, errors.New("the server's answer is not MQTT")
+	case head[1] == 2: // the length of the answer in MQTT 3
+		return nil, ErrVersion
+	}
+	answer, err := packets.ReadPacket(r)
+	if err != nil {
+		return nil, err
+	}
+	switch welcome, _ := answer.Content.(*packets.Connack); welcome.ReasonCode {
+	case packets.ConnackSuccess:
+		return welcome, nil
+	case packets.ConnackUnsupportedProtocolVersion:
+		return nil, ErrVersion
+	default:
+		return nil, refusal("the connection", welcome.ReasonCode, welcome.Reason())
+	}
+}
+
+// refusal words a reason code with the start of the standard's text for it.
+func refusal(what string, code byte, reason string) error {
+	name, _, _ := strings.Cut(reason, " - ")
+	return fmt.Errorf("the broker refused %s: %s (0x%02X)", what, strings.TrimSuffix(name, "."), code)
+}
+
+// valueOr returns a property of a packet, or what its absence means.
+func valueOr[T byte | uint16 | uint32 | int](property *T, absent T) T {
+	if property == nil {
+		return absent
+	}
+	return *property
+}

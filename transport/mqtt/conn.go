@@ -1,0 +1,188 @@
+package mqtt
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/eclipse/paho.golang/packets"
+
+	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/internal/wait"
+	"github.com/bridgectl/bridgectl/transport"
+)
+
+// ErrTakenOver is why a session is disconnected when another client connects with its ID.
+var ErrTakenOver = errors.New("another client with the same client ID took the session over")
+
+var errClosed = errors.New("the connection is closed")
+
+const bufferSize = 64 << 10
+
+// A conn is one connection to a broker. Packets that are queued while a write
+// is under way leave together in the next.
+type conn struct {
+	socket    net.Conn
+	in        *bufio.Reader
+	clock     clock.Clock
+	welcome   *packets.Connack
+	keepAlive time.Duration
+
+	life context.Context // ends with the connection, and says why
+	end  context.CancelCauseFunc
+
+	heard   atomic.Bool // since the last ping
+	stalled atomic.Bool // the reader waits for room, so silence says nothing
+	mute    atomic.Bool // a write has failed
+
+	wake    chan struct{}
+	wrote   wait.Signal
+	written atomic.Int64 // packets
+
+	mu      sync.Mutex
+	out     *bytes.Buffer
+	queued  int64 // packets
+	leaving bool
+}
+
+func newConn(socket net.Conn, clk clock.Clock) *conn {
+	c := &conn{socket: socket, clock: clk, wake: make(chan struct{}, 1), out: new(bytes.Buffer)}
+	c.in = bufio.NewReaderSize(c, bufferSize)
+	c.life, c.end = context.WithCancelCause(context.Background())
+	return c
+}
+
+// Read counts any byte as a sign of life, since one large packet can take long.
+func (c *conn) Read(p []byte) (int, error) {
+	defer c.heard.Store(true)
+	return c.socket.Read(p)
+}
+
+// serve passes packets to handle until the connection ends, and returns why it did.
+//
+// When ctx ends, it writes what is queued and goodbye, and reads on until the
+// broker hangs up. To close with unread input would reset the connection, and
+// the broker would never see the last acknowledgements.
+func (c *conn) serve(ctx, abort context.Context, goodbye *packets.Disconnect, handle func(packets.Packet)) error {
+	defer context.AfterFunc(ctx, func() { _ = c.queue(goodbye) })()
+	defer context.AfterFunc(abort, func() { c.end(errClosed) })()
+	var helpers sync.WaitGroup
+	helpers.Go(c.writeQueued)
+	helpers.Go(func() {
+		c.ping()
+		c.socket.Close()
+	})
+	c.end(c.read(handle))
+	helpers.Wait()
+	return context.Cause(c.life)
+}
+
+func (c *conn) read(handle func(packets.Packet)) error {
+	for {
+		p, err := packets.ReadPacket(c.in)
+		if err != nil {
+			return fmt.Errorf("the connection broke: %w", err)
+		}
+		switch bye, ok := p.Content.(*packets.Disconnect); {
+		case !ok:
+			handle(p.Content)
+		case bye.ReasonCode == packets.DisconnectSessionTakenOver:
+			return ErrTakenOver
+		default:
+			reason, _, _ := strings.Cut(bye.Reason(), " - ")
+			return fmt.Errorf("the broker disconnected: %s (0x%02X)", reason, bye.ReasonCode)
+		}
+	}
+}
+
+// queue has a packet written. It does not block: what can be queued is bounded
+// by the messages in flight. Nothing follows a DISCONNECT.
+func (c *conn) queue(p packets.Packet) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.leaving || c.life.Err() != nil {
+		return errClosed
+	}
+	before := c.out.Len()
+	size, err := p.WriteTo(c.out)
+	if limit := valueOr(c.welcome.Properties.MaximumPacketSize, math.MaxUint32); err == nil && size > int64(limit) {
+		err = fmt.Errorf("the message takes %d bytes, and the broker's limit is %d", size, limit)
+	}
+	if err != nil {
+		c.out.Truncate(before)
+		return transport.Permanent(err)
+	}
+	_, c.leaving = p.(*packets.Disconnect)
+	if c.queued++; before == 0 {
+		select {
+		case c.wake <- struct{}{}:
+		default:
+		}
+	}
+	return nil
+}
+
+// flush waits until all that is queued has been written.
+func (c *conn) flush(ctx context.Context) error {
+	c.mu.Lock()
+	queued := c.queued
+	c.mu.Unlock()
+	return c.wrote.Until(ctx, func() bool { return c.written.Load() >= queued })
+}
+
+func (c *conn) writeQueued() {
+	for batch := new(bytes.Buffer); ; {
+		select {
+		case <-c.wake:
+		case <-c.life.Done():
+			return
+		}
+		c.mu.Lock()
+		batch, c.out = c.out, batch
+		queued, leaving := c.queued, c.leaving
+		c.mu.Unlock()
+
+		if _, err := batch.WriteTo(c.socket); err != nil {
+			c.mute.Store(true) // the reader may yet find the broker's reason
+			return
+		}
+		c.written.Store(queued)
+		c.wrote.Notify()
+		if half, ok := c.socket.(interface{ CloseWrite() error }); ok && leaving {
+			_ = half.CloseWrite() // if that fails, so does the reader
+			return
+		}
+		if batch.Cap() > 16*bufferSize {
+			batch = new(bytes.Buffer)
+		}
+	}
+}
+
+// ping keeps the connection alive however long the reader is stalled, and ends
+// it after one and a half keepalives of silence.
+func (c *conn) ping() {
+	ticker := c.clock.NewTicker(c.keepAlive / 2)
+	defer ticker.Stop()
+	for silent := 0; ; silent++ {
+		select {
+		case <-ticker.C():
+		case <-c.life.Done():
+			return
+		}
+		if c.heard.Swap(false) || c.stalled.Load() {
+			silent = 0
+		}
+		if silent == 3 || c.mute.Load() {
+			c.end(errors.New("the broker stopped answering"))
+		}
+		_ = c.queue(&packets.Pingreq{}) // it fails only as the connection ends
+	}
+}

@@ -1,0 +1,174 @@
+package mqtt
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/eclipse/paho.golang/packets"
+
+	"github.com/bridgectl/bridgectl/transport"
+)
+
+// A publisher matches the publishes of one connection with the broker's answers.
+type publisher struct {
+	*conn
+	free chan uint16 // packet IDs: as many as the broker lets be unanswered
+
+	mu      sync.Mutex
+	waiting []place // by packet ID
+}
+
+// A call is one batch on its way. The publisher's lock guards it.
+type call struct {
+	outcomes   []error
+	unanswered int  // and one more while publishes are still being queued
+	halted     bool // by a transient error
+	answered   chan struct{}
+}
+
+type place struct {
+	call  *call
+	index int
+}
+
+var errUnanswered = errors.New("not sent, since an earlier message failed")
+
+func newPublisher(c *conn) *publisher {
+	quota := min(max(valueOr(c.welcome.Properties.ReceiveMaximum, math.MaxUint16), 1), 2*window)
+	p := &publisher{conn: c, free: make(chan uint16, quota), waiting: make([]place, quota+1)}
+	for id := range quota {
+		p.free <- id + 1
+	}
+	return p
+}
+
+// publish sends n packets without waiting for each, and then waits for them all.
+func (p *publisher) publish(ctx context.Context, n int, packet func(i int) (*packets.Publish, error)) []error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(p.life, func() { cancel(context.Cause(p.life)) })()
+
+	c := &call{outcomes: slices.Repeat([]error{errUnanswered}, n), unanswered: 1, answered: make(chan struct{})}
+	var unconfirmable []int // of QoS 0
+	for i := 0; i < n && ctx.Err() == nil; i++ {
+		pub, err := packet(i)
+		if err == nil && pub.QoS > 0 {
+			err = p.start(ctx, place{c, i}, pub)
+		} else if err == nil {
+			if err = p.queue(pub); err == nil {
+				unconfirmable = append(unconfirmable, i)
+			}
+		}
+		if transport.IsPermanent(err) {
+			p.locked(func() { c.outcomes[i] = err })
+		} else if err != nil {
+			break
+		}
+	}
+	if unconfirmable != nil && p.flush(ctx) == nil {
+		for _, i := range unconfirmable {
+			c.outcomes[i] = nil
+		}
+	}
+	p.locked(c.countDown)
+	select {
+	case <-c.answered:
+	case <-ctx.Done():
+	}
+	return p.outcomes(c, context.Cause(ctx))
+}
+
+// start queues a publish once the broker's quota allows.
+func (p *publisher) start(ctx context.Context, at place, pub *packets.Publish) error {
+	select {
+	case pub.PacketID = <-p.free:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	err := errUnanswered
+	if !at.call.halted {
+		err = p.queue(pub)
+	}
+	if err != nil {
+		p.free <- pub.PacketID
+		return err
+	}
+	p.waiting[pub.PacketID] = at
+	at.call.unanswered++
+	return nil
+}
+
+// outcomes copies a call's, since a late answer may still change them.
+func (p *publisher) outcomes(c *call, cause error) (errs []error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for i, err := range c.outcomes {
+		if cause != nil && errors.Is(err, errUnanswered) {
+			err = cause
+		}
+		if err != nil {
+			errs = transport.Fail(errs, len(c.outcomes), i, err)
+		}
+	}
+	return errs
+}
+
+func (p *publisher) handle(packet packets.Packet) {
+	switch a := packet.(type) {
+	case *packets.Puback:
+		p.conclude(a.PacketID, verdict(a.ReasonCode))
+	case *packets.Pubrec:
+		if err := verdict(a.ReasonCode); err != nil {
+			p.conclude(a.PacketID, err)
+		} else {
+			_ = p.queue(&packets.Pubrel{PacketID: a.PacketID, Properties: noProperties}) // it fails only as the connection ends
+		}
+	case *packets.Pubcomp:
+		p.conclude(a.PacketID, verdict(a.ReasonCode))
+	}
+}
+
+var noProperties = new(packets.Properties)
+
+// verdict is permanent only if the broker blames the message. A missing right or
+// a full quota would otherwise dead-letter them all.
+func verdict(code byte) error {
+	switch code {
+	case packets.PubackSuccess, packets.PubackNoMatchingSubscribers:
+		return nil
+	case packets.PubackTopicNameInvalid, packets.PubackPayloadFormatInvalid, packets.DisconnectPacketTooLarge:
+		return transport.Permanent(refusal("the message", code, (&packets.Disconnect{ReasonCode: code}).Reason()))
+	}
+	return refusal("the message", code, (&packets.Puback{ReasonCode: code}).Reason())
+}
+
+func (p *publisher) conclude(id uint16, outcome error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if int(id) >= len(p.waiting) || p.waiting[id].call == nil {
+		return
+	}
+	at := p.waiting[id]
+	p.waiting[id] = place{}
+	at.call.outcomes[at.index] = outcome
+	at.call.halted = at.call.halted || outcome != nil && !transport.IsPermanent(outcome)
+	at.call.countDown()
+	p.free <- id
+}
+
+func (c *call) countDown() {
+	if c.unanswered--; c.unanswered == 0 {
+		close(c.answered)
+	}
+}
+
+func (p *publisher) locked(f func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	f()
+}

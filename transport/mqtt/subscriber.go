@@ -1,0 +1,171 @@
+package mqtt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/eclipse/paho.golang/packets"
+
+	"github.com/bridgectl/bridgectl/internal/wait"
+	"github.com/bridgectl/bridgectl/transport"
+	"github.com/bridgectl/bridgectl/transport/driver"
+)
+
+// A subscriber is a receiver on one connection. Acknowledgements belong to it,
+// since on the next connection their packet IDs may mean other messages.
+type subscriber struct {
+	r     *Receiver
+	conn  *conn
+	ctx   context.Context // ends with the connection, or when the receiver closes
+	stop  func()
+	inbox *driver.Inbox
+	acks  driver.Ledger[receipt]
+
+	retries  sync.WaitGroup
+	refusals int
+	answers  map[int]error // by the index of the filter; nil if it was granted
+	removed  map[string]bool
+}
+
+// A receipt is what it takes to acknowledge a publish.
+type receipt struct {
+	id  uint16
+	qos byte
+}
+
+func newSubscriber(ctx context.Context, r *Receiver, c *conn, inbox *driver.Inbox) *subscriber {
+	ctx, cancel := context.WithCancel(ctx)
+	context.AfterFunc(c.life, cancel)
+	s := &subscriber{r: r, conn: c, ctx: ctx, inbox: inbox, answers: map[int]error{}, removed: map[string]bool{}}
+	s.stop = func() {
+		cancel()
+		s.retries.Wait()
+	}
+	s.acks.Settle = func(r receipt) {
+		if r.qos == 1 {
+			s.send(&packets.Puback{PacketID: r.id, Properties: noProperties})
+		} else {
+			s.send(&packets.Pubrec{PacketID: r.id, Properties: noProperties})
+		}
+	}
+	r.link.Report(transport.Connected, transport.Health{Connected: true})
+	for i := range r.filters {
+		s.subscribe(i)
+	}
+	return s
+}
+
+// send drops a packet if the connection is ending, since the broker then asks again.
+func (s *subscriber) send(p packets.Packet) { _ = s.conn.queue(p) }
+
+// subscribe asks for the i'th filter, with a packet ID that says so.
+func (s *subscriber) subscribe(i int) {
+	options := packets.SubOptions{
+		Topic: s.shared(s.r.filters[i]), QoS: s.r.qos,
+		RetainHandling: packets.RetainSendOnSubscribeIfNew, RetainAsPublished: true,
+	}
+	if s.r.ephemeral {
+		options.RetainHandling = packets.RetainDoNotSend
+	}
+	props := new(packets.Properties)
+	if id := int(shapeOf(s.r.filters[i])); id != 0 && valueOr(s.conn.welcome.Properties.SubIDAvailable, 1) == 1 {
+		props.SubscriptionIdentifier = &id
+	}
+	s.send(&packets.Subscribe{PacketID: uint16(i + 1), Subscriptions: []packets.SubOptions{options}, Properties: props})
+}
+
+func (s *subscriber) shared(filter string) string {
+	if s.r.group == "" {
+		return filter
+	}
+	return "$share/" + s.r.group + "/" + filter
+}
+
+func (s *subscriber) handle(packet packets.Packet) {
+	switch p := packet.(type) {
+	case *packets.Publish:
+		s.receive(p)
+	case *packets.Pubrel:
+		s.send(&packets.Pubcomp{PacketID: p.PacketID, Properties: noProperties})
+	case *packets.Suback:
+		if i := int(p.PacketID) - 1; 0 <= i && i < len(s.r.filters) && len(p.Reasons) == 1 {
+			s.subscribed(i, p)
+		}
+	case *packets.Unsuback:
+		s.report()
+	}
+}
+
+func (s *subscriber) receive(p *packets.Publish) {
+	if s.ctx.Err() != nil {
+		return // the broker keeps it
+	}
+	ack := func() {}
+	if p.QoS > 0 {
+		ack = s.acks.Add(receipt{p.PacketID, p.QoS})
+	}
+	if s.reconcile(p); !s.r.wants(p.Topic) {
+		ack()
+		return
+	}
+	s.conn.stalled.Store(true)
+	defer s.conn.stalled.Store(false)
+	s.inbox.Put(s.ctx, transport.Delivery{Envelope: EnvelopeFromPublish(p), Ack: ack})
+}
+
+// reconcile unsubscribes from the filter that brought a message, if the route no longer has it.
+func (s *subscriber) reconcile(p *packets.Publish) {
+	by := shape(valueOr(p.Properties.SubscriptionIdentifier, 0))
+	if by == 0 || slices.ContainsFunc(s.r.filters, func(f string) bool { return shapeOf(f) == by && matches(f, p.Topic) }) {
+		return
+	}
+	if filter := by.filter(p.Topic); filter != "" && !s.removed[filter] && !slices.Contains(s.r.filters, filter) {
+		s.removed[filter] = true
+		s.r.link.Log.Info("unsubscribing from a filter that the route no longer has", "filter", filter)
+		s.send(&packets.Unsubscribe{PacketID: uint16(len(s.r.filters) + len(s.removed)), Topics: []string{s.shared(filter)}, Properties: noProperties})
+	}
+}
+
+func (s *subscriber) subscribed(i int, p *packets.Suback) {
+	var err error
+	if code, filter := p.Reasons[0], strconv.Quote(s.r.filters[i]); code > packets.SubackGrantedQoS2 {
+		err = refusal("the subscription to "+filter, code, p.Reason(0))
+	} else if code < s.r.qos {
+		err = fmt.Errorf("the broker grants %s only QoS %d; to accept that, add ?qos=%[2]d", filter, code)
+	}
+	if err != nil {
+		if s.answers[i] == nil {
+			s.r.link.Log.Error("not subscribed; trying again", "error", err)
+		}
+		s.refusals++
+		failures := s.refusals
+		s.retries.Go(func() {
+			if (wait.Backoff{}).Wait(s.ctx, s.r.link.Clock, failures) == nil {
+				s.subscribe(i)
+			}
+		})
+	}
+	s.answers[i] = err
+	s.report()
+}
+
+func (s *subscriber) report() {
+	if len(s.answers) < len(s.r.filters) {
+		return
+	}
+	h := transport.Health{Connected: true}
+	for _, i := range slices.Sorted(maps.Keys(s.answers)) {
+		if h.Err = errors.Join(h.Err, s.answers[i]); s.answers[i] == nil {
+			h.ActiveTopics = append(h.ActiveTopics, s.r.filters[i])
+		}
+	}
+	h.Subscribed = h.Err == nil
+	if s.r.link.Report(transport.Reconciled, h); h.Subscribed {
+		s.r.started.Set(true)
+	}
+}
