@@ -15,6 +15,7 @@ import (
 	"math"
 	"net"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
@@ -49,6 +50,9 @@ func newBroker(u *url.URL, p *driver.Params) broker {
 	}
 	if u.Hostname() == "" {
 		p.Fail(errors.New("the URL has no host"))
+	}
+	if port, err := strconv.ParseUint(u.Port(), 10, 16); u.Port() != "" && (err != nil || port == 0) {
+		p.Fail(errors.New("the URL's port must be from 1 to 65535"))
 	}
 	if b.keepAlive < time.Second || b.keepAlive > math.MaxUint16*time.Second {
 		p.Fail(errors.New("the URL parameter keepalive must be from 1s to 18h"))

@@ -3,9 +3,9 @@ package mqtt
 import (
 	"encoding/base64"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/eclipse/paho.golang/packets"
 	"github.com/google/uuid"
@@ -84,7 +84,8 @@ func PublishFromEnvelope(e transport.Envelope) (*packets.Publish, error) {
 	}
 	props := &packets.Properties{User: make([]packets.User, 0, len(e.Headers)+1)}
 	p := &packets.Publish{Topic: e.Subject, Payload: e.Payload, Properties: props}
-	for name, value := range e.Headers {
+	for _, name := range sortedNames(e.Headers) {
+		value := e.Headers[name]
 		if !validText(name) || !validText(value) {
 			return nil, transport.Permanent(fmt.Errorf("MQTT cannot carry the name or the value of the header %.80q", name))
 		}
@@ -92,11 +93,17 @@ func PublishFromEnvelope(e transport.Envelope) (*packets.Publish, error) {
 			props.User = append(props.User, packets.User{Key: name, Value: value})
 		}
 	}
-	slices.SortFunc(props.User, func(a, b packets.User) int { return strings.Compare(a.Key, b.Key) })
 	if validID(e.ID) {
 		props.User = append(props.User, packets.User{Key: IDProperty, Value: e.ID})
 	}
 	return p, nil
+}
+
+func sortedNames(headers map[string]string) []string {
+	if len(headers) == 0 {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(headers))
 }
 
 // setProperty reports whether a header stands for a part of the publish, and sets that.

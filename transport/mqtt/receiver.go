@@ -53,6 +53,9 @@ func NewReceiver(u *url.URL, opts driver.Options) (*Receiver, error) {
 	switch {
 	case r.ephemeral:
 		identity, expiry = append(identity, rand.Text()), ephemeralExpiry
+		if r.clientID != "" {
+			r.clientID += rand.Text()[:8] // or it would drain and remove the session of a route with this URL
+		}
 	case opts.Route == "":
 		identity = append(identity, r.filters...)
 	}
@@ -77,7 +80,9 @@ func (r *Receiver) setFilters(path string, more []string, group string) error {
 	for i, filter := range more {
 		own := group
 		if rest, shared := strings.CutPrefix(filter, "$share/"); shared {
-			own, filter, _ = strings.Cut(rest, "/")
+			if own, filter, _ = strings.Cut(rest, "/"); own == "" || filter == "" {
+				return errors.New("a shared filter has the form $share/GROUP/FILTER")
+			}
 		}
 		if strings.ContainsAny(own, "/+#") || !validText(own) || i > 0 && own != r.group || group != "" && own != group {
 			return errors.New("all filters must be shared in one group, whose name has no /, + or #, or none")

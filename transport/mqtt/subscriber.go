@@ -26,6 +26,7 @@ type subscriber struct {
 	inbox *driver.Inbox
 	acks  driver.Ledger[receipt]
 
+	shapes   []shape // by the index of the filter
 	retries  sync.WaitGroup
 	refusals int
 	answers  map[int]error // by the index of the filter; nil if it was granted
@@ -54,7 +55,8 @@ func newSubscriber(ctx context.Context, r *Receiver, c *conn, inbox *driver.Inbo
 		}
 	}
 	r.link.Report(transport.Connected, transport.Health{Connected: true})
-	for i := range r.filters {
+	for i, filter := range r.filters {
+		s.shapes = append(s.shapes, shapeOf(filter))
 		s.subscribe(i)
 	}
 	return s
@@ -73,7 +75,7 @@ func (s *subscriber) subscribe(i int) {
 		options.RetainHandling = packets.RetainDoNotSend
 	}
 	props := new(packets.Properties)
-	if id := int(shapeOf(s.r.filters[i])); id != 0 && valueOr(s.conn.welcome.Properties.SubIDAvailable, 1) == 1 {
+	if id := int(s.shapes[i]); id != 0 && valueOr(s.conn.welcome.Properties.SubIDAvailable, 1) == 1 {
 		props.SubscriptionIdentifier = &id
 	}
 	s.send(&packets.Subscribe{PacketID: uint16(i + 1), Subscriptions: []packets.SubOptions{options}, Properties: props})
@@ -109,7 +111,7 @@ func (s *subscriber) receive(p *packets.Publish) {
 	if p.QoS > 0 {
 		ack = s.acks.Add(receipt{p.PacketID, p.QoS})
 	}
-	if s.reconcile(p); !s.r.wants(p.Topic) {
+	if !s.reconcile(p) {
 		ack()
 		return
 	}
@@ -118,17 +120,28 @@ func (s *subscriber) receive(p *packets.Publish) {
 	s.inbox.Put(s.ctx, transport.Delivery{Envelope: EnvelopeFromPublish(p), Ack: ack})
 }
 
-// reconcile unsubscribes from the filter that brought a message, if the route no longer has it.
-func (s *subscriber) reconcile(p *packets.Publish) {
+// reconcile unsubscribes from the filter that brought a message, if the route no
+// longer has it, and reports whether the route still wants the message.
+func (s *subscriber) reconcile(p *packets.Publish) (wanted bool) {
 	by := shape(valueOr(p.Properties.SubscriptionIdentifier, 0))
-	if by == 0 || slices.ContainsFunc(s.r.filters, func(f string) bool { return shapeOf(f) == by && matches(f, p.Topic) }) {
-		return
+	for i, filter := range s.r.filters {
+		if (by == 0 || by == s.shapes[i]) && matches(filter, p.Topic) {
+			return true
+		}
 	}
-	if filter := by.filter(p.Topic); filter != "" && !s.removed[filter] && !slices.Contains(s.r.filters, filter) {
-		s.removed[filter] = true
+	filter := by.filter(p.Topic)
+	switch {
+	case filter == "" && (by != 0 || !s.conn.welcome.SessionPresent):
+		return true // the broker has its own way to match topics
+	case s.removed[filter]:
+	case filter == "":
+		s.r.link.Log.Warn("discarding messages that match no filter; the broker does not say which subscription to remove", "topic", p.Topic)
+	default:
 		s.r.link.Log.Info("unsubscribing from a filter that the route no longer has", "filter", filter)
-		s.send(&packets.Unsubscribe{PacketID: uint16(len(s.r.filters) + len(s.removed)), Topics: []string{s.shared(filter)}, Properties: noProperties})
+		s.send(&packets.Unsubscribe{PacketID: uint16(len(s.r.filters) + len(s.removed) + 1), Topics: []string{s.shared(filter)}, Properties: noProperties})
 	}
+	s.removed[filter] = true
+	return s.r.wants(p.Topic)
 }
 
 func (s *subscriber) subscribed(i int, p *packets.Suback) {

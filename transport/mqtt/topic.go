@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/bits"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -22,19 +21,19 @@ func validText(text string) bool {
 const maxSlashes = 200
 
 func checkTopic(topic string) error {
-	switch first, _, _ := strings.Cut(topic, "/"); {
+	switch {
 	case topic == "":
 		return errors.New("the message has no subject, and the URL no topic")
 	case strings.ContainsAny(topic, "+#"):
 		return fmt.Errorf("cannot publish to %.80q, which has a wildcard", topic)
-	case !validText(topic), first == "$SYS", first == "$share", strings.Count(topic, "/") > maxSlashes:
+	case !validText(topic), strings.HasPrefix(topic, "$SYS"), strings.HasPrefix(topic, "$share"), strings.Count(topic, "/") > maxSlashes:
 		return fmt.Errorf("cannot publish to the topic %.80q", topic)
 	}
 	return nil
 }
 
 func checkFilter(filter string) error {
-	if filter == "" || !validText(filter) {
+	if filter == "" || !validText(filter) || strings.Count(filter, "/") > maxSlashes {
 		return fmt.Errorf("%.80q is not a topic filter", filter)
 	}
 	levels := strings.Split(filter, "/")
@@ -62,52 +61,4 @@ func matches(filter, topic string) bool {
 		filter, topic = filterRest, topicRest
 	}
 	return true
-}
-
-// A shape says where a filter has its wildcards. From the top, its bits are a 1,
-// one for each level that is set for +, and one that is set if # follows.
-//
-// MQTT has no way to list a session's subscriptions. So each has its shape as its
-// identifier, which comes back with every message: shape and topic together
-// give the filter, even one that an earlier run subscribed to.
-type shape int
-
-// maxShape is the highest subscription identifier.
-const maxShape = 1<<28 - 1
-
-// shapeOf returns 0 for a filter of too many levels.
-func shapeOf(filter string) shape {
-	s, last := shape(1), shape(0)
-	for level := range strings.SplitSeq(filter, "/") {
-		switch level {
-		case "#":
-			last = 1
-		case "+":
-			s = s<<1 | 1
-		default:
-			s <<= 1
-		}
-		if s<<1 > maxShape {
-			return 0
-		}
-	}
-	return s<<1 | last
-}
-
-// filter returns the filter of this shape that a topic matches, or "".
-func (s shape) filter(topic string) string {
-	levels, n := strings.Split(topic, "/"), bits.Len(uint(s))-2
-	if n < 0 || n > len(levels) {
-		return ""
-	}
-	levels = levels[:n]
-	for i := range levels {
-		if s>>(n-i)&1 == 1 {
-			levels[i] = "+"
-		}
-	}
-	if s&1 == 1 {
-		levels = append(levels, "#")
-	}
-	return strings.Join(levels, "/")
 }
