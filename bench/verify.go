@@ -30,7 +30,11 @@ func formatsSuite(t *table, dir string) error {
 	if err := errors.Join(writeDump(dir, "sent.jsonl", records, asSent, jsonl), writeDump(dir, "received.jsonl", records, withFaults, jsonl)); err != nil {
 		return err
 	}
-	plain := verify(dir, "our JSON Lines", "received.jsonl")
+	info, err := os.Stat(filepath.Join(dir, "received.jsonl"))
+	if err != nil {
+		return err
+	}
+	plain := verify(dir, "our JSON Lines, "+megabytes(info.Size()), "received.jsonl")
 	for _, shell := range []struct{ name, prepare, run string }{
 		{"both from pipes", "true", "bridgectl verify <(cat sent.jsonl) <(cat received.jsonl)"},
 		{"both in gzip", "gzip -1k sent.jsonl received.jsonl", "bridgectl verify sent.jsonl.gz received.jsonl.gz"},

@@ -35,6 +35,17 @@ func (r *rules) fingerprint(record *dump.Record) (sum uint64) {
 	return sum
 }
 
+// knownSize is a [dump.Decoder.Known] for the payload of one sent message.
+func (r *rules) knownSize(m *message, record *dump.Record) int {
+	if m.jsonSize == 0 || int(m.jsonSize) > len(record.Payload) {
+		return 0
+	}
+	if record.Payload = record.Payload[:m.jsonSize]; r.fingerprint(record) != m.fingerprint {
+		return 0
+	}
+	return len(record.Payload)
+}
+
 // A finding is the outcome of a comparison. Its zero value says "the same".
 type finding struct {
 	difference *Difference
@@ -46,11 +57,19 @@ type comparer struct {
 	*rules
 	sentDump *dump.Reader
 	decoder  *dump.Decoder
+	wanted   *message // what the decoder is reading again
 	json     jsonvalue.Differ
 }
 
 func (v *verifier) newComparer() *comparer {
-	return &comparer{rules: v.rules, sentDump: v.sentDump, decoder: v.sentDump.NewDecoder(), json: jsonvalue.Differ{Ignore: v.ignore}}
+	c := &comparer{rules: v.rules, sentDump: v.sentDump, decoder: v.sentDump.NewDecoder(), json: jsonvalue.Differ{Ignore: v.ignore}}
+	c.decoder.Known = func(r *dump.Record) int { return c.knownSize(c.wanted, r) }
+	return c
+}
+
+func (c *comparer) reread(m *message) (*dump.Record, error) {
+	c.wanted = m
+	return c.decoder.At(m.location)
 }
 
 // compareWith compares a record of a dump with a sent message, which it reads
@@ -59,7 +78,7 @@ func (c *comparer) compareWith(m *message, got *dump.Record, from *dump.Reader) 
 	if m.fingerprint == c.fingerprint(got) && !m.damaged && got.Damage == dump.Intact {
 		return finding{}, nil
 	}
-	sent, err := c.decoder.At(m.location)
+	sent, err := c.reread(m)
 	if err != nil {
 		return finding{}, err
 	}
@@ -112,7 +131,7 @@ func (c *comparer) comparePayloads(sent, got *dump.Record) finding {
 		return differentBytes(sent.Payload, got.Payload)
 	}
 
-	errSent, errGot := c.json.A.Parse(sent.Payload), c.json.B.Parse(got.Payload)
+	errSent, errGot := c.json.Parse(sent.Payload, got.Payload)
 	switch {
 	case errSent == nil && errGot == nil:
 		return c.compareValues()

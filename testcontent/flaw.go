@@ -10,23 +10,26 @@ type flaw struct {
 	blank bool
 }
 
-// identify returns a record's TID, or else what is wrong with it.
-func (r *rules) identify(record *dump.Record) ([]byte, flaw) {
+// identify returns a record's TID, or nothing if it has a flaw.
+func (r *rules) identify(record *dump.Record) []byte {
+	if record.Err != nil || record.Damage == dump.Dropped {
+		return nil
+	}
+	return r.tid.find(record)
+}
+
+// diagnose says why a record could not be identified.
+func (r *rules) diagnose(record *dump.Record) flaw {
 	f := flaw{line: record.Line}
 	switch {
 	case record.Err != nil:
 		f.cause, f.hides = record.Err.Error(), record.Hides
 	case record.Damage == dump.Dropped:
 		f.blank = true
-	default:
-		if tid := r.tid.find(record); len(tid) > 0 {
-			return tid, f
-		}
-		if r.tid.lost(record) {
-			f.cause, f.hides = describeDamage(record)+", which may have cost it its TID", 1
-		}
+	case r.tid.lost(record):
+		f.cause, f.hides = describeDamage(record)+", which may have cost it its TID", 1
 	}
-	return nil, f
+	return f
 }
 
 // unseen is what one side's dumps may hold beyond the records that were read.

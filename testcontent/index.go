@@ -7,6 +7,8 @@ import (
 	"math/bits"
 	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/bridgectl/bridgectl/testcontent/dump"
 )
@@ -34,9 +36,9 @@ type message struct {
 type sentIndex struct {
 	pages   []*page
 	count   int
-	keys    []uint64 // the hash of each record's ordering key, if there is one
-	repeats []int    // the indexes of the repeats, sorted
-	slots   []uint32 // an open-addressed hash table: an index plus one, under spare bits of the hash
+	keys    []uint64        // the hash of each record's ordering key, if there is one
+	repeats []int           // the indexes of the repeats, sorted
+	slots   []atomic.Uint32 // an open-addressed hash table: an index plus one, under spare bits of the hash
 }
 
 const pageSize = 1 << 10
@@ -46,14 +48,14 @@ type page struct {
 	messages [pageSize]message
 }
 
-func (x *sentIndex) add(m message, tid []byte) {
+func (x *sentIndex) add(m *message, tid []byte) {
 	if x.count%pageSize == 0 {
 		x.pages = append(x.pages, &page{tids: make([]byte, 0, pageSize*min(len(tid)+1, 64))})
 	}
 	p := x.pages[len(x.pages)-1]
 	p.tids = append(p.tids, tid...)
-	m.tidEnd = uint32(len(p.tids))
-	p.messages[x.count%pageSize] = m
+	p.messages[x.count%pageSize] = *m
+	p.messages[x.count%pageSize].tidEnd = uint32(len(p.tids))
 	x.count++
 }
 
@@ -87,46 +89,83 @@ func (x *sentIndex) messages() iter.Seq2[int, *message] {
 // seal builds the table. For two records with one TID it calls keepLater, and
 // the other one becomes a repeat.
 func (x *sentIndex) seal(keepLater func(earlier, later int) bool) {
-	x.slots = make([]uint32, 1<<bits.Len(uint(x.count+x.count/2)))
+	x.slots = make([]atomic.Uint32, 1<<bits.Len(uint(x.count+x.count/2)))
 	clear(x.slots) // a page that is read before it is written faults twice
-	var hashes [pageSize]uint64
-	for i := range x.count {
-		if i%pageSize == 0 {
-			x.prefetch(i, hashes[:min(pageSize, x.count-i)])
+	var builders sync.WaitGroup
+	resends := make([][]int, min(runtime.GOMAXPROCS(0), len(x.pages)))
+	for n := range resends {
+		builders.Go(func() {
+			for p := n; p < len(x.pages); p += len(resends) {
+				resends[n] = x.insertPage(p*pageSize, resends[n])
+			}
+		})
+	}
+	builders.Wait()
+
+	x.repeats = slices.Concat(resends...)
+	slices.Sort(x.repeats)
+	for n, later := range x.repeats {
+		if slot, tag, earlier := x.probe(x.tid(later), hashOf(x.tid(later))); keepLater(earlier, later) {
+			slot.Store(tag | uint32(later+1))
+			x.repeats[n] = earlier
 		}
-		slot, tag, repeat := x.probe(x.tid(i), hashes[i%pageSize])
-		if repeat < 0 || keepLater(repeat, i) {
-			*slot = tag | uint32(i+1)
-		} else {
-			repeat = i
-		}
-		if repeat >= 0 {
-			x.at(repeat).repeat, x.repeats = true, append(x.repeats, repeat)
-		}
+		x.at(x.repeats[n]).repeat = true
 	}
 	slices.Sort(x.repeats)
 }
+
+// insertPage leaves the earliest record of each TID in the table, and appends
+// the others to resends. Calls may overlap.
+func (x *sentIndex) insertPage(from int, resends []int) []int {
+	var buffer [pageSize]uint64
+	hashes := buffer[:min(pageSize, x.count-from)]
+	x.prefetch(from, hashes)
+	for n, hash := range hashes {
+		if other := x.insert(from+n, hash); other >= 0 {
+			resends = append(resends, max(other, from+n))
+		}
+	}
+	return resends
+}
+
+// insert returns the index that the table had for a record's TID, or -1, and
+// keeps the lower of the two.
+func (x *sentIndex) insert(i int, hash uint64) int {
+	for {
+		slot, tag, other := x.probe(x.tid(i), hash)
+		var old uint32
+		if other >= 0 {
+			old = tag | uint32(other+1)
+		}
+		if 0 <= other && other < i || slot.CompareAndSwap(old, tag|uint32(i+1)) {
+			return other
+		}
+	}
+}
+
+func hashOf(tid []byte) uint64 { return maphash.Bytes(seed, tid) }
 
 // prefetch hashes the TIDs from an index on, and touches their slots in a loop
 // so tight that the cache misses overlap.
 func (x *sentIndex) prefetch(from int, hashes []uint64) {
 	for i := range hashes {
-		hashes[i] = maphash.Bytes(seed, x.tid(from+i))
+		hashes[i] = hashOf(x.tid(from + i))
 	}
 	var sum uint32
 	for _, hash := range hashes {
-		sum += x.slots[hash&uint64(len(x.slots)-1)]
+		sum += x.slots[hash&uint64(len(x.slots)-1)].Load()
 	}
 	runtime.KeepAlive(sum)
 }
 
 // probe returns the slot of a TID and its index, or an empty slot and -1.
-func (x *sentIndex) probe(tid []byte, hash uint64) (slot *uint32, tag uint32, index int) {
+func (x *sentIndex) probe(tid []byte, hash uint64) (slot *atomic.Uint32, tag uint32, index int) {
 	mask := uint32(len(x.slots) - 1)
 	tag = uint32(hash>>32) &^ mask
 	for i := uint32(hash); ; i++ {
 		slot = &x.slots[i&mask]
-		if index = int(*slot&mask) - 1; index < 0 || *slot&^mask == tag && bytes.Equal(x.tid(index), tid) {
+		entry := slot.Load()
+		if index = int(entry&mask) - 1; index < 0 || entry&^mask == tag && bytes.Equal(x.tid(index), tid) {
 			return slot, tag, index
 		}
 	}
@@ -138,6 +177,6 @@ func (x *sentIndex) find(tid []byte, guess int) int {
 	if guess < x.count && bytes.Equal(x.tid(guess), tid) && !x.at(guess).repeat {
 		return guess
 	}
-	_, _, index := x.probe(tid, maphash.Bytes(seed, tid))
+	_, _, index := x.probe(tid, hashOf(tid))
 	return index
 }

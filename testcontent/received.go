@@ -33,6 +33,10 @@ type receivedWorker struct {
 	guess  int // the index of the next record, if they come in order
 	copies []receivedCopy
 	flaws  []flaw
+
+	// The last payload of this chunk that known found, and where it starts.
+	lastKnown   *message
+	lastPayload *byte
 }
 
 // A receivedCopy is a received record that has a TID.
@@ -50,31 +54,38 @@ func (w *receivedWorker) known(r *dump.Record) int {
 		return 0
 	}
 	w.guess = index
-	m := w.sent.at(index)
-	if m.jsonSize == 0 || int(m.jsonSize) > len(r.Payload) {
-		return 0
+	size := w.knownSize(w.sent.at(index), r)
+	if size > 0 {
+		w.lastKnown, w.lastPayload = w.sent.at(index), &r.Payload[0]
 	}
-	if r.Payload = r.Payload[:m.jsonSize]; w.fingerprint(r) != m.fingerprint {
-		return 0
-	}
-	return len(r.Payload)
+	return size
 }
 
 func (w *receivedWorker) scan(r *dump.Record) (err error) {
-	tid, flaw := w.identify(r)
-	if tid == nil {
-		w.flaws = append(w.flaws, flaw)
+	tid := w.identify(r)
+	if len(tid) == 0 {
+		w.flaws = append(w.flaws, w.diagnose(r))
 		return nil
 	}
-	c := receivedCopy{index: w.sent.find(tid, w.guess), line: r.Line, time: nanos(r.Time)}
+	w.copies = append(w.copies, receivedCopy{})
+	c := &w.copies[len(w.copies)-1]
+	c.index, c.line, c.time = w.sent.find(tid, w.guess), r.Line, nanos(r.Time)
 	if c.index < 0 {
 		c.stranger = string(tid)
-	} else {
-		w.guess = c.index + 1
-		c.finding, err = w.comparer.compareWith(w.sent.at(c.index), r, w.source)
+		return nil
 	}
-	w.copies = append(w.copies, c)
+	w.guess = c.index + 1
+	if m := w.sent.at(c.index); !w.recognised(m, r) {
+		c.finding, err = w.comparer.compareWith(m, r, w.source)
+	}
 	return err
+}
+
+// recognised reports whether known has already found r to be a true copy of m.
+func (w *receivedWorker) recognised(m *message, r *dump.Record) bool {
+	samePayload := m == w.lastKnown && len(r.Payload) == int(m.jsonSize) && &r.Payload[0] == w.lastPayload
+	// Headers and the subject may stand after the payload, where known has not seen them.
+	return samePayload && len(w.Headers) == 0 && !w.Subject && !m.damaged && r.Damage == dump.Intact
 }
 
 func (w *receivedWorker) commit() {
@@ -96,7 +107,7 @@ func (w *receivedWorker) commit() {
 			w.offend(Untagged, Offender{Position: -1, Received: w.place(f.line)})
 		}
 	}
-	w.copies, w.flaws = w.copies[:0], w.flaws[:0]
+	w.copies, w.flaws, w.lastKnown = w.copies[:0], w.flaws[:0], nil
 }
 
 func (v *verifier) commitStranger(c *receivedCopy) {

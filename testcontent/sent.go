@@ -66,7 +66,7 @@ func (v *verifier) checkResend(c *comparer, again *dump.Decoder, earlier, later 
 	if err == nil && found.difference == nil && len(v.Headers) > 0 {
 		// A bridge may add a header, but a resend may not.
 		var original *dump.Record
-		if original, err = c.decoder.At(first.location); err == nil {
+		if original, err = c.reread(first); err == nil {
 			found.difference = c.compareHeaders(r, original)
 		}
 	}
@@ -111,18 +111,18 @@ type sentWorker struct {
 }
 
 func (w *sentWorker) scan(r *dump.Record) error {
-	tid, flaw := w.identify(r)
-	if tid == nil {
-		w.flaws = append(w.flaws, flaw)
+	tid := w.identify(r)
+	if len(tid) == 0 {
+		w.flaws = append(w.flaws, w.diagnose(r))
 		return nil
 	}
 	w.tids = append(w.tids, tid...)
-	w.batch = append(w.batch, message{
-		fingerprint: w.fingerprint(r), time: nanos(r.Time), location: r.Location, line: uint32(r.Line),
-		tidEnd: uint32(len(w.tids)), status: r.Status, damaged: r.Damage != dump.Intact,
-	})
+	w.batch = append(w.batch, message{})
+	m := &w.batch[len(w.batch)-1] // filled in place, as a copy would stall on the fresh fields
+	m.fingerprint, m.time, m.location, m.line = w.fingerprint(r), nanos(r.Time), r.Location, uint32(r.Line)
+	m.tidEnd, m.status, m.damaged = uint32(len(w.tids)), r.Status, r.Damage != dump.Intact
 	if r.ValidJSON && w.Payload != Ignore {
-		w.batch[len(w.batch)-1].jsonSize = uint32(len(r.Payload))
+		m.jsonSize = uint32(len(r.Payload))
 	}
 	if w.key != nil {
 		w.keys = append(w.keys, maphash.Bytes(seed, w.key.find(r)))
@@ -135,7 +135,8 @@ func (w *sentWorker) scan(r *dump.Record) error {
 
 func (w *sentWorker) commit() {
 	start := uint32(0)
-	for _, m := range w.batch {
+	for i := range w.batch {
+		m := &w.batch[i]
 		w.sent.add(m, w.tids[start:m.tidEnd])
 		start = m.tidEnd
 	}

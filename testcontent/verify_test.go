@@ -463,3 +463,48 @@ func TestOutliersDoNotSquashTheHistogram(t *testing.T) {
 		}
 	}
 }
+
+// The index is built from several pages at once, so resends must be found across them.
+func TestResendsFarApart(t *testing.T) {
+	const n = 3000
+	attempt := func(status dump.Status) (text []byte) {
+		for i := range n {
+			text = dump.Append(text, transport.Envelope{Payload: fmt.Appendf(nil, `{"_tid":%d}`, i)}, time.Time{}, status)
+		}
+		return text
+	}
+	sent := string(slices.Concat(attempt(dump.Failed), attempt(dump.Acked), attempt(dump.Acked)))
+	r := verifyText(t, sent, "", options{})
+	if want := fmt.Sprint("fail missing=", n); outcome(r) != want || r.Sent != n {
+		t.Fatalf("%d sent: %s, want %s", r.Sent, outcome(r), want)
+	}
+	for i, o := range r.Offenders[testcontent.Missing] {
+		if o.Position != i || o.Sent.Line != n+i+1 {
+			t.Fatalf("the first acknowledged send of %d is not %+v", i, o)
+		}
+	}
+}
+
+// Only the second record of a dump is read by the layout and the shape of another.
+func TestLaterRecordsAreCheckedAsStrictly(t *testing.T) {
+	const first = `{"headers":{"k":"a"},"payload":{"n":1,"s":"x"},"subject":"q"}` + "\n"
+	second := strings.Replace(first, `"a"`, `"b"`, 1)
+	for _, c := range []struct {
+		old, sent, got string
+		subject        bool
+		want           string
+	}{
+		{old: ":1", sent: ":01", got: ":01", want: "inconclusive sent:2? got:2?"},
+		{old: `"x"`, sent: `"\x"`, got: `"\x"`, want: "inconclusive sent:2? got:2?"},
+		{old: ":1", sent: ":1", got: ":2", want: "fail corrupted=1"},
+		{old: ":1", sent: ":1", got: `:"1"`, want: "fail corrupted=1"},
+		{old: ":1", sent: ":1", got: ":1.0", want: "pass"},
+		{old: `"q"`, sent: `"q"`, got: `"r"`, subject: true, want: "fail corrupted=1"},
+		{old: `,"subject":"q"`, sent: "", got: `,"subject":"r"`, subject: true, want: "fail corrupted=1"},
+	} {
+		edited := func(text string) string { return first + strings.Replace(second, c.old, text, 1) }
+		if r := verifyText(t, edited(c.sent), edited(c.got), options{TIDHeader: "k", Subject: c.subject}); outcome(r) != c.want {
+			t.Errorf("%s against %s: got %s, want %s", c.sent, c.got, outcome(r), c.want)
+		}
+	}
+}

@@ -121,7 +121,9 @@ func (d *Decoder) set(r *Record, f field, name, value []byte) (err error) {
 	case subjectField:
 		r.Subject = value
 	case headerField:
-		r.Headers = append(r.Headers, Header{name, value})
+		r.Headers = append(r.Headers, Header{})
+		h := &r.Headers[len(r.Headers)-1] // filled in place, as a copy would stall on the fresh fields
+		h.Name, h.Value = name, value
 	case objectField, textField:
 		r.Payload, r.ValidJSON = value, f == objectField
 	case base64Field:

@@ -51,7 +51,8 @@ func (d *Decoder) byLayout(r *Record, text []byte) bool {
 	if !l.usable || len(text) >= 2*jsonvalue.MaxDepth {
 		return false
 	}
-	for _, h := range l.holes {
+	for i := range l.holes {
+		h := &l.holes[i]
 		rest, ok := bytes.CutPrefix(text, l.text[done:h.start])
 		if !ok {
 			return false

@@ -38,6 +38,15 @@ type place struct {
 	index int
 }
 
+// Parse sets A and B, and returns the errors of [Tree.Parse].
+func (d *Differ) Parse(a, b []byte) (errA, errB error) {
+	if errA = d.A.Parse(a); bytes.Equal(a, b) {
+		d.B.set(&d.A.value)
+		return errA, errA
+	}
+	return errA, d.B.Parse(b)
+}
+
 // Diff returns a difference, a certain one if there is any, or nil.
 func (d *Differ) Diff() *Difference {
 	d.trail, d.found = d.trail[:0], nil

@@ -73,6 +73,14 @@ func (t *Tree) Parse(text []byte) (err error) {
 	return nil
 }
 
+// kinds has the type of a value by its first byte.
+var kinds = func() (kinds [256]jx.Type) {
+	for c := range kinds {
+		kinds[c] = jx.Raw{byte(c)}.Type()
+	}
+	return kinds
+}()
+
 // fillModel makes the tree of the text that the shape has just matched.
 func (t *Tree) fillModel(text []byte) (err error) {
 	t.set(&t.model)
@@ -84,13 +92,13 @@ func (t *Tree) fillModel(text []byte) (err error) {
 			continue
 		}
 		at := t.shape.holes[n.nth].scalar
-		t.dec.ResetBytes(text[at.start:at.end])
-		switch n.kind = t.dec.Next(); {
+		switch n.kind = kinds[text[at.start]]; {
 		case n.kind != jx.String:
 			n.value = span{offset + at.start, offset + at.end}
 		case !escapes:
 			n.value = span{offset + at.start + 1, offset + at.end - 1}
 		default:
+			t.dec.ResetBytes(text[at.start:at.end])
 			if *n, err = t.parse(n.key); err != nil {
 				return Cause(err)
 			}
