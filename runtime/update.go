@@ -10,11 +10,16 @@ import (
 // Update removes the routes with some IDs, and puts others in place of those
 // with their IDs or beside them. The routes that go are stopped as by
 // [RouteRunner.Stop], and all others keep running. If a new route cannot start,
-// the old ones are put back.
+// the old ones are put back as they were.
 func (rt *Runtime) Update(ctx context.Context, remove []string, put ...Route) error {
 	rt.updating.Lock()
 	defer rt.updating.Unlock()
 	before, _ := rt.snapshot()
+	for _, id := range remove {
+		if _, err := rt.Route(id); err != nil {
+			return err
+		}
+	}
 	after := slices.DeleteFunc(slices.Clone(before), func(r *RouteRunner) bool { return slices.Contains(remove, r.route.ID) })
 	for i, route := range put {
 		r, err := newRunner(rt, route)
@@ -30,30 +35,59 @@ func (rt *Runtime) Update(ctx context.Context, remove []string, put ...Route) er
 			after = append(after, r)
 		}
 	}
-	if err := rt.replace(ctx, before, after); err != nil {
-		return errors.Join(err, rt.replace(ctx, after, before))
-	}
-	return nil
+	return rt.change(ctx, before, after)
 }
 
-// replace stops all that go before it starts any that come, which may need their ports.
-func (rt *Runtime) replace(ctx context.Context, before, after []*RouteRunner) (err error) {
-	going := without(before, after)
+// change stops all that go before it starts any that come, which may need their ports.
+func (rt *Runtime) change(ctx context.Context, before, after []*RouteRunner) (err error) {
+	going, coming := without(before, after), without(after, before)
+	were := make([]RouteState, len(going))
+	for i, r := range going {
+		were[i] = r.Health(ctx).State
+	}
+	rt.swap(ctx, going, after)
+	for _, r := range coming {
+		if err = r.enter(ctx, RouteRunning); err != nil {
+			break
+		}
+	}
+	if err == nil {
+		return nil
+	}
+	rt.swap(ctx, coming, before)
+	for i, r := range going {
+		err = errors.Join(err, r.enter(context.WithoutCancel(ctx), were[i]))
+	}
+	return err
+}
+
+// swap retires some routes, and then makes others the runtime's.
+func (rt *Runtime) swap(ctx context.Context, going, runners []*RouteRunner) {
 	for _, r := range going {
 		r.retired.Store(true)
 	}
 	if err := stopAll(ctx, going); err != nil {
 		rt.cfg.Logger.Warn("a route did not stop cleanly", "error", err)
 	}
-	rt.mu.Lock()
-	rt.runners = after
-	rt.mu.Unlock()
-	defer rt.changed.Notify()
-	for _, r := range without(after, before) {
+	for _, r := range runners {
 		r.retired.Store(false)
-		if failure := r.Start(ctx); !errors.Is(failure, ErrNotRunning) {
-			err = errors.Join(err, failure)
-		}
+	}
+	defer rt.changed.Notify()
+	rt.mu.Lock()
+	defer rt.mu.Unlock()
+	rt.runners = runners
+}
+
+// enter brings a stopped route into a state, if its runtime is running.
+func (r *RouteRunner) enter(ctx context.Context, state RouteState) (err error) {
+	if state == RouteRunning || state == RouteSuspended {
+		err = r.Start(ctx)
+	}
+	if err == nil && state == RouteSuspended {
+		err = r.Suspend()
+	}
+	if errors.Is(err, ErrNotRunning) {
+		return nil
 	}
 	return err
 }

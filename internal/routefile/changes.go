@@ -1,6 +1,7 @@
 package routefile
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -41,3 +42,21 @@ func (f *File) changesFrom(old *File) (remove []string, put []runtime.Route) {
 	}
 	return remove, put
 }
+
+var newline = []byte("\n")
+
+// isCutFrom reports whether f is the old file up to the middle of a line.
+func (f *File) isCutFrom(old *File) bool {
+	rest, isStart := bytes.CutPrefix(old.source, f.source)
+	line, _, _ := bytes.Cut(rest, newline)
+	return isStart && f.endsMidLine() && len(bytes.TrimSpace(line)) > 0
+}
+
+// mayGrow reports whether f has less than the old file. The start of a route
+// file can be a valid one, with fewer routes, steps or targets.
+func (f *File) mayGrow(old *File) bool {
+	remove, _ := f.changesFrom(old)
+	return remove != nil || bytes.Count(f.source, newline) < bytes.Count(old.source, newline) || f.endsMidLine() && !old.endsMidLine()
+}
+
+func (f *File) endsMidLine() bool { return !bytes.HasSuffix(f.source, newline) }

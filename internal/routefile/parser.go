@@ -3,15 +3,9 @@ package routefile
 import (
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"os"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -138,72 +132,6 @@ func (p *parser) merge(n *yaml.Node, seen map[string]bool, f func(key, value *ya
 	return true
 }
 
-// maxSize bounds a route file, whose YAML takes many times that in memory.
-const maxSize = 1 << 20
-
-// Read returns the content of a route file, unless that is too large to be one.
-func Read(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxSize+1))
-	if len(data) > maxSize {
-		return nil, fmt.Errorf("%s: it is over 1 MiB, the limit for a route file", path)
-	}
-	return data, err
-}
-
-// lookalikes are what YAML stumbles over without naming it.
-var lookalikes = []struct {
-	line  *regexp.Regexp
-	cause string
-}{
-	{regexp.MustCompile(`^ *\t\s*[^\s#]`), "is indented with a tab; use spaces"},
-	{regexp.MustCompile(`^[ -]*(\w+:)?\x{a0}`), "has a no-break space; use a plain one"},
-	{regexp.MustCompile("^```"), "is a Markdown fence; remove it"},
-	{regexp.MustCompile(`\x00`), "has a zero byte; save the file as UTF-8"},
-}
-
-// syntaxError adds the likely cause to an error of the YAML decoder.
-func syntaxError(name string, data []byte, err error) error {
-	for i, line := range linesOf(data) {
-		for _, l := range lookalikes {
-			if l.line.MatchString(line) {
-				return fmt.Errorf("%s: %w (line %d %s)", name, err, i+1, l.cause)
-			}
-		}
-	}
-	return fmt.Errorf("%s: %w", name, err)
-}
-
-// linesOf returns the lines of a file in UTF-8, and none of any other.
-func linesOf(data []byte) []string {
-	if !utf8.Valid(data) {
-		return nil
-	}
-	return strings.Split(strings.TrimPrefix(string(data), "\ufeff"), "\n")
-}
-
-// isTagged reports whether YAML took the start of a value for a tag, as it does
-// with the ! of a negation. A lone ! leaves no trace in the node.
-func (p *parser) isTagged(n *yaml.Node) bool {
-	if n.Style&yaml.TaggedStyle != 0 {
-		return !strings.HasPrefix(n.Tag, "!!")
-	}
-	if n.Line < 1 || n.Line > len(p.source) {
-		return false
-	}
-	column := 0
-	for _, r := range p.source[n.Line-1] {
-		if column++; column == n.Column {
-			return r == '!'
-		}
-	}
-	return false
-}
-
 // list takes a single value for a list of one.
 func (p *parser) list(n *yaml.Node) (items []*yaml.Node) {
 	if n.Kind != yaml.SequenceNode && !isNull(n) {
@@ -213,50 +141,4 @@ func (p *parser) list(n *yaml.Node) (items []*yaml.Node) {
 		items = append(items, p.follow(item))
 	}
 	return items
-}
-
-func (p *parser) text(n *yaml.Node) string {
-	return p.expand(n, func(_, _, value string) string { return value })
-}
-
-func (p *parser) filled(n *yaml.Node) string {
-	before := len(p.errs)
-	text := p.text(n)
-	if strings.TrimSpace(text) == "" && len(p.errs) == before {
-		p.failf(n, "the value is empty")
-	}
-	return text
-}
-
-// scalar reads a value with parse, and says what is wanted if that fails.
-func scalar[T comparable](p *parser, n *yaml.Node, want string, parse func(string) (T, bool)) T {
-	before := len(p.errs)
-	value, ok := parse(strings.TrimSpace(p.text(n)))
-	if !ok && len(p.errs) == before {
-		p.failf(n, "%q is not %s", n.Value, want)
-	}
-	return value
-}
-
-func (p *parser) duration(n *yaml.Node) time.Duration {
-	return scalar(p, n, "a duration above zero, such as 500ms or 2m", func(text string) (time.Duration, bool) {
-		d, err := time.ParseDuration(text)
-		return d, err == nil && d > 0
-	})
-}
-
-const maxCount = 1_000_000
-
-func (p *parser) count(n *yaml.Node, least int) int {
-	return scalar(p, n, fmt.Sprintf("a number from %d to %d", least, maxCount), func(text string) (int, bool) {
-		i, err := strconv.Atoi(text)
-		return i, err == nil && least <= i && i <= maxCount
-	})
-}
-
-func (p *parser) boolean(n *yaml.Node) bool {
-	return scalar(p, n, "true or false", func(text string) (bool, bool) {
-		b, err := strconv.ParseBool(text)
-		return b, err == nil
-	})
 }

@@ -60,17 +60,15 @@ func (w *Watcher) Run(ctx, abort context.Context) {
 	w.started.Set(true)
 	defer w.started.Set(false)
 
+	var previous version
 	for seen := (version{data: w.applied.source}); ctx.Err() == nil; {
 		now := w.read()
 		if now.equal(seen) {
-			seen = now
 			_ = changes.Wait(ctx) // the loop's condition sees why it ended
-			continue
-		}
-		inPlace := now.err == nil && seen.info != nil && os.SameFile(now.info, seen.info)
-		if w.consider(ctx, abort, now, inPlace) {
+		} else if w.consider(ctx, abort, now, now.replaced(previous)) {
 			seen = now
 		}
+		previous = now
 	}
 }
 
@@ -92,6 +90,12 @@ func (v version) equal(other version) bool {
 	return bytes.Equal(v.data, other.data) && (v.err == nil) == (other.err == nil)
 }
 
+// replaced reports whether one file took another's place at a stroke, as by a
+// rename. Any other may still be being written.
+func (v version) replaced(old version) bool {
+	return v.err == nil && old.info != nil && !os.SameFile(v.info, old.info)
+}
+
 // stays reports whether the file stays as it is for a while.
 func (w *Watcher) stays(ctx context.Context, v version, d time.Duration) bool {
 	for ; d > 0; d -= w.Settle {
@@ -103,7 +107,7 @@ func (w *Watcher) stays(ctx context.Context, v version, d time.Duration) bool {
 }
 
 // consider applies a version or refuses it, and reports false if another came first.
-func (w *Watcher) consider(ctx, abort context.Context, v version, inPlace bool) bool {
+func (w *Watcher) consider(ctx, abort context.Context, v version, whole bool) bool {
 	if !w.stays(ctx, v, w.Settle) {
 		return false
 	}
@@ -111,13 +115,10 @@ func (w *Watcher) consider(ctx, abort context.Context, v version, inPlace bool) 
 	if err == nil {
 		next, err = Parse(w.path, v.data, w.opts)
 	}
-	// The start of a route file can be a valid one, with fewer routes or steps.
-	if err == nil && inPlace {
-		remove, _ := next.changesFrom(w.applied)
-		rest, isStart := bytes.CutPrefix(w.applied.source, v.data)
-		if line, _, _ := bytes.Cut(rest, []byte("\n")); isStart && endsMidLine(v.data) && len(bytes.TrimSpace(line)) > 0 {
+	if err == nil && !whole {
+		if next.isCutFrom(w.applied) {
 			err = errors.New("the file is cut off in the middle of a line; if it is whole, end that line")
-		} else if (remove != nil || isStart || endsMidLine(v.data) && !endsMidLine(w.applied.source)) && !w.stays(ctx, v, w.Doubt) {
+		} else if next.mayGrow(w.applied) && !w.stays(ctx, v, w.Doubt) {
 			return false
 		}
 	}
@@ -129,8 +130,6 @@ func (w *Watcher) consider(ctx, abort context.Context, v version, inPlace bool) 
 	}
 	return true
 }
-
-func endsMidLine(data []byte) bool { return !bytes.HasSuffix(data, []byte("\n")) }
 
 func (w *Watcher) apply(ctx context.Context, next *File) error {
 	remove, put := next.changesFrom(w.applied)

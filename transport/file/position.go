@@ -1,6 +1,7 @@
 package file
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -21,20 +22,46 @@ type position struct {
 // headSize is how much of a file its digest covers, if so much has been read.
 const headSize = 4096
 
-func positionIn(f io.ReaderAt, offset int64) (position, error) {
-	digest := sha256.New()
-	_, err := io.Copy(digest, io.NewSectionReader(f, 0, min(offset, headSize)))
-	return position{offset, fmt.Sprintf("%x", digest.Sum(nil)[:16])}, err
+// A cursor is a position, with the start of the file as it was when it was read.
+type cursor struct {
+	position
+	head []byte
 }
 
-// holdsFor reports whether f is still the file that was read so far.
-func (p position) holdsFor(f *os.File) bool {
+// cursorIn stands at the end of a file that is shorter than offset.
+func cursorIn(f *os.File, offset int64) (c cursor, err error) {
 	info, err := f.Stat()
-	if err != nil || info.Size() < p.Offset {
-		return false
+	if err != nil {
+		return c, err
 	}
-	now, err := positionIn(f, p.Offset)
-	return err == nil && now == p
+	offset = min(offset, info.Size())
+	head, err := io.ReadAll(io.NewSectionReader(f, 0, min(offset, headSize)))
+	c = c.after(head)
+	c.Offset = offset
+	return c, err
+}
+
+func (c cursor) after(text []byte) cursor {
+	if room := headSize - len(c.head); room > 0 && len(text) > 0 {
+		c.head = append(c.head, text[:min(room, len(text))]...)
+		c.Head = fmt.Sprintf("%.16x", sha256.Sum256(c.head))
+	}
+	c.Offset += int64(len(text))
+	return c
+}
+
+// endOfLines returns the position after a file's last newline.
+func endOfLines(f *os.File) (position, error) {
+	end, err := f.Seek(0, io.SeekEnd)
+	for block := make([]byte, headSize); end > 0 && err == nil; {
+		start := max(end-headSize, 0)
+		_, err = f.ReadAt(block[:end-start], start)
+		if end = start + int64(bytes.LastIndexByte(block[:end-start], '\n')+1); end > start {
+			break
+		}
+	}
+	c, unread := cursorIn(f, end)
+	return c.position, errors.Join(err, unread)
 }
 
 // loadPosition returns the start of a file if none is stored.

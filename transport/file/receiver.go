@@ -50,7 +50,7 @@ func (r *Receiver) Open(ctx context.Context, intake transport.Intake) error {
 		if !r.opts.Ephemeral {
 			saver.Go(func() { r.closeErr = r.save(ctx, progress) })
 		}
-		r.follow(ctx, &tail{path: r.path, at: from, intake: intake, acks: &progress.acks})
+		r.follow(ctx, &tail{path: r.path, log: r.opts.Logger, at: cursor{position: from}, intake: intake, acks: &progress.acks})
 		saver.Wait()
 	})
 	r.started.Set(true)
@@ -58,7 +58,7 @@ func (r *Receiver) Open(ctx context.Context, intake transport.Intake) error {
 }
 
 func (r *Receiver) firstPosition() (p position, err error) {
-	f, err := os.Open(r.path)
+	f, err := openRegular(r.path)
 	switch {
 	case errors.Is(err, os.ErrNotExist):
 		r.opts.Logger.Warn("waiting for the file to appear", "file", r.path)
@@ -66,12 +66,11 @@ func (r *Receiver) firstPosition() (p position, err error) {
 		return p, err
 	default:
 		defer f.Close()
-		size, err := checkFormat(f)
-		if err != nil {
+		if err := checkFormat(f); err != nil {
 			return p, err
 		}
 		if r.opts.Ephemeral {
-			return positionIn(f, size)
+			return endOfLines(f)
 		}
 	}
 	if r.opts.Ephemeral {

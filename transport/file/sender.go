@@ -80,7 +80,8 @@ func (s *Sender) append(lines []byte) error {
 	return f.Sync()
 }
 
-// write appends all of lines or none, and returns the size that the file had.
+// write returns the size that the file had. What a failed write leaves is not
+// taken back, since another writer's lines may follow it.
 func (s *Sender) write(f *os.File, lines []byte) (size int64, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -98,11 +99,9 @@ func (s *Sender) write(f *os.File, lines []byte) (size int64, err error) {
 		}
 	}
 	if last[0] != '\n' && len(lines) > 0 {
-		lines = append([]byte{'\n'}, lines...) // a crash cut the last line short
+		lines = append([]byte{'\n'}, lines...) // a crash or a full disk cut the last line short
 	}
-	if _, err = f.Write(lines); err != nil {
-		err = errors.Join(err, f.Truncate(size))
-	}
+	_, err = f.Write(lines)
 	return size, err
 }
 
@@ -117,5 +116,11 @@ func (*Sender) Close(context.Context) error { return nil }
 // Feeds implements [transport.Feeder].
 func (s *Sender) Feeds(from transport.Receiver) func(subject string) bool {
 	r, ok := from.(*Receiver)
-	return driver.FeedsIf(ok && r.path == s.path)
+	return driver.FeedsIf(ok && (r.path == s.path || sameFile(r.path, s.path)))
+}
+
+func sameFile(a, b string) bool {
+	one, errA := os.Stat(a)
+	other, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(one, other)
 }

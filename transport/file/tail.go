@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"math"
 	"os"
 
@@ -17,33 +18,15 @@ import (
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
-// checkFormat refuses a file that would be one dead letter after another, and
-// otherwise returns its size.
-func checkFormat(f *os.File) (size int64, err error) {
-	info, err := f.Stat()
-	if err != nil {
-		return 0, err
-	}
-	if !info.Mode().IsRegular() {
-		return 0, fmt.Errorf("%s is not a regular file", f.Name())
-	}
-	head, err := io.ReadAll(io.NewSectionReader(f, 0, headSize))
-	head = bytes.TrimSpace(bytes.TrimPrefix(head, []byte("\uFEFF")))
-	first, _, _ := bytes.Cut(head, []byte("\n"))
-	if err == nil && len(head) > 0 && (head[0] != '{' || bytes.IndexByte(first, 0) >= 0 || len(first) < len(head) && len(bytes.TrimSpace(first)) == 1) {
-		err = fmt.Errorf("%s is not JSON Lines in plain UTF-8, one message a line; to send a dump of another kind, use bridgectl send --from", f.Name())
-	}
-	return info.Size(), err
-}
-
 // A tail reads what is added to a file.
 type tail struct {
 	path   string
+	log    *slog.Logger
 	intake transport.Intake
 	acks   *driver.Ledger[position]
 
 	file    *os.File
-	at      position
+	at      cursor
 	decoder dump.LineDecoder
 }
 
@@ -56,30 +39,37 @@ func (t *tail) catchUp(ctx context.Context) error {
 		}
 		named, err := os.Stat(t.path)
 		replaced := err == nil && !os.SameFile(held, named)
-		if err := t.read(ctx); err != nil || !replaced {
+		if err := t.read(ctx, replaced); err != nil || !replaced {
 			return err
 		}
 		t.close()
 	}
-	f, err := os.Open(t.path)
+	f, err := openRegular(t.path)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err
 	}
 	t.file = f
-	return t.read(ctx)
+	return t.read(ctx, false)
 }
 
-func (t *tail) read(ctx context.Context) error {
-	if !t.at.holdsFor(t.file) {
-		t.at = position{}
+// read leaves an unfinished line for later, unless this is the file's last reading.
+func (t *tail) read(ctx context.Context, last bool) error {
+	now, err := cursorIn(t.file, t.at.Offset)
+	if err != nil {
+		return err
 	}
+	if now.position != t.at.position {
+		t.log.Warn("the file is not the one that was read so far; reading it from its start", "file", t.path)
+		now = cursor{}
+	}
+	t.at = now
 	lines := bufio.NewScanner(io.NewSectionReader(t.file, t.at.Offset, math.MaxInt64-t.at.Offset))
 	lines.Buffer(nil, dump.DefaultMaxRecord)
 	lines.Split(wholeLines)
 	for lines.Scan() {
-		if err := t.deliver(ctx, lines.Bytes()); err != nil {
+		if err := t.deliver(ctx, lines.Bytes(), last); err != nil {
 			return err
 		}
 	}
@@ -100,26 +90,21 @@ func wholeLines(data []byte, atEOF bool) (advance int, line []byte, _ error) {
 	return advance, data[:advance], nil
 }
 
-func (t *tail) deliver(ctx context.Context, line []byte) (err error) {
+func (t *tail) deliver(ctx context.Context, line []byte, last bool) error {
 	text := bytes.TrimRight(line, "\r\n")
 	messages, unreadable := t.decoder.Decode(text)
 	if unreadable != nil {
-		if line[len(line)-1] != '\n' {
+		if line[len(line)-1] != '\n' && !last {
 			return nil // it is still being written
 		}
 		messages = []transport.Envelope{{Payload: bytes.Clone(text)}}
 		unreadable = fmt.Errorf("%s: the line at byte %d: %w", t.path, t.at.Offset, unreadable)
 	}
-	next := position{t.at.Offset + int64(len(line)), t.at.Head}
-	if t.at.Offset < headSize {
-		if next, err = positionIn(t.file, next.Offset); err != nil {
-			return err
-		}
-	}
+	next := t.at.after(line)
 	for i, e := range messages {
-		done := t.at
+		done := t.at.position
 		if i == len(messages)-1 {
-			done = next
+			done = next.position
 		}
 		if e.ID == "" {
 			e.ID = uuid.NewString()
@@ -135,6 +120,6 @@ func (t *tail) deliver(ctx context.Context, line []byte) (err error) {
 func (t *tail) close() {
 	if t.file != nil {
 		t.file.Close()
-		t.file, t.at = nil, position{}
+		t.file, t.at = nil, cursor{}
 	}
 }

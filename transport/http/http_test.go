@@ -124,3 +124,20 @@ func TestTLSAndCredentials(t *testing.T) {
 		})
 	}
 }
+
+func TestFeeds(t *testing.T) {
+	for _, c := range []struct {
+		from, to string
+		want     bool
+	}{
+		{"http://:8080/in", "http://localhost:8080/in?x=1#timeout=1s", true},
+		{"http://0.0.0.0:80/", "http://127.0.0.1", true},
+		{"http://:8080/in", "http://localhost:8081/in", false},
+		{"http://:8080/in/", "http://localhost:8080/in/next", false},
+		{"http://:8080/in", "http://example.com:8080/in", false},
+	} {
+		if got := newSender(t, c.to, quiet).Feeds(newReceiver(t, c.from)) != nil; got != c.want {
+			t.Errorf("%s feeds %s = %t", c.to, c.from, got)
+		}
+	}
+}

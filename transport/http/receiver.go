@@ -2,6 +2,7 @@ package http
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 // only once that is acknowledged.
 type Receiver struct {
 	endpoint    *driver.Endpoint
+	path        string
 	maxBody     int64
 	readTimeout time.Duration
 	started     wait.Latch
@@ -29,6 +31,7 @@ type Receiver struct {
 func NewReceiver(u *url.URL, opts driver.Options) (*Receiver, error) {
 	p := driver.NewParams(u.RawQuery + "&" + u.EscapedFragment())
 	return &Receiver{
+		path:        cmp.Or(u.Path, "/"),
 		maxBody:     int64(p.Size("max_body", 1<<20)),
 		readTimeout: p.Duration("read_timeout", 10*time.Second),
 		endpoint:    driver.NewEndpoint(u, p, u.Scheme == "https", opts),

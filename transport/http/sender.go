@@ -20,6 +20,7 @@ import (
 // A Sender POSTs each message to a URL.
 type Sender struct {
 	url           string
+	address, path string
 	authorization string
 	timeout       time.Duration
 	clock         clock.Clock
@@ -29,6 +30,8 @@ type Sender struct {
 
 // maxIdleConnections spares a busy route a new connection for most requests.
 const maxIdleConnections = 1024
+
+var defaultPorts = map[string]string{"http": "80", "https": "443"}
 
 // NewSender returns a sender to u. The query is the server's, so our parameters
 // go after a #: timeout, token and, for https, ca, cert and key.
@@ -43,6 +46,7 @@ func NewSender(u *url.URL, opts driver.Options) (*Sender, error) {
 	target := *u
 	target.User, target.Fragment = nil, ""
 	s := &Sender{
+		address: driver.HostPort(u, defaultPorts[u.Scheme]), path: cmp.Or(u.Path, "/"),
 		url: target.String(), authorization: p.Authorization(u.User),
 		timeout: p.Duration("timeout", 30*time.Second), clock: opts.WithDefaults().Clock,
 		client: &http.Transport{
@@ -66,6 +70,13 @@ func (*Sender) Window() int { return 1 }
 func (s *Sender) Close(context.Context) error {
 	s.client.CloseIdleConnections()
 	return nil
+}
+
+// Feeds implements [transport.Feeder]. A path below the receiver's does not
+// count, since another receiver may serve it.
+func (s *Sender) Feeds(from transport.Receiver) func(subject string) bool {
+	r, ok := from.(*Receiver)
+	return driver.FeedsIf(ok && r.path == s.path && driver.SameAddress(r.Addr(), s.address))
 }
 
 // Send implements [transport.Sender].

@@ -50,9 +50,9 @@ func appendEvent(dst []byte, e transport.Envelope) []byte {
 // An event gathers the fields up to a blank line.
 type event struct {
 	transport.Envelope
-	rawID, name string
-	base64      bool
-	size        int
+	rawID, name   string
+	hasID, base64 bool
+	size          int
 }
 
 func (e *event) add(line []byte) {
@@ -62,7 +62,7 @@ func (e *event) add(line []byte) {
 	case "data":
 		e.Payload = append(append(e.Payload, value...), '\n')
 	case "id":
-		e.rawID = string(value)
+		e.rawID, e.hasID = string(value), true
 	case "event":
 		e.name = string(value)
 	case "subject":
@@ -95,7 +95,7 @@ func (e *event) delivery() transport.Delivery {
 	return d
 }
 
-// events yields the events that have data, and then why the stream ended.
+// events yields the events that have data or an ID, and then why the stream ended.
 func events(stream io.Reader, maxSize int) iter.Seq2[*event, error] {
 	return func(yield func(*event, error) bool) {
 		lines := bufio.NewScanner(stream)
@@ -111,7 +111,7 @@ func events(stream io.Reader, maxSize int) iter.Seq2[*event, error] {
 				e.add(line)
 				continue
 			}
-			if e.Payload != nil && !yield(e, nil) {
+			if (e.Payload != nil || e.hasID) && !yield(e, nil) {
 				return
 			}
 			e = new(event)

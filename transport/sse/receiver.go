@@ -50,10 +50,18 @@ func NewReceiver(u *url.URL, opts driver.Options) (*Receiver, error) {
 	}
 	r.Session = r.link
 	r.url.Scheme, r.url.User, r.url.Fragment = strings.Replace(u.Scheme, "sse", "http", 1), nil, ""
+	r.url.Path = cmp.Or(u.Path, "/")
 	if u.Scheme == "sses" {
 		r.client.TLSClientConfig = p.ClientTLS()
 	}
 	return r, p.Err()
+}
+
+func (r *Receiver) address() string {
+	if r.url.Scheme == "https" {
+		return driver.HostPort(&r.url, "443")
+	}
+	return driver.HostPort(&r.url, "80")
 }
 
 // Open implements [transport.Receiver].
@@ -84,13 +92,15 @@ func (r *Receiver) listen(ctx context.Context, intake transport.Intake) error {
 	r.started.Set(true)
 
 	for e, broken := range events(resp.Body, r.maxSize) {
-		if err = broken; err == nil {
+		if err = broken; err == nil && e.Payload != nil {
 			err = intake.Deliver(ctx, e.delivery())
 		}
 		if err != nil {
 			break
 		}
-		r.lastID = cmp.Or(e.rawID, r.lastID)
+		if e.hasID {
+			r.lastID = e.rawID
+		}
 	}
 	return err
 }

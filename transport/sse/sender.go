@@ -1,6 +1,7 @@
 package sse
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -19,6 +20,7 @@ import (
 // message once that is flushed to one of them, and holds it while there is none.
 type Sender struct {
 	endpoint *driver.Endpoint
+	path     string
 	buffer   int // bytes, for each client
 	log      *slog.Logger
 
@@ -49,7 +51,7 @@ type chunk struct {
 func NewSender(u *url.URL, opts driver.Options) (*Sender, error) {
 	p := driver.NewParams(u.RawQuery + "&" + u.EscapedFragment())
 	return &Sender{
-		buffer: p.Size("buffer", 8<<20), log: opts.WithDefaults().Logger,
+		path: cmp.Or(u.Path, "/"), buffer: p.Size("buffer", 8<<20), log: opts.WithDefaults().Logger,
 		endpoint: driver.NewEndpoint(u, p, u.Scheme == "sses", opts),
 	}, p.Err()
 }
@@ -67,6 +69,12 @@ func (s *Sender) WaitClientConnected(ctx context.Context, n int) error {
 
 // Dropped counts the clients that were disconnected because their buffer was full.
 func (s *Sender) Dropped() int64 { return s.dropped.Load() }
+
+// Feeds implements [transport.Feeder].
+func (s *Sender) Feeds(from transport.Receiver) func(subject string) bool {
+	r, ok := from.(*Receiver)
+	return driver.FeedsIf(ok && r.url.Path == s.path && driver.SameAddress(r.address(), s.Addr()))
+}
 
 // Open implements [transport.Sender].
 func (s *Sender) Open(ctx context.Context) error {

@@ -1,0 +1,74 @@
+package routefile
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+)
+
+func (p *parser) text(n *yaml.Node) string {
+	return p.expand(n, func(_, _, value string) string { return value })
+}
+
+func (p *parser) filled(n *yaml.Node) string {
+	before := len(p.errs)
+	text := p.text(n)
+	if strings.TrimSpace(text) == "" && len(p.errs) == before {
+		p.failf(n, "the value is empty")
+	}
+	return text
+}
+
+// scalar reads a value with parse, and says what is wanted if that fails.
+func scalar[T comparable](p *parser, n *yaml.Node, want string, parse func(string) (T, bool)) T {
+	before := len(p.errs)
+	value, ok := parse(strings.TrimSpace(p.text(n)))
+	if !ok && len(p.errs) == before {
+		p.failf(n, "%q is not %s", n.Value, want)
+	}
+	return value
+}
+
+func (p *parser) duration(n *yaml.Node) time.Duration {
+	return scalar(p, n, "a duration above zero, such as 500ms or 2m", func(text string) (time.Duration, bool) {
+		d, err := time.ParseDuration(text)
+		return d, err == nil && d > 0
+	})
+}
+
+const maxCount = 1_000_000
+
+func (p *parser) count(n *yaml.Node, least int) int {
+	return scalar(p, n, fmt.Sprintf("a number from %d to %d", least, maxCount), func(text string) (int, bool) {
+		i, err := strconv.Atoi(text)
+		return i, err == nil && least <= i && i <= maxCount
+	})
+}
+
+func (p *parser) boolean(n *yaml.Node) bool {
+	return scalar(p, n, "true or false", func(text string) (bool, bool) {
+		b, err := strconv.ParseBool(text)
+		return b, err == nil
+	})
+}
+
+// isTagged reports whether YAML took the start of a value for a tag, as it does
+// with the ! of a negation. A lone ! leaves no trace in the node.
+func (p *parser) isTagged(n *yaml.Node) bool {
+	if n.Style&yaml.TaggedStyle != 0 {
+		return !strings.HasPrefix(n.Tag, "!!")
+	}
+	if n.Line < 1 || n.Line > len(p.source) {
+		return false
+	}
+	column := 0
+	for _, r := range p.source[n.Line-1] {
+		if column++; column == n.Column {
+			return r == '!'
+		}
+	}
+	return false
+}
