@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	goruntime "runtime"
 	"sync"
 
 	"github.com/bridgectl/bridgectl/transport"
@@ -29,6 +30,7 @@ func (s *start) Serve(caller context.Context, read func() (transport.Envelope, e
 	answer := make(chan error, 1)
 	go func() {
 		defer s.gate.release(len(e.Payload))
+		growStack()
 		answer <- s.answer(ctx, e)
 	}()
 	select {
@@ -44,6 +46,15 @@ func (s *start) Serve(caller context.Context, read func() (transport.Envelope, e
 			return ErrConsumerStopping
 		}
 	}
+}
+
+// growStack gives a new goroutine the stack that a send needs, while there is
+// next to nothing on it to move. Deep in the send, that costs several times more.
+//
+//go:noinline
+func growStack() {
+	var frame [4 << 10]byte
+	goruntime.KeepAlive(&frame)
 }
 
 // answer sees a message through for a caller, who gets what would otherwise

@@ -4,7 +4,6 @@ package memory
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/bridgectl/bridgectl/internal/wait"
@@ -17,7 +16,7 @@ type Queue struct {
 	changed wait.Signal
 
 	mu      sync.Mutex
-	waiting []transport.Envelope
+	waiting backlog
 	held    int // by receivers, and not acknowledged
 }
 
@@ -26,7 +25,9 @@ func (q *Queue) Put(messages ...transport.Envelope) {
 	defer q.changed.Notify()
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.waiting = append(q.waiting, messages...)
+	for _, m := range messages {
+		q.waiting.push(m)
+	}
 }
 
 // Take waits until n messages are there, and removes and returns them.
@@ -34,27 +35,23 @@ func (q *Queue) Take(ctx context.Context, n int) (messages []transport.Envelope,
 	err = q.changed.Until(ctx, func() bool {
 		q.mu.Lock()
 		defer q.mu.Unlock()
-		if len(q.waiting) < n {
+		if q.waiting.len < n {
 			return false
 		}
-		messages = slices.Clone(q.waiting[:n])
-		q.drop(n)
+		for range n {
+			messages = append(messages, q.waiting.pop().settle())
+		}
 		return true
 	})
 	q.changed.Notify()
 	return messages, err
 }
 
-func (q *Queue) drop(n int) {
-	clear(q.waiting[:n])
-	q.waiting = q.waiting[n:]
-}
-
 // Len counts the messages that are not acknowledged, whether a receiver holds them or not.
 func (q *Queue) Len() int {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return len(q.waiting) + q.held
+	return q.waiting.len + q.held
 }
 
 // WaitEmpty waits until every message is acknowledged or taken.

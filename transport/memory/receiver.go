@@ -2,7 +2,6 @@ package memory
 
 import (
 	"context"
-	"slices"
 
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
@@ -14,12 +13,7 @@ type Receiver struct {
 	queue      *Queue
 	background driver.Background
 	started    wait.Latch
-	held       []*held // in order, from the oldest that is not acknowledged; guarded by the queue
-}
-
-type held struct {
-	transport.Envelope
-	settled bool
+	held       []*entry // in order, from the oldest that is not acknowledged; guarded by the queue
 }
 
 // Receiver returns a new receiver of q's messages.
@@ -28,38 +22,39 @@ func (q *Queue) Receiver() *Receiver { return &Receiver{queue: q} }
 // Open implements [transport.Receiver].
 func (r *Receiver) Open(ctx context.Context, intake transport.Intake) error {
 	err := r.background.Start(ctx, func(ctx context.Context) {
-		var h *held
-		for ctx.Err() == nil && r.queue.changed.Until(ctx, func() bool { h = r.hold(); return h != nil }) == nil {
-			h := h
-			_ = intake.Deliver(ctx, transport.Delivery{Envelope: h.Envelope, Ack: func() { r.ack(h) }}) // it fails only when ctx ends
+		var d transport.Delivery
+		for ctx.Err() == nil && r.queue.changed.Until(ctx, func() bool { return r.hold(&d) }) == nil {
+			_ = intake.Deliver(ctx, d) // it fails only when ctx ends
+			d = transport.Delivery{}
 		}
 	})
 	r.started.Set(true)
 	return err
 }
 
-func (r *Receiver) hold() *held {
+// hold sets d to the next message, if there is one.
+func (r *Receiver) hold(d *transport.Delivery) bool {
 	q := r.queue
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if len(q.waiting) == 0 {
-		return nil
+	if q.waiting.len == 0 {
+		return false
 	}
-	h := &held{Envelope: q.waiting[0]}
-	q.drop(1)
+	h := q.waiting.pop()
 	q.held++
 	r.held = append(r.held, h)
-	return h
+	*d = transport.Delivery{Envelope: h.Envelope, Ack: func() { r.ack(h) }}
+	return true
 }
 
-func (r *Receiver) ack(h *held) {
+func (r *Receiver) ack(h *entry) {
 	q := r.queue
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if h.settled {
 		return
 	}
-	h.settled = true
+	h.settle()
 	for len(r.held) > 0 && r.held[0].settled {
 		r.held[0], r.held = nil, r.held[1:]
 	}
@@ -80,12 +75,16 @@ func (r *Receiver) Close(ctx context.Context) error {
 	defer q.changed.Notify()
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	var back []transport.Envelope
+	var back backlog
 	for _, h := range r.held {
 		if !h.settled {
-			h.settled, back = true, append(back, h.Envelope)
+			back.push(h.settle())
 		}
 	}
-	q.waiting, q.held, r.held = slices.Concat(back, q.waiting), q.held-len(back), nil
+	q.held, r.held = q.held-back.len, nil
+	for q.waiting.len > 0 {
+		back.push(q.waiting.pop().settle())
+	}
+	q.waiting = back
 	return nil
 }

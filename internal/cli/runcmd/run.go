@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	goruntime "runtime"
 	"sync"
 	"time"
 
@@ -63,6 +64,7 @@ second cancels them, and they stay at their source. Flags override the file, and
 func run(ctx context.Context, stderr io.Writer, opts runOptions, path string) (err error) {
 	running, draining, stop := app.Signals(ctx)
 	defer stop()
+	defer goruntime.KeepAlive(ballast())
 	log := slog.New(slog.NewTextHandler(stderr, nil))
 	if opts.logFormat == "json" {
 		log = slog.New(slog.NewJSONHandler(stderr, nil))
@@ -106,6 +108,17 @@ func run(ctx context.Context, stderr io.Writer, opts runOptions, path string) (e
 	<-running.Done()
 	log.Info("draining; a second signal cancels")
 	return rt.Stop(draining)
+}
+
+// ballast returns memory that the collector counts as live, but that is never
+// touched and so never resident. Without it, a busy route's heap is so small that
+// the collector hardly rests. It costs its size in garbage, whereas a higher GOGC
+// would multiply all that is in flight.
+func ballast() []byte {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return nil
+	}
+	return make([]byte, 4<<20)
 }
 
 func serveMonitor(ctx context.Context, address string, api http.Handler, log *slog.Logger) (*http.Server, error) {
