@@ -173,7 +173,7 @@ func TestTheOldRoutesOutliveABadFile(t *testing.T) {
 		"yaml: line":                  func(w *watched) { w.rename("routes: [\n") },
 		"there are no routes":         func(w *watched) { w.write("routes.yaml", "") },
 		"no such file":                func(w *watched) { w.must(os.Remove(w.path)) },
-		"in the middle of a line":     func(w *watched) { w.write("routes.yaml", routes("a")[:strings.Index(routes("a"), "/out")]) },
+		"in the middle of a line":     func(w *watched) { w.write("routes.yaml", strings.Split(routes("a"), "/out")[0]) },
 		"address already in use":      func(w *watched) { w.rename(strings.Replace(routes("a", "b"), ":0", taken.Addr().String(), 1)) },
 	} {
 		t.Run(want, func(t *testing.T) {

@@ -44,7 +44,7 @@ func (f *File) Wait(ctx context.Context) error {
 			if filepath.Base(e.Name) == f.name || e.Has(fsnotify.Create) {
 				return nil
 			}
-		case <-errs: // events were lost
+		case <-errs: //nolint:errcheck // whatever it says, events may have been lost
 			return nil
 		case <-f.poll.C():
 			return nil
