@@ -23,6 +23,7 @@ var suites = []suite{
 	{"formats", formatsSuite},
 	{"inprocess", inProcessSuite},
 	{"http", httpSuite},
+	{"mqtt", mqttSuite},
 }
 
 func main() {

@@ -6,6 +6,7 @@ package mqtt
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/tls"
@@ -132,7 +133,7 @@ func greet(w io.Writer, r *bufio.Reader, hello *packets.Connect) (*packets.Conna
 // refusal words a reason code with the start of the standard's text for it.
 func refusal(what string, code byte, reason string) error {
 	name, _, _ := strings.Cut(reason, " - ")
-	return fmt.Errorf("the broker refused %s: %s (0x%02X)", what, strings.TrimSuffix(name, "."), code)
+	return fmt.Errorf("the broker refused %s: %s (0x%02X)", what, cmp.Or(strings.TrimSuffix(name, "."), "no known reason"), code)
 }
 
 // valueOr returns a property of a packet, or what its absence means.

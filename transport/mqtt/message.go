@@ -118,7 +118,7 @@ func setProperty(p *packets.Publish, name, value string) bool {
 	case name == transport.CorrelationHeader && validID(value) && props.CorrelationData == nil:
 		props.CorrelationData = []byte(value)
 	case name == BinaryCorrelationHeader && props.CorrelationData == nil:
-		data, err := base64.StdEncoding.DecodeString(value)
+		data, err := base64.StdEncoding.Strict().DecodeString(value)
 		if err != nil || len(data) == 0 || len(data) > math.MaxUint16 {
 			return false
 		}

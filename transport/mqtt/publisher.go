@@ -138,9 +138,10 @@ var noProperties = new(packets.Properties)
 // verdict is permanent only if the broker blames the message. A missing right or
 // a full quota would otherwise dead-letter them all.
 func verdict(code byte) error {
-	switch code {
-	case packets.PubackSuccess, packets.PubackNoMatchingSubscribers:
+	if code < packets.PubackUnspecifiedError { // every such code is a success, and brokers use more than the standard lists
 		return nil
+	}
+	switch code {
 	case packets.PubackTopicNameInvalid, packets.PubackPayloadFormatInvalid, packets.DisconnectPacketTooLarge:
 		return transport.Permanent(refusal("the message", code, (&packets.Disconnect{ReasonCode: code}).Reason()))
 	}

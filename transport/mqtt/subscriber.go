@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"sync"
@@ -65,6 +66,10 @@ func newSubscriber(ctx context.Context, r *Receiver, c *conn, inbox *driver.Inbo
 // send drops a packet if the connection is ending, since the broker then asks again.
 func (s *subscriber) send(p packets.Packet) { _ = s.conn.queue(p) }
 
+// requestID is the packet ID of a connection's i'th request. They count down,
+// since some brokers refuse one that a message of the backlog has, and those count up.
+func requestID(i int) uint16 { return uint16(math.MaxUint16 - i) }
+
 // subscribe asks for the i'th filter, with a packet ID that says so.
 func (s *subscriber) subscribe(i int) {
 	options := packets.SubOptions{
@@ -78,7 +83,7 @@ func (s *subscriber) subscribe(i int) {
 	if id := int(s.shapes[i]); id != 0 && valueOr(s.conn.welcome.Properties.SubIDAvailable, 1) == 1 {
 		props.SubscriptionIdentifier = &id
 	}
-	s.send(&packets.Subscribe{PacketID: uint16(i + 1), Subscriptions: []packets.SubOptions{options}, Properties: props})
+	s.send(&packets.Subscribe{PacketID: requestID(i), Subscriptions: []packets.SubOptions{options}, Properties: props})
 }
 
 func (s *subscriber) shared(filter string) string {
@@ -95,7 +100,7 @@ func (s *subscriber) handle(packet packets.Packet) {
 	case *packets.Pubrel:
 		s.send(&packets.Pubcomp{PacketID: p.PacketID, Properties: noProperties})
 	case *packets.Suback:
-		if i := int(p.PacketID) - 1; 0 <= i && i < len(s.r.filters) && len(p.Reasons) == 1 {
+		if i := int(requestID(0) - p.PacketID); i < len(s.r.filters) && len(p.Reasons) == 1 {
 			s.subscribed(i, p)
 		}
 	case *packets.Unsuback:
@@ -138,7 +143,7 @@ func (s *subscriber) reconcile(p *packets.Publish) (wanted bool) {
 		s.r.link.Log.Warn("discarding messages that match no filter; the broker does not say which subscription to remove", "topic", p.Topic)
 	default:
 		s.r.link.Log.Info("unsubscribing from a filter that the route no longer has", "filter", filter)
-		s.send(&packets.Unsubscribe{PacketID: uint16(len(s.r.filters) + len(s.removed) + 1), Topics: []string{s.shared(filter)}, Properties: noProperties})
+		s.send(&packets.Unsubscribe{PacketID: requestID(len(s.r.filters) + len(s.removed)), Topics: []string{s.shared(filter)}, Properties: noProperties})
 	}
 	s.removed[filter] = true
 	return s.r.wants(p.Topic)
