@@ -14,6 +14,7 @@ type Shape struct {
 	end    []byte // what follows the last hole; empty until a shape is learned
 	text   []byte // holds the rest
 	misses int
+	streak int // misses since the last match or lesson
 	dec    jx.Decoder
 }
 
@@ -28,7 +29,9 @@ const (
 	maxShape = 64 << 10
 	// relearnAfter is how many misses share the cost of learning a shape, so
 	// that texts that have none in common are not slowed down.
-	relearnAfter = 32
+	relearnAfter = 64
+	// giveUpAfter is how many misses in a row leave a shape untried until the next is learned.
+	giveUpAfter = 4
 )
 
 // Cut returns the valid JSON value that text starts with, or nil.
@@ -48,6 +51,9 @@ func (s *Shape) Cut(text []byte) []byte {
 // match returns the size of the value that text starts with, or 0 if that does
 // not have the shape.
 func (s *Shape) match(text []byte) int {
+	if s.streak >= giveUpAfter {
+		return 0
+	}
 	at := 0
 	for i := range s.holes {
 		h := &s.holes[i]
@@ -63,16 +69,17 @@ func (s *Shape) match(text []byte) int {
 	if !bytes.HasPrefix(text[at:], s.end) {
 		return 0
 	}
+	s.streak = 0
 	return at + len(s.end)
 }
 
 // miss notes a valid text that did not match, and reports whether it took its shape.
 func (s *Shape) miss(valid []byte) bool {
-	s.misses++
+	s.misses, s.streak = s.misses+1, s.streak+1
 	if s.misses%relearnAfter != 1 || len(valid) > maxShape || valid[0] != '{' && valid[0] != '[' {
 		return false
 	}
-	s.text, s.holes = append(s.text[:0], valid...), s.holes[:0]
+	s.text, s.holes, s.streak = append(s.text[:0], valid...), s.holes[:0], 0
 	rest := s.text
 	for i := 0; i < len(rest); {
 		if bytes.IndexByte([]byte(space+"{}[],:"), rest[i]) >= 0 {
