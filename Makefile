@@ -12,10 +12,11 @@ SUITES ?=
 build:
 	$(GO) build -o bin/ ./cmd/...
 
-# Each example fails on purpose, so status 1 is what the demo wants.
+# The first two examples fail on purpose, so status 1 is what the demo wants of them.
 demo: build
 	cd examples/audit && ../../bin/bridgectl audit; test $$? -eq 1
 	cd examples/verify && ../../bin/bridgectl verify sent.jsonl received.jsonl; test $$? -eq 1
+	bin/bridgectl test examples/scenarios/http.yaml
 
 audit-timings:
 	$(AUDIT) --only production

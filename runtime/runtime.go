@@ -53,7 +53,7 @@ type Runtime struct {
 	changed     wait.Signal // anything that readiness depends on
 	idleChanged wait.Signal // any route's
 
-	updating sync.Mutex // held for the length of an Update
+	updating sync.Mutex // held for the length of a Start or an Update
 
 	mu      sync.Mutex
 	runners []*RouteRunner // replaced, never changed in place
@@ -103,6 +103,8 @@ func indexOf(runners []*RouteRunner, id string) int {
 // Start starts every route or, if one cannot start, none. It does not wait for
 // connections: see [Runtime.WaitLevel]. ctx does not bound the routes' life.
 func (rt *Runtime) Start(ctx context.Context) error {
+	rt.updating.Lock()
+	defer rt.updating.Unlock()
 	for _, r := range rt.setRunning(true) {
 		if err := r.Start(ctx); err != nil {
 			return errors.Join(err, rt.Stop(ctx))

@@ -49,6 +49,9 @@ func (t *Tagger) Tag(e transport.Envelope) transport.Envelope {
 	return e
 }
 
+// Run returns the run's ID, with which each of its TIDs starts.
+func (t *Tagger) Run() string { return strings.TrimSuffix(t.prefix, "-") }
+
 // Owns reports whether t has handed out the TID, which tells this run's
 // messages from others on a shared topic.
 func (t *Tagger) Owns(tid string) bool {

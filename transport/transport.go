@@ -49,6 +49,13 @@ type Consumer interface {
 	Consumes() bool
 }
 
+// A Laggard is a [Receiver] whose source drops messages, without a word, for a
+// reader who is too far behind.
+type Laggard interface {
+	// MostBehind is the most messages that it has read in a row with more waiting.
+	MostBehind() int
+}
+
 // A Sender gives messages to a target. It can be opened again after Close.
 // One that holds a connection is also a [Session].
 type Sender interface {

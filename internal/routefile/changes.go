@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/bridgectl/bridgectl/internal/yamlfile"
 	"github.com/bridgectl/bridgectl/runtime"
 )
 
@@ -21,8 +22,8 @@ func (p *parser) digest(n *yaml.Node) digest {
 }
 
 func (p *parser) spell(w io.Writer, n *yaml.Node) {
-	n = p.follow(n)
-	fmt.Fprintf(w, "%d %t %q %d;", n.Kind, isNull(n), n.Value, len(n.Content))
+	n = p.Follow(n)
+	fmt.Fprintf(w, "%d %t %q %d;", n.Kind, yamlfile.IsNull(n), n.Value, len(n.Content))
 	for _, child := range n.Content {
 		p.spell(w, child)
 	}

@@ -7,6 +7,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/bridgectl/bridgectl/internal/yamlfile"
+
 	"github.com/bridgectl/bridgectl/runtime/steps"
 )
 
@@ -36,7 +38,7 @@ func TestValuesInURLs(t *testing.T) {
 		"http://${V}:${V}@${HOST}/a":    "http://" + escaped + ":" + escaped + "@127.0.0.1:1/a",
 		"http://${HOST}?token=a@b-${V}": "http://127.0.0.1:1?token=a@b-" + escaped,
 	} {
-		if got := new(parser).url(&yaml.Node{Kind: yaml.ScalarNode, Value: written}); got != want {
+		if got := new(yamlfile.Parser).URL(&yaml.Node{Kind: yaml.ScalarNode, Value: written}); got != want {
 			t.Errorf("%s: %s; want %s", written, got, want)
 		}
 	}

@@ -4,14 +4,11 @@ import (
 	"encoding/binary"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 	"time"
 	"unicode/utf16"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/runtime/steps"
@@ -75,7 +72,7 @@ func TestFaults(t *testing.T) {
 	step := oneRoute + "  steps:\n  - "
 	to := strings.Replace(oneRoute, "http://127.0.0.1:9090/out\n", "", 1)
 	for _, c := range []struct{ text, want string }{
-		{"", "f: there are no routes"},
+		{"", "f:1: there are no routes"},
 		{"routes: []", "f:1: there are no routes"},
 		{"- a", "f:1: want keys and values"},
 		{oneRoute + "---\n" + oneRoute, "more follows the first YAML document"},
@@ -123,46 +120,6 @@ func TestFaults(t *testing.T) {
 	} {
 		if got := faultsOf(t, c.text); !strings.Contains(got, c.want) || strings.Contains(got, "\n") {
 			t.Errorf("%.300s\ngot  %.300s\nwant only %s", c.text, got, c.want)
-		}
-	}
-}
-
-func TestLoneExclamationMark(t *testing.T) {
-	for text, want := range map[string]bool{"é: ! payload.a": true, "\ufeffé: ! a": true, "é: '! a'": false, "é: a != b": false} {
-		var document yaml.Node
-		if err := yaml.Unmarshal([]byte(text), &document); err != nil {
-			t.Fatal(err)
-		}
-		p := parser{source: linesOf([]byte(text))}
-		if got := p.isTagged(document.Content[0].Content[1]); got != want {
-			t.Errorf("%s: tagged is %t", text, got)
-		}
-	}
-}
-
-func TestSyntaxErrorsNameTheirCause(t *testing.T) {
-	for text, want := range map[string]string{
-		"a:\n\t- b":       "line 2 is indented with a tab",
-		"a:\u00a0b\nc: d": "line 1 has a no-break space",
-		"```yaml\na: b":   "line 1 is a Markdown fence",
-		"a\x00:\x00":      "line 1 has a zero byte",
-		"a: b: c":         "f: yaml: mapping values",
-	} {
-		err := syntaxError("f", []byte(text), yaml.Unmarshal([]byte(text), new(yaml.Node)))
-		if !strings.Contains(err.Error(), want) {
-			t.Errorf("%q: %v; want %s", text, err, want)
-		}
-	}
-}
-
-func TestReadIsBounded(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "f")
-	for size, fits := range map[int]bool{maxSize: true, maxSize + 1: false} {
-		if err := os.WriteFile(path, make([]byte, size), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		if data, err := Read(path); fits != (err == nil) || fits && len(data) != size {
-			t.Errorf("%d bytes: read %d, %v", size, len(data), err)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/bridgectl/bridgectl/internal/yamlfile"
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/runtime/steps"
 	"github.com/bridgectl/bridgectl/transport"
@@ -18,21 +19,21 @@ var validID = regexp.MustCompile(`^[\pL\d][\pL\d_.-]*$`)
 
 func (p *parser) route(n *yaml.Node) (r runtime.Route) {
 	var from, to *yaml.Node
-	before := len(p.errs)
+	before := p.Faults()
 	p.setsSubject = false
-	p.mapping(n, keys{
+	p.Mapping(n, yamlfile.Keys{
 		"id": func(n *yaml.Node) {
-			r.ID = scalar(p, n, "an ID of letters, digits, dots, dashes and underscores", func(id string) (string, bool) { return id, validID.MatchString(id) })
+			r.ID = yamlfile.Scalar(p.Parser, n, "an ID of letters, digits, dots, dashes and underscores", func(id string) (string, bool) { return id, validID.MatchString(id) })
 		},
 		"from":          func(n *yaml.Node) { from = n },
 		"to":            func(n *yaml.Node) { to = n },
-		"steps":         func(n *yaml.Node) { r.Steps = p.steps(p.list(n)) },
+		"steps":         func(n *yaml.Node) { r.Steps = p.steps(p.List(n)) },
 		"on_error":      func(n *yaml.Node) { r.OnError = p.policies(n) },
-		"max_in_flight": func(n *yaml.Node) { r.MaxInFlight = p.count(n, 1) },
-		"concurrency":   func(n *yaml.Node) { r.Concurrency = p.count(n, 1) },
+		"max_in_flight": func(n *yaml.Node) { r.MaxInFlight = p.Count(n, 1) },
+		"concurrency":   func(n *yaml.Node) { r.Concurrency = p.Count(n, 1) },
 		"ordering_key":  func(n *yaml.Node) { r.Key = keyOf(p.expression(n)) },
 		"delivery": func(n *yaml.Node) {
-			scalar(p, n, "direct_hold", func(mode string) (string, bool) { return mode, mode == "direct_hold" })
+			yamlfile.Scalar(p.Parser, n, "direct_hold", func(mode string) (string, bool) { return mode, mode == "direct_hold" })
 		},
 	}, "id", "from", "to")
 
@@ -44,26 +45,26 @@ func (p *parser) route(n *yaml.Node) (r runtime.Route) {
 	if to != nil {
 		r.To = p.targets(to, opts)
 	}
-	if len(p.errs) == before {
-		p.check(n, r.CheckFeedback(p.setsSubject))
+	if p.Faults() == before {
+		p.Check(n, r.CheckFeedback(p.setsSubject))
 	}
 	return r
 }
 
 // connect makes the transport at a URL.
 func connect[T interface{ Close(context.Context) error }](p *parser, n *yaml.Node, opts driver.Options, at func(string, driver.Options) (T, error)) (t T) {
-	before := len(p.errs)
-	if url := p.url(n); len(p.errs) == before {
+	before := p.Faults()
+	if url := p.URL(n); p.Faults() == before {
 		var err error
 		t, err = at(url, opts)
-		p.check(n, err)
+		p.Check(n, err)
 	}
 	return t
 }
 
 func (p *parser) targets(list *yaml.Node, opts driver.Options) (targets []runtime.Target) {
 	twins := map[string]int{}
-	for _, n := range p.list(list) {
+	for _, n := range p.List(list) {
 		// A target is named as it is written, so no value from the environment shows.
 		name := driver.Redact(n.Value)
 		if twins[name]++; twins[name] > 1 {
@@ -72,7 +73,7 @@ func (p *parser) targets(list *yaml.Node, opts driver.Options) (targets []runtim
 		targets = append(targets, runtime.Target{Name: name, Sender: connect(p, n, opts, open.Sender)})
 	}
 	if targets == nil {
-		p.failf(list, "there is no target")
+		p.Failf(list, "there is no target")
 	}
 	return targets
 }
@@ -94,16 +95,16 @@ var errorNames = map[string]error{
 }
 
 func (p *parser) policies(list *yaml.Node) (policies []runtime.ErrorPolicy) {
-	for _, n := range p.list(list) {
+	for _, n := range p.List(list) {
 		var policy runtime.ErrorPolicy
-		p.mapping(n, keys{
+		p.Mapping(n, yamlfile.Keys{
 			"match": func(n *yaml.Node) {
-				policy.Match = scalar(p, n, "any, expression, circuit_open, panic or consumer_stopping", func(name string) (error, bool) {
+				policy.Match = yamlfile.Scalar(p.Parser, n, "any, expression, circuit_open, panic or consumer_stopping", func(name string) (error, bool) {
 					err, ok := errorNames[name]
 					return err, ok
 				})
 			},
-			"retries": func(n *yaml.Node) { policy.Retries = p.count(n, 0) },
+			"retries": func(n *yaml.Node) { policy.Retries = p.Count(n, 0) },
 		}, "match", "retries")
 		policies = append(policies, policy)
 	}

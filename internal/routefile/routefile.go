@@ -2,17 +2,15 @@
 package routefile
 
 import (
-	"bytes"
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/bridgectl/bridgectl/internal/yamlfile"
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
@@ -36,7 +34,7 @@ type Settings struct {
 
 // Load reads a route file. Its error names every fault, each with its line.
 func Load(path string, opts driver.Options) (*File, error) {
-	data, err := Read(path)
+	data, err := yamlfile.Read(path)
 	if err != nil {
 		return nil, err
 	}
@@ -45,21 +43,27 @@ func Load(path string, opts driver.Options) (*File, error) {
 
 // Parse is [Load] for a file's content.
 func Parse(name string, data []byte, opts driver.Options) (*File, error) {
-	var document, another yaml.Node
-	d := yaml.NewDecoder(bytes.NewReader(data))
-	switch err := d.Decode(&document); {
-	case errors.Is(err, io.EOF):
-		return nil, fmt.Errorf("%s: there are no routes", name)
-	case err != nil:
-		return nil, syntaxError(name, data, err)
+	p, root, err := yamlfile.Parse(name, data)
+	if err != nil {
+		return nil, err
 	}
-	if err := d.Decode(&another); !errors.Is(err, io.EOF) && (err != nil || !isNull(another.Content[0])) {
-		return nil, fmt.Errorf("%s: more follows the first YAML document; put all routes in one list", name)
+	return parse(p, root, data, opts)
+}
+
+// A parser reads one route file.
+type parser struct {
+	*yamlfile.Parser
+	opts        driver.Options
+	setsSubject bool // in the route that is being read
+}
+
+func parse(p *yamlfile.Parser, root *yaml.Node, source []byte, opts driver.Options) (*File, error) {
+	f := (&parser{Parser: p, opts: opts.WithDefaults()}).file(root)
+	if err := p.Err(); err != nil {
+		return nil, err
 	}
-	p := &parser{name: name, source: linesOf(data), opts: opts.WithDefaults()}
-	f := p.file(document.Content[0])
-	f.source = data
-	return p.finish(f)
+	f.source = source
+	return f, nil
 }
 
 var filterParam = regexp.MustCompile(`\b(topic|share)=[^&]*`)
@@ -76,38 +80,37 @@ func FromURLs(from string, to []string, opts driver.Options) (*File, error) {
 	route := &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{
 		text("id"), text(fmt.Sprintf("route-%x", sum[:6])), text("from"), text(from), text("to"), targets,
 	}}
-	p := &parser{opts: opts.WithDefaults()}
-	return p.finish(p.file(&yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{text("routes"), route}}))
+	return parse(new(yamlfile.Parser), &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{text("routes"), route}}, nil, opts)
 }
 
 func (p *parser) file(n *yaml.Node) *File {
 	f := &File{Settings: Settings{Store: runtime.DefaultStore, ShutdownTimeout: runtime.DefaultShutdownTimeout}}
 	f.digests = map[string]digest{}
-	p.mapping(n, keys{
+	p.Mapping(n, yamlfile.Keys{
 		"monitor": func(n *yaml.Node) {
 			var err error
-			f.Monitor, err = driver.ListenAddress(p.text(n))
-			p.check(n, err)
+			f.Monitor, err = driver.ListenAddress(p.Text(n))
+			p.Check(n, err)
 		},
-		"monitor_token":    func(n *yaml.Node) { f.MonitorToken = strings.TrimSpace(p.filled(n)) },
-		"store":            func(n *yaml.Node) { f.Store = p.filled(n) },
-		"shutdown_timeout": func(n *yaml.Node) { f.ShutdownTimeout = p.duration(n) },
+		"monitor_token":    func(n *yaml.Node) { f.MonitorToken = strings.TrimSpace(p.Filled(n)) },
+		"store":            func(n *yaml.Node) { f.Store = p.Filled(n) },
+		"shutdown_timeout": func(n *yaml.Node) { f.ShutdownTimeout = p.Duration(n) },
 		"routes": func(n *yaml.Node) {
 			lines := map[string]int{}
-			for _, n := range p.list(n) {
+			for _, n := range p.List(n) {
 				r := p.route(n)
 				if line, taken := lines[r.ID]; taken && r.ID != "" {
-					p.failf(n, "the route on line %d has the ID %s too", line, r.ID)
+					p.Failf(n, "the route on line %d has the ID %s too", line, r.ID)
 				}
 				f.Routes, lines[r.ID] = append(f.Routes, r), n.Line
-				if p.errs == nil {
+				if p.Faults() == 0 {
 					f.digests[r.ID] = p.digest(n)
 				}
 			}
 		},
 	})
-	if len(f.Routes) == 0 && p.errs == nil {
-		p.failf(n, "there are no routes")
+	if len(f.Routes) == 0 && p.Faults() == 0 {
+		p.Failf(n, "there are no routes")
 	}
 	return f
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/internal/watch"
+	"github.com/bridgectl/bridgectl/internal/yamlfile"
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
@@ -81,7 +82,7 @@ type version struct {
 
 func (w *Watcher) read() (v version) {
 	if v.info, v.err = os.Stat(w.path); v.err == nil {
-		v.data, v.err = Read(w.path)
+		v.data, v.err = yamlfile.Read(w.path)
 	}
 	return v
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"net"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -25,7 +26,11 @@ var ErrTakenOver = errors.New("another client with the same client ID took the s
 
 var errClosed = errors.New("the connection is closed")
 
-const bufferSize = 64 << 10
+const (
+	bufferSize = 64 << 10
+	// fullRead is what a read gives at least if more is waiting: about one TLS record.
+	fullRead = 16_000
+)
 
 // A conn is one connection to a broker. Packets that are queued while a write
 // is under way leave together in the next.
@@ -38,6 +43,8 @@ type conn struct {
 
 	life context.Context // ends with the connection, and says why
 	end  context.CancelCauseFunc
+
+	behind int // the packets read since the socket was last empty
 
 	heard   atomic.Bool // since the last ping
 	stalled atomic.Bool // the reader waits for room, so silence says nothing
@@ -62,8 +69,11 @@ func newConn(socket net.Conn, clk clock.Clock) *conn {
 
 // Read counts any byte as a sign of life, since one large packet can take long.
 func (c *conn) Read(p []byte) (int, error) {
-	defer c.heard.Store(true)
-	return c.socket.Read(p)
+	n, err := c.socket.Read(p)
+	if c.heard.Store(true); n < min(len(p), fullRead) {
+		c.behind = 0
+	}
+	return n, err
 }
 
 // serve passes packets to handle until the connection ends, and returns why it did.
@@ -93,6 +103,7 @@ func (c *conn) read(handle func(packets.Packet)) error {
 		}
 		switch bye, ok := p.Content.(*packets.Disconnect); {
 		case !ok:
+			c.behind++
 			handle(p.Content)
 		case bye.ReasonCode == packets.DisconnectSessionTakenOver:
 			return ErrTakenOver
@@ -145,6 +156,7 @@ func (c *conn) writeQueued() {
 		case <-c.life.Done():
 			return
 		}
+		runtime.Gosched() // whoever woke us may have more to queue, and a write costs far more than a packet
 		c.mu.Lock()
 		batch, c.out = c.out, batch
 		queued, leaving := c.queued, c.leaving

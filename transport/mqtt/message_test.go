@@ -65,8 +65,16 @@ func TestRepeatedPropertyIsJoined(t *testing.T) {
 
 func TestWhatMQTTCannotCarry(t *testing.T) {
 	for _, e := range []transport.Envelope{
-		{}, {Subject: "a/+"}, {Subject: "a#"}, {Subject: "a\x00"}, {Subject: "\xff"}, {Subject: "\uFFFF"},
-		{Subject: "$SYS/x"}, {Subject: "$share/g/t"}, {Subject: strings.Repeat("a/", 201)}, {Subject: strings.Repeat("a", 1<<16)},
+		{},
+		{Subject: "a/+"},
+		{Subject: "a#"},
+		{Subject: "a\x00"},
+		{Subject: "\xff"},
+		{Subject: "\uFFFF"},
+		{Subject: "$SYS/x"},
+		{Subject: "$share/g/t"},
+		{Subject: strings.Repeat("a/", 201)},
+		{Subject: strings.Repeat("a", 1<<16)},
 		{Subject: "t", Headers: map[string]string{"k": "one\ntwo"}},
 		{Subject: "t", Headers: map[string]string{"\xff": "v"}},
 		{Subject: "t", Headers: map[string]string{"k": strings.Repeat("v", 1<<16)}},

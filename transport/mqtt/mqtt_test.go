@@ -1,17 +1,17 @@
 package mqtt
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
 	"log/slog"
+	"net"
 	"net/url"
 	"strings"
+	"sync"
 	"testing"
 
 	mochi "github.com/mochi-mqtt/server/v2"
-	"github.com/mochi-mqtt/server/v2/listeners"
 	mochipackets "github.com/mochi-mqtt/server/v2/packets"
 
 	"github.com/bridgectl/bridgectl/transport"
@@ -69,7 +69,7 @@ type doorman struct {
 }
 
 func (*doorman) Provides(b byte) bool {
-	return bytes.Contains([]byte{mochi.OnConnectAuthenticate, mochi.OnACLCheck}, []byte{b})
+	return b == mochi.OnConnectAuthenticate || b == mochi.OnACLCheck || b == mochi.OnSessionEstablished
 }
 
 func (d *doorman) OnConnectAuthenticate(_ *mochi.Client, p mochipackets.Packet) bool {
@@ -78,16 +78,39 @@ func (d *doorman) OnConnectAuthenticate(_ *mochi.Client, p mochipackets.Packet) 
 
 func (*doorman) OnACLCheck(*mochi.Client, string, bool) bool { return true }
 
+// OnSessionEstablished turns off the broker's flow control, which takes a read
+// lock twice and so can deadlock.
+func (*doorman) OnSessionEstablished(c *mochi.Client, _ mochipackets.Packet) {
+	c.State.Inflight.ResetSendQuota(0)
+}
+
 // serveMochi starts a broker in this process, and returns its address.
 func serveMochi(t *testing.T, credentials string, config *tls.Config) string {
 	t.Helper()
 	server := mochi.New(&mochi.Options{Logger: quiet})
-	l := listeners.NewTCP(listeners.Config{ID: "test", Address: "127.0.0.1:0", TLSConfig: config})
 	check(t, server.AddHook(&doorman{credentials: credentials}, nil))
-	check(t, server.AddListener(l))
 	check(t, server.Serve())
-	t.Cleanup(func() { server.Close() })
-	return l.Address()
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if check(t, err); config != nil {
+		l = tls.NewListener(l, config)
+	}
+	// The broker's own listeners race with its Close.
+	var clients sync.WaitGroup
+	clients.Go(func() {
+		for {
+			socket, err := l.Accept()
+			if err != nil {
+				return
+			}
+			clients.Go(func() { _ = server.EstablishConnection("test", socket) })
+		}
+	})
+	t.Cleanup(func() {
+		l.Close()
+		clients.Wait()
+		server.Close()
+	})
+	return l.Addr().String()
 }
 
 func serverTLS(t *testing.T, files transporttest.TLSFiles) *tls.Config {

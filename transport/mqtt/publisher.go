@@ -131,6 +131,9 @@ func (p *publisher) handle(packet packets.Packet) {
 	case *packets.Pubcomp:
 		p.conclude(a.PacketID, verdict(a.ReasonCode))
 	}
+	if p.in.Buffered() == 0 && len(p.free) < cap(p.free) {
+		acknowledgeNow(p.socket)
+	}
 }
 
 var noProperties = new(packets.Properties)

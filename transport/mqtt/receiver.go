@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/eclipse/paho.golang/packets"
@@ -28,8 +29,9 @@ type Receiver struct {
 	prefetch  uint16
 	ephemeral bool
 
-	link    *driver.Link
-	started wait.Latch
+	link       *driver.Link
+	started    wait.Latch
+	mostBehind atomic.Int64
 }
 
 const (
@@ -49,10 +51,11 @@ func NewReceiver(u *url.URL, opts driver.Options) (*Receiver, error) {
 	}
 
 	// The filters are no part of the client ID, or to change one would orphan the backlog.
-	identity, expiry := []string{opts.Route, "from"}, never
+	identity, expiry, prefetch := []string{opts.Route, "from"}, never, 2*window
 	switch {
 	case r.ephemeral:
 		identity, expiry = append(identity, rand.Text()), ephemeralExpiry
+		prefetch = math.MaxUint16 // so that a backlog waits where MostBehind sees it
 		if r.clientID != "" {
 			r.clientID += rand.Text()[:8] // or it would drain and remove the session of a route with this URL
 		}
@@ -64,7 +67,7 @@ func NewReceiver(u *url.URL, opts driver.Options) (*Receiver, error) {
 	}
 	r.nameClient(identity...)
 	r.expiry = uint32(max(min(p.Duration("session_expiry", expiry), never)/time.Second, 1))
-	r.prefetch = uint16(p.Int("prefetch", 2*window, 1, math.MaxUint16))
+	r.prefetch = uint16(p.Int("prefetch", prefetch, 1, math.MaxUint16))
 	r.link = driver.NewLink(r.address, opts)
 	r.Session = r.link
 	return r, p.Err()
@@ -106,6 +109,9 @@ func (r *Receiver) ClientID() string { return r.clientID }
 
 // Consumes implements [transport.Consumer].
 func (r *Receiver) Consumes() bool { return r.group != "" }
+
+// MostBehind implements [transport.Laggard].
+func (r *Receiver) MostBehind() int { return int(r.mostBehind.Load()) }
 
 // Open implements [transport.Receiver].
 func (r *Receiver) Open(ctx context.Context, intake transport.Intake) error {

@@ -112,6 +112,9 @@ func (s *subscriber) receive(p *packets.Publish) {
 	if s.ctx.Err() != nil {
 		return // the broker keeps it
 	}
+	if behind := int64(s.conn.behind); behind > s.r.mostBehind.Load() {
+		s.r.mostBehind.Store(behind)
+	}
 	ack := func() {}
 	if p.QoS > 0 {
 		ack = s.acks.Add(receipt{p.PacketID, p.QoS})

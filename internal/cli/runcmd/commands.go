@@ -11,6 +11,7 @@ import (
 
 	"github.com/bridgectl/bridgectl/internal/cli/app"
 	"github.com/bridgectl/bridgectl/internal/routefile"
+	"github.com/bridgectl/bridgectl/internal/yamlfile"
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
@@ -58,7 +59,7 @@ Exit status: 0 valid, 1 not valid, 2 could not be read.`,
 		Example: "  bridgectl validate routes.yaml",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			data, err := routefile.Read(args[0])
+			data, err := yamlfile.Read(args[0])
 			if err != nil {
 				return err
 			}

@@ -96,6 +96,9 @@ func describeKind(r *testcontent.Report, kind testcontent.Kind, limit int) []str
 
 func describeDoubts(r *testcontent.Report, limit int) []string {
 	return describeSome(r.Doubts, limit, "more doubt", func(d testcontent.Doubt) []string {
+		if d.Dump == "" {
+			return []string{app.Printable(d.Cause)}
+		}
 		return []string{describePlace(d.Place) + ": " + app.Printable(d.Cause)}
 	})
 }

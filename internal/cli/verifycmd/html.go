@@ -25,7 +25,7 @@ const (
 
 // printHTML writes a report as one page that loads nothing and runs nothing.
 // It parses the template itself, so that no other command pays for that.
-func printHTML(w io.Writer, r *testcontent.Report) error {
+func printHTML(w io.Writer, r *testcontent.Report, faults outages) error {
 	t, err := template.New("report").Funcs(template.FuncMap{
 		"text": app.Printable, "number": app.Number, "duration": duration, "tid": describeTID, "place": describePlace,
 		"rate": func(x float64) string { return humanize.Commaf(significant(x)) },
@@ -37,13 +37,14 @@ func printHTML(w io.Writer, r *testcontent.Report) error {
 	if err != nil {
 		return err
 	}
-	return t.Execute(w, newHTMLPage(r))
+	return t.Execute(w, newHTMLPage(r, faults))
 }
 
 // An htmlPage is a report, cut down to what the template shows.
 type htmlPage struct {
 	*testcontent.Report
 	Headline   string
+	Outages    []string
 	Faults     []htmlFault
 	SomeDoubts htmlTable[testcontent.Doubt]
 	SomeGaps   htmlTable[testcontent.Gap]
@@ -87,8 +88,11 @@ type htmlBar struct {
 	Tooltip     string
 }
 
-func newHTMLPage(r *testcontent.Report) htmlPage {
+func newHTMLPage(r *testcontent.Report, faults outages) htmlPage {
 	p := htmlPage{Report: r, Headline: headline(r), SomeDoubts: newHTMLTable(r.Doubts), SomeGaps: newHTMLTable(r.Gaps)}
+	if p.Outages = faults.describe(); len(faults) > 0 && r.Sent > 0 {
+		p.Run = append(p.Run, faults.plot(r.Sent))
+	}
 	for _, kind := range testcontent.Kinds() {
 		offenders := r.Offenders[kind]
 		p.Faults = append(p.Faults, htmlFault{newHTMLTable(offenders), kind, len(offenders), slices.Contains(r.Failed, kind)})

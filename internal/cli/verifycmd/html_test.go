@@ -12,7 +12,7 @@ import (
 func htmlOf(t *testing.T, r *testcontent.Report) string {
 	t.Helper()
 	var page strings.Builder
-	if err := printHTML(&page, r); err != nil {
+	if err := printHTML(&page, r, nil); err != nil {
 		t.Fatal(err)
 	}
 	return page.String()

@@ -11,7 +11,7 @@ import (
 )
 
 // printJSON streams, since a report may have millions of offenders.
-func printJSON(w io.Writer, r *testcontent.Report) error {
+func printJSON(w io.Writer, r *testcontent.Report, faults outages) error {
 	e := jsonEncoder{jx.NewStreamingEncoder(w, -1)}
 	e.ObjStart()
 	e.text("verdict", string(r.Verdict))
@@ -33,6 +33,9 @@ func printJSON(w io.Writer, r *testcontent.Report) error {
 		e.place(r.Doubts[i].Place)
 		e.text("cause", app.Printable(r.Doubts[i].Cause))
 	})
+	if len(faults) > 0 {
+		e.objects("faults", len(faults), func(i int) { e.outage(faults[i]) })
+	}
 	if r.Timing != nil {
 		e.object("timing", func() { e.timing(r.Timing) })
 	}

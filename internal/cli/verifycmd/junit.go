@@ -44,9 +44,9 @@ type junitOutcome struct {
 
 // printJUnit writes a test case for each kind of fault, and one for the dumps
 // themselves. A case passes only if there is certainly no fault of its kind.
-func printJUnit(w io.Writer, r *testcontent.Report) error {
+func printJUnit(w io.Writer, r *testcontent.Report, faults outages) error {
 	const class = "bridgectl.verify"
-	suite := junitSuite{Name: class, Output: fmt.Sprintf("%s: %s\n%s", r.Verdict, headline(r), strings.Join(overview(r), "\n"))}
+	suite := junitSuite{Name: class, Output: fmt.Sprintf("%s: %s\n%s", r.Verdict, headline(r), strings.Join(append(overview(r), faults.describe()...), "\n"))}
 	for _, kind := range testcontent.Kinds() {
 		c := junitCase{Class: class, Name: "nothing " + string(kind)}
 		outcome := &junitOutcome{kindTitle(r, kind), strings.Join(describeKind(r, kind, junitExamples), "\n")}

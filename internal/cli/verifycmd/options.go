@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/bridgectl/bridgectl/internal/bridgetest"
 	"github.com/bridgectl/bridgectl/internal/cli/app"
 	"github.com/bridgectl/bridgectl/testcontent"
 	"github.com/bridgectl/bridgectl/testcontent/dump"
@@ -22,7 +23,7 @@ type Options struct {
 	format string
 }
 
-var printers = map[string]func(io.Writer, *testcontent.Report) error{
+var printers = map[string]func(io.Writer, *testcontent.Report, outages) error{
 	"text": printText, "json": printJSON, "junit": printJUnit, "html": printHTML,
 }
 
@@ -65,6 +66,32 @@ func (o *Options) setMaxRecord(size string) error {
 	return nil
 }
 
+// Command returns the words of the verify command that has these options.
+func (o *Options) Command(dumps ...string) []string {
+	words := append([]string{"bridgectl", "verify"}, dumps...)
+	add := func(set bool, flag ...string) {
+		if set {
+			words = append(words, flag...)
+		}
+	}
+	add(o.Payload != testcontent.ByValue, "--payload", string(o.Payload))
+	for _, path := range o.IgnoreFields {
+		add(true, "--ignore-field", path)
+	}
+	for _, name := range o.Headers {
+		add(true, "--header", name)
+	}
+	add(o.Subject, "--subject")
+	add(o.NoDuplicates, "--no-duplicates")
+	add(o.Ordered, "--ordered")
+	add(o.OrderBy != "", "--order-by", o.OrderBy)
+	add(o.IgnoreUntagged, "--ignore-untagged")
+	add(o.TIDHeader != "", "--tid-header", o.TIDHeader)
+	add(o.TIDField != "", "--tid-field", o.TIDField)
+	add(o.MaxRecord != 0, "--max-record", fmt.Sprint(o.MaxRecord))
+	return words
+}
+
 // Verify is [testcontent.Verify], with errors that name the flag that helps.
 func (o *Options) Verify(ctx context.Context, sent testcontent.Source, received []testcontent.Source) (*testcontent.Report, error) {
 	report, err := testcontent.Verify(ctx, sent, received, o.Options)
@@ -74,10 +101,11 @@ func (o *Options) Verify(ctx context.Context, sent testcontent.Source, received 
 	return report, err
 }
 
-// Print writes a report. Unless it is a pass, the result is [app.ErrFailed] or [app.ErrUnsure].
-func (o *Options) Print(w io.Writer, r *testcontent.Report) error {
+// Print writes a report, with the faults that a test injected.
+// Unless it is a pass, the result is [app.ErrFailed] or [app.ErrUnsure].
+func (o *Options) Print(w io.Writer, r *testcontent.Report, faults ...*bridgetest.Outage) error {
 	out := bufio.NewWriterSize(w, 64<<10)
-	if err := cmp.Or(printers[o.format](out, r), out.Flush()); err != nil {
+	if err := cmp.Or(printers[o.format](out, r, faults), out.Flush()); err != nil {
 		return err
 	}
 	switch r.Verdict {

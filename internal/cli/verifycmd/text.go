@@ -19,7 +19,7 @@ var verdictStyles = map[testcontent.Verdict]*color.Color{
 	testcontent.Pass: app.Good, testcontent.Fail: app.Bad, testcontent.Inconclusive: app.Warn,
 }
 
-func printText(w io.Writer, r *testcontent.Report) error {
+func printText(w io.Writer, r *testcontent.Report, faults outages) error {
 	lines := []string{verdictStyles[r.Verdict].Sprint(strings.ToUpper(string(r.Verdict))+":") + " " + headline(r)}
 	lines = append(lines, overview(r)...)
 	section := func(style *color.Color, title string, body []string) {
@@ -31,6 +31,7 @@ func printText(w io.Writer, r *testcontent.Report) error {
 			lines = append(lines, "  "+line)
 		}
 	}
+	section(app.Bold, app.Count(len(faults), "fault"), faults.describe())
 	section(app.Warn, app.Count(len(r.Doubts), "doubt"), describeDoubts(r, textExamples))
 	for _, kind := range testcontent.Kinds() {
 		style := app.Warn

@@ -1,18 +1,22 @@
-package routefile
+package yamlfile
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
 )
 
-// maxSize bounds a route file, whose YAML takes many times that in memory.
+// maxSize bounds a file, whose YAML takes many times that in memory.
 const maxSize = 1 << 20
 
-// Read returns the content of a route file, unless that is too large to be one.
+// Read returns the content of a file, unless that is too large.
 func Read(path string) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
@@ -21,9 +25,26 @@ func Read(path string) ([]byte, error) {
 	defer f.Close()
 	data, err := io.ReadAll(io.LimitReader(f, maxSize+1))
 	if len(data) > maxSize {
-		return nil, fmt.Errorf("%s: it is over 1 MiB, the limit for a route file", path)
+		return nil, fmt.Errorf("%s: it is over 1 MiB, the limit for a route file or a scenario", path)
 	}
 	return data, err
+}
+
+// Parse returns the one document of a file, which is null if the file is empty.
+func Parse(name string, data []byte) (*Parser, *yaml.Node, error) {
+	p := &Parser{name: name, source: linesOf(data)}
+	var document, another yaml.Node
+	d := yaml.NewDecoder(bytes.NewReader(data))
+	switch err := d.Decode(&document); {
+	case errors.Is(err, io.EOF):
+		return p, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Line: 1}, nil
+	case err != nil:
+		return nil, nil, syntaxError(name, data, err)
+	}
+	if err := d.Decode(&another); !errors.Is(err, io.EOF) && (err != nil || !IsNull(another.Content[0])) {
+		return nil, nil, fmt.Errorf("%s: more follows the first YAML document; make them one", name)
+	}
+	return p, document.Content[0], nil
 }
 
 // lookalikes are what YAML stumbles over without naming it.

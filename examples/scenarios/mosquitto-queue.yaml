@@ -1,0 +1,37 @@
+# Passes. It is mosquitto-default.yaml with a queue that outlasts the fault.
+ports: [near, link, far]
+send: mqtt://127.0.0.1:${near}/plant/line1
+receive: mqtt://127.0.0.1:${far}/plant/#
+count: 3000
+timeout: 5s
+
+files:
+  far.conf: |
+    listener ${far} 127.0.0.1
+    allow_anonymous true
+  near.conf: |
+    listener ${near} 127.0.0.1
+    max_queued_messages 100000
+    allow_anonymous true
+
+    connection uplink
+    address 127.0.0.1:${link}
+    bridge_protocol_version mqttv50
+    restart_timeout 1
+    topic plant/# out 1
+
+processes:
+  - name: far
+    run: mosquitto -c ${work}/far.conf
+    ready: {output: running}
+  - name: near
+    run: mosquitto -c ${work}/near.conf
+    ready: {output: running}
+
+links:
+  - name: uplink
+    listen: ${link}
+    to: ${far}
+
+faults:
+  - {after: 0 sent, cut: uplink, until: 3000 sent}

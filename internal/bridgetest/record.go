@@ -1,0 +1,131 @@
+package bridgetest
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"github.com/bridgectl/bridgectl/testcontent"
+	"github.com/bridgectl/bridgectl/testcontent/dump"
+	"github.com/bridgectl/bridgectl/transport"
+)
+
+// A Recording writes all that a source gives to a dump. With no quiet period, it
+// goes on until its context ends.
+type Recording struct {
+	Patience
+	From transport.Receiver
+	Out  io.Writer
+	// Expect is a dump of what was sent, which need not exist yet. Recording ends once
+	// all that it owes has arrived and the quiet period has passed, or after the timeout.
+	Expect     string
+	Subscribed func() error
+}
+
+// Recorded is what came of a [Recording].
+type Recorded struct {
+	Messages int
+	Missing  int    // of those expected
+	Trouble  string // why the dump may lack messages that were published, if it may
+}
+
+// recording is the state of one run.
+type recording struct {
+	guarded
+	Recorded
+	last time.Time // of an arrival
+	seen map[string]bool
+}
+
+// Run records. That ctx ends is no error.
+func (r Recording) Run(ctx context.Context) (Recorded, error) {
+	life, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	state := &recording{guarded: guarded{clock: r.Clock}, seen: map[string]bool{}}
+	rec := &recorder{
+		patience: r.Patience, from: r.From, out: r.Out, fail: fail,
+		keep: func(string) (bool, error) { return true, nil },
+		wrote: func(tids []string) {
+			state.change(func() {
+				state.Messages, state.last = state.Messages+len(tids), r.Clock.Now()
+				for _, tid := range tids {
+					if r.Expect != "" {
+						state.seen[tid] = true
+					}
+				}
+			})
+		},
+	}
+	if err := rec.open(life); err != nil {
+		return Recorded{}, err
+	}
+	err := r.Subscribed()
+	if err == nil {
+		err = r.awaitEnd(life, state)
+	}
+	if closing := rec.close(); errors.Is(err, context.Canceled) || err == nil {
+		if err = context.Cause(life); err == nil || errors.Is(err, context.Canceled) {
+			err = closing
+		}
+	}
+	state.Trouble = rec.trouble()
+	return state.Recorded, err
+}
+
+func (r Recording) awaitEnd(ctx context.Context, s *recording) error {
+	var (
+		expected os.FileInfo
+		since    time.Time // when that was first seen
+	)
+	for looked := r.Clock.Now(); ; looked = r.Clock.Now() {
+		var last time.Time
+		err := s.await(ctx, func() (bool, time.Time) {
+			if last = s.last; r.Quiet == 0 {
+				return false, time.Time{}
+			}
+			return false, latest(last, looked).Add(r.Quiet)
+		})
+		if !errors.Is(err, errLate) {
+			return err
+		}
+		if r.Expect == "" {
+			return nil
+		}
+		info, err := os.Stat(r.Expect)
+		if errors.Is(err, os.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		if expected == nil || info.Size() != expected.Size() || !info.ModTime().Equal(expected.ModTime()) {
+			expected, since = info, r.Clock.Now()
+		}
+		owed, err := s.countMissing(r.Expect)
+		if late := r.Clock.Now().Sub(latest(last, since)) >= r.Timeout; late || err == nil && owed > 0 && s.Missing == 0 {
+			return err
+		}
+	}
+}
+
+// countMissing sets Missing, and returns how many messages a dump owes.
+func (s *recording) countMissing(path string) (owed int, err error) {
+	missing := 0
+	for r, err := range records(path) {
+		if err != nil {
+			return 0, err
+		}
+		if tid, ok := testcontent.ExtractTID(r.Envelope()); ok && r.Status == dump.Acked {
+			s.mu.Lock()
+			if owed++; !s.seen[tid] {
+				missing++
+			}
+			s.mu.Unlock()
+		}
+	}
+	if s.change(func() { s.Missing = missing }); owed == 0 {
+		return 0, errors.New(path + " has no tagged message that was acknowledged")
+	}
+	return owed, nil
+}

@@ -1,0 +1,182 @@
+package bridgetest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/bridgectl/bridgectl/testcontent"
+	"github.com/bridgectl/bridgectl/testcontent/dump"
+	"github.com/bridgectl/bridgectl/transport"
+)
+
+// A recorder writes what a receiver gets to a dump, and acknowledges it afterwards.
+type recorder struct {
+	guarded
+	patience Patience
+	from     transport.Receiver
+	out      io.Writer
+	// keep says whether to write a message. If it fails, the message stays at its
+	// source and recording ends.
+	keep func(tid string) (bool, error)
+	// wrote is told the TIDs of what has been written; "" for a message with none.
+	wrote func(tids []string)
+	// fail is told why recording cannot go on.
+	fail func(error)
+
+	pending     page
+	closed      bool
+	workers     sync.WaitGroup
+	stop        context.CancelFunc
+	disconnects atomic.Int32
+}
+
+// A page is the messages that are written together.
+type page struct {
+	lines []byte
+	tids  []string
+	acks  []func()
+}
+
+var errClosed = errors.New("recording has ended")
+
+// open returns once the receiver is subscribed.
+func (r *recorder) open(ctx context.Context) error {
+	r.clock = r.patience.Clock
+	if err := r.from.Open(ctx, r); err != nil {
+		return fmt.Errorf("cannot receive: %w", err)
+	}
+	var life context.Context
+	life, r.stop = context.WithCancel(context.WithoutCancel(ctx))
+	r.workers.Go(func() { r.write(life) })
+	if s, ok := r.from.(transport.Session); ok {
+		r.workers.Go(func() { r.watch(life, s) })
+	}
+	if err := awaitSession(ctx, r.patience, r.from); err != nil {
+		return errors.Join(fmt.Errorf("cannot receive: %w", err), r.close())
+	}
+	return nil
+}
+
+// close writes and acknowledges what it has taken, and takes no more.
+func (r *recorder) close() error {
+	r.change(func() { r.closed = true })
+	r.stop()
+	r.workers.Wait()
+	return closeEnd(r.patience, r.from)
+}
+
+func (r *recorder) watch(ctx context.Context, s transport.Session) {
+	for {
+		select {
+		case e := <-s.Events():
+			if e.Kind == transport.Disconnected {
+				r.disconnects.Add(1)
+			}
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// safeBacklog is how far behind a reader can be before a broker with the usual
+// limit of 1,000 queued messages might drop one: the socket holds some too.
+const safeBacklog = 1200
+
+// trouble says why the recording may lack messages through no fault of the bridge, or "".
+func (r *recorder) trouble() string {
+	if r.disconnects.Load() > 0 {
+		return "the recorder itself was disconnected"
+	}
+	if l, ok := r.from.(transport.Laggard); ok && l.MostBehind() > safeBacklog {
+		return fmt.Sprintf("the recorder fell %d messages behind, so its broker may have dropped some", l.MostBehind())
+	}
+	return ""
+}
+
+// Deliver implements [transport.Intake].
+func (r *recorder) Deliver(ctx context.Context, d transport.Delivery) error {
+	if err := r.take(ctx, d); err != nil {
+		<-ctx.Done() // a stream is refused only by not being read
+		return ctx.Err()
+	}
+	return nil
+}
+
+// Serve implements [transport.Intake].
+func (r *recorder) Serve(ctx context.Context, read func() (transport.Envelope, error)) error {
+	e, err := read()
+	if err != nil {
+		return err
+	}
+	written := make(chan struct{})
+	if err := r.take(ctx, transport.Delivery{Envelope: e, Ack: func() { close(written) }}); err != nil {
+		return err
+	}
+	select {
+	case <-written:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (r *recorder) take(ctx context.Context, d transport.Delivery) (err error) {
+	tid, _ := testcontent.ExtractTID(d.Envelope)
+	keep, err := r.keep(tid)
+	if err != nil {
+		r.fail(err)
+		return err
+	}
+	if !keep {
+		d.Ack()
+		return nil
+	}
+	now := r.clock.Now()
+	defer r.changed.Notify()
+	waited := r.changed.Until(ctx, func() bool {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if p := &r.pending; r.closed {
+			err = errClosed
+		} else if len(p.lines) < batchBytes {
+			p.lines, p.tids, p.acks = dump.Append(p.lines, d.Envelope, now, dump.Acked), append(p.tids, tid), append(p.acks, d.Ack)
+		} else {
+			return false
+		}
+		return true
+	})
+	return errors.Join(waited, err)
+}
+
+// write writes each page while the next one fills, until there is none and ctx has ended.
+func (r *recorder) write(ctx context.Context) {
+	for p := (page{}); ; {
+		err := r.await(context.WithoutCancel(ctx), func() (bool, time.Time) {
+			p, r.pending = r.pending, page{p.lines[:0], p.tids[:0], p.acks[:0]}
+			return len(p.acks) > 0 || r.closed, time.Time{}
+		})
+		if r.changed.Notify(); err != nil || len(p.acks) == 0 {
+			return
+		}
+		if _, err := r.out.Write(p.lines); err != nil {
+			r.change(func() { r.closed = true })
+			r.fail(err)
+			return
+		}
+		for _, ack := range p.acks {
+			ack()
+		}
+		r.wrote(p.tids)
+	}
+}
+
+// Consumes reports whether to receive a message there takes it from other readers.
+func Consumes(r transport.Receiver) bool {
+	c, ok := r.(transport.Consumer)
+	return ok && c.Consumes()
+}

@@ -1,0 +1,71 @@
+package bridgetest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/bridgectl/bridgectl/testcontent"
+)
+
+// A Result is what a [Test] knows beyond its two dumps.
+type Result struct {
+	Counts
+	Outages []*Outage
+
+	cutShort     error  // why the run did not reach its end
+	trouble      string // the recorder's
+	firstFailure error  // of a send
+	disorder     int
+}
+
+// Judge takes from the report on the dumps what the tester may have caused itself,
+// and ties losses and duplicates to the faults. It reports whether it added a doubt.
+func (r *Result) Judge(report *testcontent.Report) (doubted bool) {
+	doubt := func(cause string, excused ...testcontent.Kind) {
+		report.Failed = slices.DeleteFunc(report.Failed, func(k testcontent.Kind) bool { return slices.Contains(excused, k) })
+		report.Doubts, doubted = append(report.Doubts, testcontent.Doubt{Cause: cause}), true
+	}
+	report.LossAtTail = report.LossAtTail && r.cutShort != nil // or recording did not stop early
+	if errors.Is(r.cutShort, context.Canceled) {
+		doubt("the run was interrupted", testcontent.Missing)
+	} else if r.cutShort != nil {
+		doubt("the run ended early: "+r.cutShort.Error(), testcontent.Missing)
+	}
+	ownDoing := []testcontent.Kind{testcontent.Missing, testcontent.Duplicated, testcontent.Reordered}
+	if r.trouble != "" && slices.ContainsFunc(report.Failed, func(k testcontent.Kind) bool { return slices.Contains(ownDoing, k) }) {
+		doubt(r.trouble, ownDoing...)
+	}
+	if notOwed := r.Failed + r.Unknown; notOwed > 0 && len(r.Outages) == 0 {
+		doubt(fmt.Sprintf("with no fault injected, %d of the sends failed or had no answer; the first: %v", notOwed, r.firstFailure))
+	}
+	if doubted && len(report.Failed) == 0 {
+		report.Verdict = testcontent.Inconclusive
+	}
+	r.blame(report)
+	return doubted
+}
+
+func (r *Result) blame(report *testcontent.Report) {
+	for _, lost := range report.Offenders[testcontent.Missing] {
+		// The first fault that did not end before it was sent, if it could still be on its way then.
+		i := slices.IndexFunc(r.Outages, func(o *Outage) bool { return lost.Position < o.To })
+		if i < 0 {
+			i = len(r.Outages) - 1
+		} else if lost.Position < r.Outages[i].highest-r.disorder {
+			i--
+		}
+		if i >= 0 {
+			r.Outages[i].Missing++
+		}
+	}
+	for _, again := range report.Offenders[testcontent.Duplicated] {
+		for _, o := range slices.Backward(r.Outages) {
+			if again.Received.Line > o.copies {
+				o.Duplicated++
+				break
+			}
+		}
+	}
+}

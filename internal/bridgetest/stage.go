@@ -1,0 +1,39 @@
+package bridgetest
+
+import (
+	"context"
+	"fmt"
+	"slices"
+)
+
+// A Stage is the processes and links of a scenario. Its zero value has none.
+type Stage struct {
+	Links     []*Link
+	Processes []*Process // started in order, each once the one before is ready
+}
+
+// begin starts everything. If a process later ends by itself, crashed is told.
+func (s *Stage) begin(ctx context.Context, crashed func(error)) error {
+	for _, l := range s.Links {
+		if err := l.open(ctx); err != nil {
+			return fmt.Errorf("link %s: %w", l.Name, err)
+		}
+	}
+	for _, p := range s.Processes {
+		p.crashed = crashed
+		if err := p.start(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// end leaves nothing running.
+func (s *Stage) end() {
+	for _, p := range slices.Backward(s.Processes) {
+		p.end()
+	}
+	for _, l := range s.Links {
+		l.close()
+	}
+}

@@ -1,0 +1,54 @@
+package testcmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bridgectl/bridgectl/internal/bridgetest"
+)
+
+const sentDump, receivedDump = "sent.jsonl", "received.jsonl"
+
+// A workFolder holds the dumps of a test, and the files and logs of its scenario.
+type workFolder string
+
+// newWorkFolder makes the named folder, or a temporary one.
+func newWorkFolder(path string) (workFolder, error) {
+	if path == "" {
+		path, err := os.MkdirTemp("", "bridgectl-test-")
+		return workFolder(path), err
+	}
+	if entries, _ := os.ReadDir(path); len(entries) > 0 {
+		return "", fmt.Errorf("%s is not empty, and what an earlier run left could change this one", path)
+	}
+	abs, err := filepath.Abs(path)
+	return workFolder(abs), errors.Join(err, os.MkdirAll(path, 0o777))
+}
+
+func (w workFolder) path(name string) string { return filepath.Join(string(w), name) }
+
+func (w workFolder) hasLogs() bool {
+	entries, _ := os.ReadDir(string(w))
+	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.HasSuffix(e.Name(), ".log") })
+}
+
+// run runs a test with its dumps here.
+func (w workFolder) run(ctx context.Context, test bridgetest.Test) (*bridgetest.Result, error) {
+	sent, err := create(w.path(sentDump))
+	if err != nil {
+		return nil, err
+	}
+	defer sent.Close()
+	received, err := create(w.path(receivedDump))
+	if err != nil {
+		return nil, err
+	}
+	defer received.Close()
+	test.Out, test.Received = sent, received
+	return test.Run(ctx)
+}
