@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"math"
 	"net"
-	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -156,7 +155,6 @@ func (c *conn) writeQueued() {
 		case <-c.life.Done():
 			return
 		}
-		runtime.Gosched() // whoever woke us may have more to queue, and a write costs far more than a packet
 		c.mu.Lock()
 		batch, c.out = c.out, batch
 		queued, leaving := c.queued, c.leaving
