@@ -18,6 +18,7 @@ type Fault struct {
 	After   int
 	Arrived bool
 	// It lasts Until so many are sent, and For so long. With neither it is mended at once.
+	// Until is given up once a send has had no answer for the timeout.
 	Until int
 	For   time.Duration
 
@@ -37,8 +38,11 @@ type Outage struct {
 	// Missing and Duplicated count the messages that [Result.Judge] ties to it.
 	Missing, Duplicated int
 
-	ended           time.Time
-	highest, copies int // the tally's, at its beginning
+	ended         time.Time
+	blocking      bool   // a send had no answer for the timeout
+	before        Counts // at its beginning
+	highest       int
+	handed, acked int // at its end
 }
 
 // holdFor keeps the traffic from passing the first of some faults.
@@ -83,10 +87,10 @@ func (t *tally) awaitTrigger(ctx context.Context, f Fault) (short error) {
 
 func (t *trial) suffer(ctx context.Context, f Fault, o *Outage, later []Fault) error {
 	tally, began := t.tally, t.Clock.Now()
-	tally.change(func() { tally.outage, o.From, o.highest, o.copies = o, tally.Sent(), tally.highest, tally.Copies })
+	tally.change(func() { tally.outage, o.From, o.highest, o.before = o, tally.Sent(), tally.highest, tally.Counts })
 	defer tally.change(func() {
 		o.To, o.ended = tally.Sent(), t.Clock.Now()
-		o.Duration = o.ended.Sub(began)
+		o.Duration, o.handed, o.acked = o.ended.Sub(began), len(tally.marks), tally.Acked
 		tally.outage, tally.healed = nil, append(tally.healed, o)
 		tally.lastChange, tally.lastCopy, tally.failingSince = o.ended, o.ended, time.Time{}
 	})
@@ -95,7 +99,8 @@ func (t *trial) suffer(ctx context.Context, f Fault, o *Outage, later []Fault) e
 	}
 	if f.Until > 0 {
 		tally.change(func() { tally.holdAt = f.Until })
-		if err := tally.await(ctx, func() (bool, time.Time) { return tally.Sent() >= f.Until || tally.finished, time.Time{} }); err != nil {
+		over := func() (bool, time.Time) { return tally.Sent() >= f.Until || tally.finished || o.blocking, time.Time{} }
+		if err := tally.await(ctx, over); err != nil {
 			return err
 		}
 	} else {

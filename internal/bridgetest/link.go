@@ -14,10 +14,11 @@ import (
 type Link struct {
 	Name, Listen, To string
 
-	socket  net.Listener
-	workers sync.WaitGroup
-	stalled atomic.Bool
-	resumed wait.Signal
+	socket       net.Listener
+	workers      sync.WaitGroup
+	stalled      atomic.Bool
+	resumed      wait.Signal
+	used, broken atomic.Bool // ever
 
 	mu     sync.Mutex
 	intact context.Context // ends at a cut
@@ -35,6 +36,7 @@ func (l *Link) open(ctx context.Context) (err error) {
 			if err != nil {
 				return
 			}
+			l.used.Store(true)
 			l.mu.Lock()
 			intact := l.intact
 			l.mu.Unlock()
@@ -46,6 +48,7 @@ func (l *Link) open(ctx context.Context) (err error) {
 
 // Cut breaks every connection, and each new one.
 func (l *Link) Cut(context.Context) error {
+	l.broken.Store(true)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.cutOff()
@@ -54,6 +57,7 @@ func (l *Link) Cut(context.Context) error {
 
 // Stall keeps the connections open, and passes nothing on.
 func (l *Link) Stall(context.Context) error {
+	l.broken.Store(true)
 	l.stalled.Store(true)
 	return nil
 }

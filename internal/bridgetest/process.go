@@ -27,6 +27,8 @@ type Process struct {
 	// Grace is how long it has to end when the scenario does.
 	Grace time.Duration
 	Clock clock.Clock
+	// Censor, if set, takes secrets out of the output that an error quotes.
+	Censor func(string) string
 
 	crashed func(error)
 	life    *life // the latest
@@ -62,7 +64,7 @@ func (p *Process) launch() (*life, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &life{cmd: exec.Command(p.Command[0], p.Command[1:]...), output: &output{log: log, awaited: []byte(p.Ready.Output)}}
+	l := &life{cmd: exec.Command(p.Command[0], p.Command[1:]...), output: &output{log: log, awaited: []byte(p.Ready.Output), censor: p.Censor}}
 	l.cmd.Dir, l.cmd.Stdout, l.cmd.Stderr = p.Dir, l.output, l.output
 	l.cmd.Env, l.cmd.SysProcAttr, l.cmd.WaitDelay = append(l.cmd.Environ(), p.Env...), ownGroup(), p.Grace
 	if err := l.cmd.Start(); err != nil {

@@ -1,13 +1,10 @@
 package bridgetest
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/bridgectl/bridgectl/clock"
@@ -69,37 +66,4 @@ func (r Readiness) check(ctx context.Context) error {
 		return fmt.Errorf("its probe answered %d", resp.StatusCode)
 	}
 	return nil
-}
-
-// An output passes what a process prints to its log, and looks for a text in it.
-type output struct {
-	log     io.Writer
-	awaited []byte
-	seen    wait.Latch
-
-	mu   sync.Mutex
-	tail []byte
-}
-
-const tailSize = 1024
-
-func (o *output) Write(p []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.tail = append(o.tail, p...); bytes.Contains(o.tail, o.awaited) {
-		o.seen.Set(true)
-	}
-	o.tail = o.tail[max(len(o.tail)-tailSize-len(o.awaited), 0):]
-	return o.log.Write(p)
-}
-
-// lastWords returns the last line printed, to end an error with.
-func (o *output) lastWords() string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	text := bytes.TrimSpace(o.tail)
-	if len(text) == 0 {
-		return ""
-	}
-	return "; its last line was: " + string(text[bytes.LastIndexByte(text, '\n')+1:])
 }

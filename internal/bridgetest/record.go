@@ -46,17 +46,8 @@ func (r Recording) Run(ctx context.Context) (Recorded, error) {
 	state := &recording{guarded: guarded{clock: r.Clock}, seen: map[string]bool{}}
 	rec := &recorder{
 		patience: r.Patience, from: r.From, out: r.Out, fail: fail,
-		keep: func(string) (bool, error) { return true, nil },
-		wrote: func(tids []string) {
-			state.change(func() {
-				state.Messages, state.last = state.Messages+len(tids), r.Clock.Now()
-				for _, tid := range tids {
-					if r.Expect != "" {
-						state.seen[tid] = true
-					}
-				}
-			})
-		},
+		keep:  func(string) (bool, error) { return true, nil },
+		wrote: func(tids []string) { state.arrive(tids, r.Expect != "") },
 	}
 	if err := rec.open(life); err != nil {
 		return Recorded{}, err
@@ -70,8 +61,24 @@ func (r Recording) Run(ctx context.Context) (Recorded, error) {
 			err = closing
 		}
 	}
-	state.Trouble = rec.trouble()
+	state.Trouble = rec.trouble().cause
 	return state.Recorded, err
+}
+
+// arrive notes messages. Those with no TID cannot be what is expected, so they do
+// not keep a recording of a busy topic from ending.
+func (s *recording) arrive(tids []string, expecting bool) {
+	s.change(func() {
+		now := s.clock.Now()
+		s.Messages += len(tids)
+		for _, tid := range tids {
+			if !expecting {
+				s.last = now
+			} else if tid != "" {
+				s.last, s.seen[tid] = now, true
+			}
+		}
+	})
 }
 
 func (r Recording) awaitEnd(ctx context.Context, s *recording) error {
@@ -98,6 +105,8 @@ func (r Recording) awaitEnd(ctx context.Context, s *recording) error {
 			continue
 		} else if err != nil {
 			return err
+		} else if !info.Mode().IsRegular() {
+			return errors.New(r.Expect + " is read more than once, so it must be a regular file")
 		}
 		if expected == nil || info.Size() != expected.Size() || !info.ModTime().Equal(expected.ModTime()) {
 			expected, since = info, r.Clock.Now()
@@ -111,8 +120,13 @@ func (r Recording) awaitEnd(ctx context.Context, s *recording) error {
 
 // countMissing sets Missing, and returns how many messages a dump owes.
 func (s *recording) countMissing(path string) (owed int, err error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return 0, err
+	}
+	defer f.Close()
 	missing := 0
-	for r, err := range records(path) {
+	for r, err := range records(path, f, dump.Options{}) {
 		if err != nil {
 			return 0, err
 		}

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/bridgectl/bridgectl/testcontent"
@@ -28,11 +28,12 @@ type recorder struct {
 	// fail is told why recording cannot go on.
 	fail func(error)
 
-	pending     page
-	closed      bool
-	workers     sync.WaitGroup
-	stop        context.CancelFunc
-	disconnects atomic.Int32
+	pending   page
+	closed    bool // it takes no more
+	gone      bool // and has left its source
+	workers   sync.WaitGroup
+	unwritten error
+	mishap    trouble // the gravest so far
 }
 
 // A page is the messages that are written together.
@@ -50,12 +51,7 @@ func (r *recorder) open(ctx context.Context) error {
 	if err := r.from.Open(ctx, r); err != nil {
 		return fmt.Errorf("cannot receive: %w", err)
 	}
-	var life context.Context
-	life, r.stop = context.WithCancel(context.WithoutCancel(ctx))
-	r.workers.Go(func() { r.write(life) })
-	if s, ok := r.from.(transport.Session); ok {
-		r.workers.Go(func() { r.watch(life, s) })
-	}
+	r.workers.Go(r.write)
 	if err := awaitSession(ctx, r.patience, r.from); err != nil {
 		return errors.Join(fmt.Errorf("cannot receive: %w", err), r.close())
 	}
@@ -65,37 +61,10 @@ func (r *recorder) open(ctx context.Context) error {
 // close writes and acknowledges what it has taken, and takes no more.
 func (r *recorder) close() error {
 	r.change(func() { r.closed = true })
-	r.stop()
 	r.workers.Wait()
+	r.checkSession() // for the last time, since to close is to disconnect
+	r.change(func() { r.gone = true })
 	return closeEnd(r.patience, r.from)
-}
-
-func (r *recorder) watch(ctx context.Context, s transport.Session) {
-	for {
-		select {
-		case e := <-s.Events():
-			if e.Kind == transport.Disconnected {
-				r.disconnects.Add(1)
-			}
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
-// safeBacklog is how far behind a reader can be before a broker with the usual
-// limit of 1,000 queued messages might drop one: the socket holds some too.
-const safeBacklog = 1200
-
-// trouble says why the recording may lack messages through no fault of the bridge, or "".
-func (r *recorder) trouble() string {
-	if r.disconnects.Load() > 0 {
-		return "the recorder itself was disconnected"
-	}
-	if l, ok := r.from.(transport.Laggard); ok && l.MostBehind() > safeBacklog {
-		return fmt.Sprintf("the recorder fell %d messages behind, so its broker may have dropped some", l.MostBehind())
-	}
-	return ""
 }
 
 // Deliver implements [transport.Intake].
@@ -110,6 +79,9 @@ func (r *recorder) Deliver(ctx context.Context, d transport.Delivery) error {
 // Serve implements [transport.Intake].
 func (r *recorder) Serve(ctx context.Context, read func() (transport.Envelope, error)) error {
 	e, err := read()
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		r.note(refused(tooLarge.Limit))
+	}
 	if err != nil {
 		return err
 	}
@@ -153,10 +125,10 @@ func (r *recorder) take(ctx context.Context, d transport.Delivery) (err error) {
 	return errors.Join(waited, err)
 }
 
-// write writes each page while the next one fills, until there is none and ctx has ended.
-func (r *recorder) write(ctx context.Context) {
+// write writes each page while the next one fills, until there is none and the recorder is closed.
+func (r *recorder) write() {
 	for p := (page{}); ; {
-		err := r.await(context.WithoutCancel(ctx), func() (bool, time.Time) {
+		err := r.await(context.Background(), func() (bool, time.Time) {
 			p, r.pending = r.pending, page{p.lines[:0], p.tids[:0], p.acks[:0]}
 			return len(p.acks) > 0 || r.closed, time.Time{}
 		})
@@ -164,8 +136,8 @@ func (r *recorder) write(ctx context.Context) {
 			return
 		}
 		if _, err := r.out.Write(p.lines); err != nil {
-			r.change(func() { r.closed = true })
-			r.fail(err)
+			r.change(func() { r.closed, r.unwritten = true, err })
+			r.fail(dumpError{err})
 			return
 		}
 		for _, ack := range p.acks {
@@ -173,10 +145,4 @@ func (r *recorder) write(ctx context.Context) {
 		}
 		r.wrote(p.tids)
 	}
-}
-
-// Consumes reports whether to receive a message there takes it from other readers.
-func Consumes(r transport.Receiver) bool {
-	c, ok := r.(transport.Consumer)
-	return ok && c.Consumes()
 }

@@ -14,9 +14,10 @@ type Result struct {
 	Counts
 	Outages []*Outage
 
-	cutShort     error  // why the run did not reach its end
-	trouble      string // the recorder's
-	firstFailure error  // of a send
+	cutShort     error // why the run did not reach its end
+	trouble      trouble
+	bypassed     []string // links
+	firstFailure error    // of a send
 	disorder     int
 }
 
@@ -33,18 +34,39 @@ func (r *Result) Judge(report *testcontent.Report) (doubted bool) {
 	} else if r.cutShort != nil {
 		doubt("the run ended early: "+r.cutShort.Error(), testcontent.Missing)
 	}
-	ownDoing := []testcontent.Kind{testcontent.Missing, testcontent.Duplicated, testcontent.Reordered}
-	if r.trouble != "" && slices.ContainsFunc(report.Failed, func(k testcontent.Kind) bool { return slices.Contains(ownDoing, k) }) {
-		doubt(r.trouble, ownDoing...)
+	if slices.ContainsFunc(report.Failed, func(k testcontent.Kind) bool { return slices.Contains(r.trouble.explains, k) }) {
+		doubt(r.trouble.cause, r.trouble.explains...)
 	}
-	if notOwed := r.Failed + r.Unknown; notOwed > 0 && len(r.Outages) == 0 {
-		doubt(fmt.Sprintf("with no fault injected, %d of the sends failed or had no answer; the first: %v", notOwed, r.firstFailure))
+	if cause := r.unexplainedFailures(); cause != "" {
+		doubt(fmt.Sprintf("%s; the first failure: %v", cause, r.firstFailure))
+	}
+	for _, link := range r.bypassed {
+		doubt("nothing ever connected through the link " + link + ", so to break it tested nothing")
 	}
 	if doubted && len(report.Failed) == 0 {
 		report.Verdict = testcontent.Inconclusive
 	}
 	r.blame(report)
 	return doubted
+}
+
+// unexplainedFailures says why the sends that are not owed rule out a pass, if they do.
+func (r *Result) unexplainedFailures() string {
+	if r.Acked == r.Sent() {
+		return ""
+	}
+	if len(r.Outages) == 0 {
+		return fmt.Sprintf("with no fault injected, %d of the sends failed or had no answer", r.Sent()-r.Acked)
+	}
+	switch first, last := r.Outages[0].before, r.Outages[len(r.Outages)-1]; {
+	case first.Acked < first.Sent():
+		return fmt.Sprintf("before the first fault, %d of the sends failed or had no answer", first.Sent()-first.Acked)
+	case r.Sent() > last.handed && r.Acked == last.acked:
+		return "no send succeeded after " + last.Name
+	case r.Acked*10 < r.Sent():
+		return fmt.Sprintf("only %d of %d sends succeeded, which proves too little", r.Acked, r.Sent())
+	}
+	return ""
 }
 
 func (r *Result) blame(report *testcontent.Report) {
@@ -62,7 +84,7 @@ func (r *Result) blame(report *testcontent.Report) {
 	}
 	for _, again := range report.Offenders[testcontent.Duplicated] {
 		for _, o := range slices.Backward(r.Outages) {
-			if again.Received.Line > o.copies {
+			if again.Received.Line > o.before.Copies {
 				o.Duplicated++
 				break
 			}

@@ -54,15 +54,20 @@ const (
 )
 
 func (s Sending) send(ctx context.Context, tagger *testcontent.Tagger, t *tally) error {
-	defer t.change(func() { t.finished = true })
 	g, ctx := errgroup.WithContext(ctx)
-	ready := make(chan transport.Envelope, min(batchSize, batchBytes/(s.Size+1)))
+	ahead := min(batchSize, batchBytes/(s.Size+1))
+	if s.Rate > 0 {
+		ahead = int(min(float64(ahead), s.Rate/100)) // or a pause would end in a burst
+	}
+	ready := make(chan transport.Envelope, ahead)
 	g.Go(func() error {
 		defer close(ready)
 		return s.produce(ctx, tagger, ready)
 	})
 	g.Go(func() error { return s.consume(ctx, ready, t) })
-	return g.Wait()
+	err := g.Wait()
+	t.change(func() { t.finished = err == nil })
+	return err
 }
 
 func (s Sending) produce(ctx context.Context, tagger *testcontent.Tagger, ready chan<- transport.Envelope) error {
@@ -112,7 +117,7 @@ func (s Sending) consume(ctx context.Context, ready <-chan transport.Envelope, t
 			lines = dump.Append(lines, e, began, statusOf(errs, i))
 		}
 		if _, err := s.Out.Write(lines); err != nil {
-			return err
+			return dumpError{err}
 		}
 		if err := t.sent(len(batch), errs, began); err != nil {
 			return err

@@ -28,6 +28,16 @@ func (s *Stage) begin(ctx context.Context, crashed func(error)) error {
 	return nil
 }
 
+// bypassed names the links that a fault broke in vain, since nothing ever used them.
+func (s *Stage) bypassed() (names []string) {
+	for _, l := range s.Links {
+		if l.broken.Load() && !l.used.Load() {
+			names = append(names, l.Name)
+		}
+	}
+	return names
+}
+
 // end leaves nothing running.
 func (s *Stage) end() {
 	for _, p := range slices.Backward(s.Processes) {

@@ -33,9 +33,10 @@ type tally struct {
 	Counts
 	marks    []mark // of each message that was handed to the sender
 	owed     int    // acknowledged and not arrived
+	ahead    int    // acknowledged, and above the highest
 	highest  int    // the highest number that has arrived
 	disorder int    // the furthest that a message has come behind it
-	finished bool   // nothing more will be sent
+	finished bool   // all has been sent
 
 	holdAt int // how many may be sent before the next fault begins
 	outage *Outage
@@ -71,7 +72,7 @@ func (t *tally) admit(ctx context.Context) (n int, err error) {
 		if n = t.holdAt - len(t.marks); n <= 0 || t.window == 0 || t.outage != nil {
 			return n > 0, time.Time{}
 		}
-		if room := t.window - (len(t.marks) - t.highest); room > 0 {
+		if room := t.window - t.ahead; room > 0 {
 			n = min(n, room)
 			return true, time.Time{}
 		}
@@ -86,7 +87,7 @@ func (t *tally) admit(ctx context.Context) (n int, err error) {
 // hand notes that n more messages are about to be sent.
 func (t *tally) hand(n int) {
 	t.change(func() {
-		if t.highest == len(t.marks) {
+		if t.ahead == 0 {
 			t.lastCopy = t.clock.Now() // a silence with nothing outstanding says nothing
 		}
 		t.marks = append(t.marks, make([]mark, n)...)
@@ -114,7 +115,9 @@ func (t *tally) sent(n int, errs []error, began time.Time) (err error) {
 				if t.Acked++; t.marks[first+i] == 0 {
 					t.owed++
 				}
-				t.marks[first+i] |= acked
+				if t.marks[first+i] |= acked; first+i >= t.highest {
+					t.ahead++
+				}
 				continue
 			case dump.Failed:
 				t.Failed++
@@ -126,7 +129,10 @@ func (t *tally) sent(n int, errs []error, began time.Time) (err error) {
 			}
 		}
 		switch now := t.clock.Now(); {
-		case t.Acked > ackedBefore || t.outage != nil:
+		case t.outage != nil:
+			t.failingSince = time.Time{}
+			t.outage.blocking = t.outage.blocking || now.Sub(began) >= t.patience.Timeout
+		case t.Acked > ackedBefore:
 			t.failingSince = time.Time{}
 		case t.failingSince.IsZero():
 			t.failingSince = latest(began, t.lastChange)
@@ -154,7 +160,12 @@ func (t *tally) arrive(numbers []int) {
 				t.owed--
 			}
 			t.marks[n-1] |= arrived
-			t.highest, t.disorder = max(t.highest, n), max(t.disorder, t.highest-n)
+			t.disorder = max(t.disorder, t.highest-n)
+			for ; t.highest < n; t.highest++ {
+				if t.marks[t.highest]&acked != 0 {
+					t.ahead--
+				}
+			}
 		}
 		if t.Arrived == before {
 			return

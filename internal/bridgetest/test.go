@@ -1,10 +1,11 @@
 package bridgetest
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -44,41 +45,71 @@ type trial struct {
 	tagger, prober *testcontent.Tagger
 	probed         wait.Latch
 	recorder       *recorder
+	closers        []func() error // of the ends that are open
 }
 
 // Run returns a result if the traffic began to flow, however that ended.
 // Without one, nothing is known of the bridge.
-func (test Test) Run(ctx context.Context) (_ *Result, err error) {
+func (test Test) Run(ctx context.Context) (*Result, error) {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	defer test.Stage.end()
-	if err := test.Stage.begin(ctx, fail); err != nil {
-		return nil, err
-	}
 	t := &trial{Test: test, tally: newTally(test.Patience, test.Window), tagger: testcontent.NewTagger(), prober: testcontent.NewTagger()}
 	t.recorder = &recorder{patience: t.Patience, from: t.From, out: t.Received, keep: t.keep, wrote: t.wrote, fail: fail}
-	if err := t.recorder.open(ctx); err != nil {
+	defer t.Stage.end()
+	defer t.closeEnds()
+	if err := t.setUp(ctx, fail); err != nil {
 		return nil, err
 	}
-	if err := t.open(ctx); err != nil {
-		return nil, errors.Join(err, t.recorder.close())
-	}
-	result := new(Result)
-	if err = t.probe(ctx); err == nil {
-		result.Outages, result.cutShort = t.flow(ctx)
-	}
-	// Neither end has anything left to lose, and a broker may be down for good.
-	_, _ = t.recorder.close(), closeEnd(t.Patience, t.To)
-	if cause := context.Cause(ctx); errors.Is(cause, ErrForeign) {
-		return nil, cause
-	} else if err != nil {
+	if err := t.probe(ctx); err != nil {
 		return nil, err
-	} else if cause != nil {
-		result.cutShort = cause
 	}
-	result.Counts, result.firstFailure, result.disorder = t.tally.Counts, t.tally.firstFailure, t.tally.disorder
-	result.trouble = t.recorder.trouble()
-	return result, nil
+	outages, err := t.flow(ctx)
+	cutShort := cmp.Or(context.Cause(ctx), err) // before closing, which a process may not survive
+	t.closeEnds()
+	if _, unwritten := errors.AsType[dumpError](cutShort); unwritten || errors.Is(cutShort, ErrForeign) {
+		return nil, cutShort
+	}
+	if t.recorder.unwritten != nil {
+		return nil, t.recorder.unwritten
+	}
+	return &Result{
+		Counts: t.tally.counts(), Outages: outages, cutShort: cutShort, trouble: t.recorder.trouble(),
+		firstFailure: t.tally.firstFailure, disorder: t.tally.disorder, bypassed: t.Stage.bypassed(),
+	}, nil
+}
+
+// setUp opens the ends that serve, then starts the stage, which may need them to
+// become ready, and then opens the ends that connect.
+func (t *trial) setUp(ctx context.Context, crashed func(error)) error {
+	steps := []func() error{func() error { return t.Stage.begin(ctx, crashed) }}
+	add := func(e end, open func(context.Context) error, closeIt func() error) {
+		at := 0
+		if _, connects := e.(transport.Session); connects {
+			at = len(steps)
+		}
+		steps = slices.Insert(steps, at, func() error {
+			err := open(ctx)
+			if err == nil {
+				t.closers = append(t.closers, closeIt)
+			}
+			return err
+		})
+	}
+	add(t.From, t.recorder.open, t.recorder.close)
+	add(t.To, t.open, func() error { return closeEnd(t.Patience, t.To) })
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *trial) closeEnds() {
+	for _, closeIt := range slices.Backward(t.closers) {
+		_ = closeIt() // neither has anything left to lose, and a broker may be down for good
+	}
+	t.closers = nil
 }
 
 func (t *trial) keep(tid string) (bool, error) {
@@ -101,49 +132,6 @@ func (t *trial) wrote(tids []string) {
 		numbers[i], _ = strconv.Atoi(strings.TrimPrefix(tid, t.tagger.Run()+"-")) // 0 is no message's
 	}
 	t.tally.arrive(numbers)
-}
-
-var betweenProbes = wait.Backoff{Min: 50 * time.Millisecond, Max: 500 * time.Millisecond}
-
-// probe sends messages like those of the run, and under another name, until one arrives.
-func (t *trial) probe(ctx context.Context) error {
-	probing, cancel := t.Clock.WithTimeout(ctx, t.Timeout)
-	defer cancel()
-	traffic, attempts, accepted := t.Traffic, 0, 0
-	traffic.Count = 1
-	var refusal error
-	for probing.Err() == nil && !transport.IsPermanent(refusal) {
-		for e, err := range traffic.messages(t.prober) {
-			if err != nil {
-				return err
-			}
-			if err := transport.Send(probing, t.To, e); err == nil {
-				accepted++
-			} else if refusal == nil || probing.Err() == nil {
-				refusal = err
-			}
-		}
-		attempts++
-		timer := t.Clock.NewTimer(betweenProbes.Delay(attempts))
-		select {
-		case <-t.probed.Done():
-		case <-timer.C():
-		case <-probing.Done():
-		}
-		if timer.Stop(); wait.Closed(t.probed.Done()) {
-			return nil
-		}
-	}
-	switch ignored := t.tally.counts().Ignored; {
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	case accepted == 0:
-		return fmt.Errorf("the path is not live: the probe could not be sent: %w", refusal)
-	case ignored > 0:
-		return fmt.Errorf("the path is not live: no probe arrived within %s, though %d other messages did; does the bridge drop both the header %s and the field %s?",
-			t.Timeout, ignored, testcontent.TIDHeader, testcontent.TIDField)
-	}
-	return fmt.Errorf("the path is not live: %d probes were accepted, and none arrived within %s; is the bridge running, and does it connect these two URLs?", accepted, t.Timeout)
 }
 
 // flow sends the traffic, injects the faults, and waits for what is owed.

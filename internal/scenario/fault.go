@@ -20,7 +20,7 @@ func (p *parser) fault(n *yaml.Node) {
 	var (
 		f                     bridgetest.Fault
 		actions, every, times = 0, 0, 1
-		after, lasting        bool
+		after, until, lasting bool
 	)
 	action := func(verb string, bind func(*yaml.Node)) func(*yaml.Node) {
 		return func(n *yaml.Node) {
@@ -42,7 +42,7 @@ func (p *parser) fault(n *yaml.Node) {
 			}
 		}),
 		"after":   func(n *yaml.Node) { f.After, f.Arrived = p.progress(n, "sent", "received"); after = true },
-		"until":   func(n *yaml.Node) { f.Until, _ = p.progress(n, "sent") },
+		"until":   func(n *yaml.Node) { f.Until, _ = p.progress(n, "sent"); until = true },
 		"every":   func(n *yaml.Node) { every, _ = p.progress(n, "sent") },
 		"times":   func(n *yaml.Node) { times = p.Count(n, 1) },
 		"for":     func(n *yaml.Node) { f.For = p.Duration(n) },
@@ -61,7 +61,7 @@ func (p *parser) fault(n *yaml.Node) {
 		p.Failf(n, `a fault says when it begins, as in "after: 1000 sent"`)
 	case (every > 0) != (times > 1):
 		p.Failf(n, `every and times go together, as in "every: 500 sent" and "times: 20"`)
-	case f.Until != 0 && f.Until <= f.After:
+	case until && f.Until <= f.After:
 		p.Failf(n, "until counts from the start of the run, so it must be above after")
 	case f.Until == 0 && f.For == 0 && !lasting && (strings.HasPrefix(f.Name, "stall") || strings.HasPrefix(f.Name, "freeze")):
 		p.Failf(n, "this fault would end as it begins; give it until or for")

@@ -3,15 +3,8 @@
 package scenario
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"math/rand/v2"
-	"net"
-	"os"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -32,8 +25,14 @@ type Options struct {
 	Clock clock.Clock
 	// Work is the folder for the scenario's own files, and for the logs.
 	Work string
-	// Settings are the further keys that a file may have, each with what takes a value of it.
-	Settings map[string]func(value string) error
+	// Settings are the further keys that a file may have.
+	Settings map[string]Setting
+}
+
+// A Setting takes the value of a key, or with Repeats each one of a list.
+type Setting struct {
+	Set     func(value string) error
+	Repeats bool
 }
 
 type parser struct {
@@ -80,8 +79,12 @@ func Load(path string, opts Options) (*Scenario, error) {
 	add(2, "links", each(p.link))
 	add(2, "processes", each(p.process))
 	add(3, "faults", each(p.fault))
-	for key, set := range opts.Settings {
-		add(4, key, each(func(n *yaml.Node) { p.Check(n, set(p.URL(n))) }))
+	for key, s := range opts.Settings {
+		read := func(n *yaml.Node) { p.setting(n, key, s) }
+		if s.Repeats {
+			read = each(read)
+		}
+		add(4, key, read)
 	}
 	p.Mapping(root, keys)
 	for _, turn := range reads {
@@ -90,6 +93,17 @@ func Load(path string, opts Options) (*Scenario, error) {
 		}
 	}
 	return &Scenario{p.stage, p.faults}, p.Err()
+}
+
+func (p *parser) setting(n *yaml.Node, key string, s Setting) {
+	before := p.Faults()
+	if value := p.URL(n); p.Faults() > before {
+		return
+	} else if strings.TrimSpace(value) == "" {
+		p.Failf(n, "%s has no value", key)
+	} else if err := s.Set(value); err != nil {
+		p.Failf(n, "%s: %w", key, err)
+	}
 }
 
 var validName = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
@@ -101,40 +115,4 @@ func (p *parser) name(n *yaml.Node) string {
 		p.names[name] = true
 		return name, !taken && validName.MatchString(name)
 	})
-}
-
-func (p *parser) port(n *yaml.Node) {
-	name := p.Filled(n)
-	if !validName.MatchString(name) || strings.Contains(name, "-") || name == "work" {
-		p.Failf(n, "%q cannot name a port; use letters, digits and underscores", name)
-	}
-	port, err := p.freePort()
-	p.Check(n, err)
-	p.Define(name, port)
-}
-
-// freePort picks below the ports that systems give to outgoing connections, one of
-// which could otherwise take it while its server is down.
-func (p *parser) freePort() (port string, err error) {
-	for range 100 {
-		if port = strconv.Itoa(10_000 + rand.N(22_000)); p.names[port] {
-			continue
-		}
-		var socket net.Listener
-		if socket, err = new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:"+port); err == nil {
-			p.names[port] = true
-			return port, socket.Close()
-		}
-	}
-	return "", fmt.Errorf("there is no free port: %w", err)
-}
-
-func (p *parser) file(key, value *yaml.Node) {
-	name, text := p.Filled(key), p.Text(value)
-	if !filepath.IsLocal(name) {
-		p.Check(key, errors.New("a file must be named by a path within the work folder"))
-		return
-	}
-	path := filepath.Join(p.Work, name)
-	p.Check(key, errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(text), 0o666)))
 }

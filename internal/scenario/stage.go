@@ -35,7 +35,14 @@ func (p *parser) address(n *yaml.Node) string {
 }
 
 func (p *parser) newProcess() *bridgetest.Process {
-	return &bridgetest.Process{Dir: p.dir, StopSignal: syscall.SIGTERM, Timeout: time.Minute, Grace: 5 * time.Second, Clock: p.Clock}
+	return &bridgetest.Process{Dir: p.dir, StopSignal: syscall.SIGTERM, Timeout: time.Minute, Grace: 5 * time.Second, Clock: p.Clock, Censor: p.censor}
+}
+
+func (p *parser) censor(text string) string {
+	if hide := p.Censor(); hide != nil {
+		return hide(text)
+	}
+	return text
 }
 
 var signals = map[string]syscall.Signal{"TERM": syscall.SIGTERM, "INT": syscall.SIGINT, "QUIT": syscall.SIGQUIT, "HUP": syscall.SIGHUP}
@@ -66,6 +73,9 @@ func (p *parser) process(n *yaml.Node) {
 					})
 				},
 			})
+			if yamlfile.IsNull(n) || n.Kind == yaml.MappingNode && len(n.Content) == 0 {
+				p.Failf(n, "ready needs output, port or http")
+			}
 		},
 	}, "name", "run")
 	proc.Log = filepath.Join(p.Work, proc.Name+".log")

@@ -3,8 +3,6 @@ package app
 import (
 	"fmt"
 	"os"
-	"regexp"
-	"strings"
 
 	"github.com/mattn/go-isatty"
 )
@@ -18,16 +16,3 @@ func ShowProgress(line string) {
 
 // ClearProgress removes that line.
 func ClearProgress() { ShowProgress("") }
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-// ShellLine writes a command so that it can be pasted into a POSIX shell.
-func ShellLine(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		if quoted[i] = word; !plainWord.MatchString(word) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return Printable(strings.Join(quoted, " "))
-}

@@ -1,6 +1,7 @@
 package testcmd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -53,11 +54,11 @@ func (o *recordOptions) run(cmd *cobra.Command, args []string) (err error) {
 	if o.Expect != "" && o.Quiet == 0 {
 		o.Quiet = defaultPatience().Quiet
 	}
-	if o.Expect == o.output.path {
+	if o.Expect != "" && samePath(o.Expect, o.output.path) {
 		return errors.New("--expect and --out name the same dump")
 	}
 	isFile, err := o.output.isFile()
-	if err != nil {
+	if err = cmp.Or(apart(args[0], o.output.path), err); err != nil {
 		return err
 	}
 	out, err := create(o.output.path)
@@ -78,7 +79,7 @@ func (o *recordOptions) run(cmd *cobra.Command, args []string) (err error) {
 	}
 
 	got, err := o.Run(ctx)
-	if err = errors.Join(err, out.Close()); !subscribed {
+	if err = errors.Join(plainly(err), out.Close()); !subscribed {
 		if isFile && got.Messages == 0 {
 			err = errors.Join(err, os.Remove(o.output.path))
 		}

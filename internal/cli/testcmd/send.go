@@ -1,7 +1,7 @@
 package testcmd
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -47,11 +47,12 @@ Exit status: 0 all acknowledged, 1 some were not, 2 could not run or was interru
 func (o *sendOptions) run(cmd *cobra.Command, args []string) error {
 	ctx, _, stop := app.Signals(cmd.Context())
 	defer stop()
-	sending, err := o.sending(cmd, args[0], o.patience)
-	if err != nil {
+	isFile, err := o.output.isFile()
+	if err = cmp.Or(apart(args[0], o.output.path), err); err != nil {
 		return err
 	}
-	isFile, err := o.output.isFile()
+	defer o.close()
+	sending, err := o.sending(ctx, cmd, args[0], o.patience)
 	if err != nil {
 		return err
 	}
@@ -65,10 +66,7 @@ func (o *sendOptions) run(cmd *cobra.Command, args []string) error {
 	}
 	sending.Out = out
 	counts, firstFailure, err := sending.Run(ctx)
-	if errors.Is(err, context.Canceled) {
-		err = errors.New("interrupted")
-	}
-	if err = errors.Join(err, out.Close()); isFile && counts.Sent() == 0 {
+	if err = errors.Join(plainly(err), out.Close()); isFile && counts.Sent() == 0 {
 		return errors.Join(err, os.Remove(path))
 	} else if isFile {
 		err = errors.Join(err, os.Rename(path, o.output.path))

@@ -1,6 +1,7 @@
 package testcmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,14 +11,13 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/bridgectl/bridgectl/internal/bridgetest"
 	"github.com/bridgectl/bridgectl/internal/cli/app"
 	"github.com/bridgectl/bridgectl/internal/cli/verifycmd"
 	"github.com/bridgectl/bridgectl/internal/scenario"
 	"github.com/bridgectl/bridgectl/testcontent"
-	"github.com/bridgectl/bridgectl/testcontent/dump"
+	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/open"
 )
@@ -71,36 +71,45 @@ func (o *testOptions) run(cmd *cobra.Command, args []string) (err error) {
 	}
 	ran := false
 	defer func() {
-		if o.out == "" && (err == nil || !ran && !work.hasLogs()) {
+		switch telling := ran || work.hasLogs(); {
+		case o.out == "" && (err == nil || !telling):
 			err = errors.Join(err, os.RemoveAll(string(work)))
-		} else if ran || work.hasLogs() {
+		case !telling:
+			err = errors.Join(err, work.empty()) // so that the command can be tried again
+		default:
 			cmd.PrintErrln("The dumps and logs are in", app.Printable(string(work)))
 		}
 	}()
-	test, err := o.prepare(cmd, args, work)
+	defer o.close()
+	test, err := o.prepare(ctx, cmd, args, work)
 	if err != nil {
 		return err
 	}
 	result, err := work.run(ctx, test)
-	if app.ClearProgress(); errors.Is(err, context.Canceled) {
-		return errors.New("interrupted")
-	} else if err != nil {
-		return err
+	if app.ClearProgress(); err != nil {
+		return plainly(err)
 	}
 	ran = true
-	return o.judge(judging, cmd, work, result)
+	return plainly(o.judge(judging, cmd, work, result))
 }
 
-func (o *testOptions) prepare(cmd *cobra.Command, args []string, work workFolder) (test bridgetest.Test, err error) {
+func (o *testOptions) prepare(ctx context.Context, cmd *cobra.Command, args []string, work workFolder) (test bridgetest.Test, err error) {
 	s := new(scenario.Scenario)
 	if len(args) > 0 {
-		s, err = scenario.Load(args[0], scenario.Options{Clock: o.patience.Clock, Work: string(work), Settings: o.settings(cmd, filepath.Dir(args[0]))})
+		if strings.Contains(args[0], "://") {
+			return test, errors.New("the argument is a scenario file; give URLs with --send and --receive")
+		}
+		s, err = scenario.Load(args[0], scenario.Options{Clock: o.patience.Clock, Work: string(work), Settings: settings(cmd, filepath.Dir(args[0]))})
 		if err != nil {
 			return test, err
 		}
 	}
 	if o.send == "" || o.receive == "" {
 		return test, errors.New("give both --send and --receive, or a scenario that has send and receive")
+	}
+	dumps := []string{work.path(sentDump), work.path(receivedDump)}
+	if err := cmp.Or(apart(o.send, dumps...), apart(o.receive, dumps...)); err != nil {
+		return test, err
 	}
 	for i, header := range o.verify.Headers {
 		o.verify.Headers[i], _ = o.addHeader(header)
@@ -113,67 +122,22 @@ func (o *testOptions) prepare(cmd *cobra.Command, args []string, work workFolder
 	}
 
 	test = bridgetest.Test{Window: o.window, Stage: &s.Stage, Faults: s.Faults, ProgressEvery: 100 * time.Millisecond}
-	if test.Sending, err = o.sending(cmd, o.send, o.patience); err != nil {
+	if test.Sending, err = o.sending(ctx, cmd, o.send, o.patience); err != nil {
 		return test, err
 	}
 	if test.From, err = open.Receiver(o.receive, transports(cmd)); err != nil {
 		return test, fmt.Errorf("%s: %w", driver.Redact(o.receive), err)
 	}
-	if n := len(s.Faults); n > 0 && test.Count > 0 && s.Faults[n-1].After > test.Count {
+	if n := len(s.Faults); n > 0 && s.Faults[n-1].After > test.Count {
 		return test, fmt.Errorf("%s would begin after %d sent, and the count is only %d", s.Faults[n-1].Name, s.Faults[n-1].After, test.Count)
+	}
+	if to, ok := test.To.(transport.Feeder); ok {
+		if feeds := to.Feeds(test.From); feeds != nil && feeds(test.Subject) {
+			cmd.PrintErrln("Note: what is sent reaches the receiving URL directly, so a pass says nothing of a bridge.")
+		}
 	}
 	test.Progress = func(c bridgetest.Counts) {
 		app.ShowProgress(fmt.Sprintf("%s sent, %s arrived", app.Number(c.Sent()), app.Number(c.Arrived)))
 	}
 	return test, nil
-}
-
-// settings lets a scenario set each flag that the command line has not.
-func (o *testOptions) settings(cmd *cobra.Command, dir string) map[string]func(string) error {
-	settings := map[string]func(string) error{}
-	cmd.Flags().VisitAll(func(f *pflag.Flag) {
-		given := f.Changed
-		settings[strings.ReplaceAll(f.Name, "-", "_")] = func(value string) error {
-			if given {
-				return nil
-			}
-			if f.Name == "from" && !filepath.IsAbs(value) {
-				value = filepath.Join(dir, value)
-			}
-			return f.Value.Set(value)
-		}
-	})
-	delete(settings, "help")
-	delete(settings, "out")
-	return settings
-}
-
-func (o *testOptions) judge(ctx context.Context, cmd *cobra.Command, work workFolder, result *bridgetest.Result) error {
-	var sources []testcontent.Source
-	for _, name := range []string{sentDump, receivedDump} {
-		f, err := os.Open(work.path(name))
-		if err != nil {
-			return err
-		}
-		defer f.Close()
-		sources = append(sources, testcontent.Source{Name: name, Reader: f, Format: dump.JSONL})
-	}
-	report, err := o.verify.Verify(ctx, sources[0], sources[1:])
-	if err != nil {
-		return err
-	}
-	doubted := result.Judge(report)
-	verdict := o.verify.Print(cmd.OutOrStdout(), report, result.Outages...)
-	if verdict == nil {
-		return nil
-	}
-	if result.Ignored > 0 {
-		cmd.PrintErrf("Ignored %s with no TID, or with another run's.\n", app.Count(result.Ignored, "message"))
-	}
-	intro := "To repeat the verdict:"
-	if doubted {
-		intro = "To see the counts again, without the doubts that only this run can know:"
-	}
-	cmd.PrintErrf("\n%s\n  %s\n", intro, app.ShellLine(o.verify.Command(work.path(sentDump), work.path(receivedDump))))
-	return verdict
 }

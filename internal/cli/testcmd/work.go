@@ -37,6 +37,15 @@ func (w workFolder) hasLogs() bool {
 	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.HasSuffix(e.Name(), ".log") })
 }
 
+// empty leaves the folder as it was at first.
+func (w workFolder) empty() error {
+	entries, err := os.ReadDir(string(w))
+	for _, e := range entries {
+		err = errors.Join(err, os.RemoveAll(w.path(e.Name())))
+	}
+	return err
+}
+
 // run runs a test with its dumps here.
 func (w workFolder) run(ctx context.Context, test bridgetest.Test) (*bridgetest.Result, error) {
 	sent, err := create(w.path(sentDump))
@@ -50,5 +59,7 @@ func (w workFolder) run(ctx context.Context, test bridgetest.Test) (*bridgetest.
 	}
 	defer received.Close()
 	test.Out, test.Received = sent, received
+	ctx, release := holdSignals(ctx)
+	defer release()
 	return test.Run(ctx)
 }
