@@ -25,11 +25,7 @@ var ErrTakenOver = errors.New("another client with the same client ID took the s
 
 var errClosed = errors.New("the connection is closed")
 
-const (
-	bufferSize = 64 << 10
-	// fullRead is what a read gives at least if more is waiting: about one TLS record.
-	fullRead = 16_000
-)
+const bufferSize = 64 << 10
 
 // A conn is one connection to a broker. Packets that are queued while a write
 // is under way leave together in the next.
@@ -42,8 +38,6 @@ type conn struct {
 
 	life context.Context // ends with the connection, and says why
 	end  context.CancelCauseFunc
-
-	behind int // the packets read since the socket was last empty
 
 	heard   atomic.Bool // since the last ping
 	stalled atomic.Bool // the reader waits for room, so silence says nothing
@@ -69,9 +63,7 @@ func newConn(socket net.Conn, clk clock.Clock) *conn {
 // Read counts any byte as a sign of life, since one large packet can take long.
 func (c *conn) Read(p []byte) (int, error) {
 	n, err := c.socket.Read(p)
-	if c.heard.Store(true); n < min(len(p), fullRead) {
-		c.behind = 0
-	}
+	c.heard.Store(true)
 	return n, err
 }
 
@@ -102,7 +94,6 @@ func (c *conn) read(handle func(packets.Packet)) error {
 		}
 		switch bye, ok := p.Content.(*packets.Disconnect); {
 		case !ok:
-			c.behind++
 			handle(p.Content)
 		case bye.ReasonCode == packets.DisconnectSessionTakenOver:
 			return ErrTakenOver

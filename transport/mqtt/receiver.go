@@ -110,7 +110,7 @@ func (r *Receiver) ClientID() string { return r.clientID }
 // Consumes implements [transport.Consumer].
 func (r *Receiver) Consumes() bool { return r.group != "" }
 
-// MostBehind implements [transport.Laggard].
+// MostBehind implements [transport.Laggard]. Only an ephemeral receiver measures it.
 func (r *Receiver) MostBehind() int { return int(r.mostBehind.Load()) }
 
 // Open implements [transport.Receiver].

@@ -26,6 +26,7 @@ type subscriber struct {
 	stop  func()
 	inbox *driver.Inbox
 	acks  driver.Ledger[receipt]
+	lag   lag
 
 	shapes   []shape // by the index of the filter
 	retries  sync.WaitGroup
@@ -43,7 +44,7 @@ type receipt struct {
 func newSubscriber(ctx context.Context, r *Receiver, c *conn, inbox *driver.Inbox) *subscriber {
 	ctx, cancel := context.WithCancel(ctx)
 	context.AfterFunc(c.life, cancel)
-	s := &subscriber{r: r, conn: c, ctx: ctx, inbox: inbox, answers: map[int]error{}, removed: map[string]bool{}}
+	s := &subscriber{r: r, conn: c, ctx: ctx, inbox: inbox, lag: lag{most: &r.mostBehind}, answers: map[int]error{}, removed: map[string]bool{}}
 	s.stop = func() {
 		cancel()
 		s.retries.Wait()
@@ -94,6 +95,9 @@ func (s *subscriber) shared(filter string) string {
 }
 
 func (s *subscriber) handle(packet packets.Packet) {
+	if s.r.ephemeral && s.lag.observe(packet, s.conn.in.Buffered()) {
+		s.send(&packets.Pingreq{})
+	}
 	switch p := packet.(type) {
 	case *packets.Publish:
 		s.receive(p)
@@ -111,9 +115,6 @@ func (s *subscriber) handle(packet packets.Packet) {
 func (s *subscriber) receive(p *packets.Publish) {
 	if s.ctx.Err() != nil {
 		return // the broker keeps it
-	}
-	if behind := int64(s.conn.behind); behind > s.r.mostBehind.Load() {
-		s.r.mostBehind.Store(behind)
 	}
 	ack := func() {}
 	if p.QoS > 0 {
