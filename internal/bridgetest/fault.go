@@ -41,8 +41,8 @@ type Outage struct {
 	ended         time.Time
 	blocking      bool   // a send had no answer for the timeout
 	before        Counts // at its beginning
-	highest       int
-	handed, acked int // at its end
+	passed        int    // by then, the messages up to this one were past it or lost
+	handed, acked int    // at its end
 }
 
 // holdFor keeps the traffic from passing the first of some faults.
@@ -87,7 +87,9 @@ func (t *tally) awaitTrigger(ctx context.Context, f Fault) (short error) {
 
 func (t *trial) suffer(ctx context.Context, f Fault, o *Outage, later []Fault) error {
 	tally, began := t.tally, t.Clock.Now()
-	tally.change(func() { tally.outage, o.From, o.highest, o.before = o, tally.Sent(), tally.highest, tally.Counts })
+	tally.change(func() {
+		tally.outage, o.From, o.passed, o.before = o, tally.Sent(), tally.highest-tally.disorder, tally.Counts
+	})
 	defer tally.change(func() {
 		o.To, o.ended = tally.Sent(), t.Clock.Now()
 		o.Duration, o.handed, o.acked = o.ended.Sub(began), len(tally.marks), tally.Acked

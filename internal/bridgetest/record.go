@@ -101,11 +101,12 @@ func (r Recording) awaitEnd(ctx context.Context, s *recording) error {
 			return nil
 		}
 		info, err := os.Stat(r.Expect)
-		if errors.Is(err, os.ErrNotExist) {
+		switch {
+		case errors.Is(err, os.ErrNotExist):
 			continue
-		} else if err != nil {
+		case err != nil:
 			return err
-		} else if !info.Mode().IsRegular() {
+		case !info.Mode().IsRegular():
 			return errors.New(r.Expect + " is read more than once, so it must be a regular file")
 		}
 		if expected == nil || info.Size() != expected.Size() || !info.ModTime().Equal(expected.ModTime()) {

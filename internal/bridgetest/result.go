@@ -18,7 +18,6 @@ type Result struct {
 	trouble      trouble
 	bypassed     []string // links
 	firstFailure error    // of a send
-	disorder     int
 }
 
 // Judge takes from the report on the dumps what the tester may have caused itself,
@@ -75,7 +74,7 @@ func (r *Result) blame(report *testcontent.Report) {
 		i := slices.IndexFunc(r.Outages, func(o *Outage) bool { return lost.Position < o.To })
 		if i < 0 {
 			i = len(r.Outages) - 1
-		} else if lost.Position < r.Outages[i].highest-r.disorder {
+		} else if lost.Position < r.Outages[i].passed {
 			i--
 		}
 		if i >= 0 {

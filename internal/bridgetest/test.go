@@ -74,7 +74,7 @@ func (test Test) Run(ctx context.Context) (*Result, error) {
 	}
 	return &Result{
 		Counts: t.tally.counts(), Outages: outages, cutShort: cutShort, trouble: t.recorder.trouble(),
-		firstFailure: t.tally.firstFailure, disorder: t.tally.disorder, bypassed: t.Stage.bypassed(),
+		firstFailure: t.tally.firstFailure, bypassed: t.Stage.bypassed(),
 	}, nil
 }
 

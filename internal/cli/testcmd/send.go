@@ -32,7 +32,7 @@ Exit status: 0 all acknowledged, 1 some were not, 2 could not run or was interru
 		Args: cobra.ExactArgs(1),
 		RunE: o.run,
 	}
-	o.traffic.register(cmd)
+	o.register(cmd)
 	o.output.register(cmd)
 	cmd.Flags().Func("header", "give each message the header `NAME=VALUE` (repeatable)", func(text string) error {
 		if _, ok := o.addHeader(text); !ok {
