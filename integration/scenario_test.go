@@ -24,8 +24,8 @@ type scenario struct {
 
 var scenarios = []scenario{
 	{path: examples + "http.yaml", faults: 3},
-	{path: examples + "mosquitto-default.yaml", needs: "mosquitto", faults: 1, fails: true, also: lostAllButAThousand},
-	{path: examples + "mosquitto-queue.yaml", needs: "mosquitto", faults: 1},
+	{path: examples + "mosquitto-default.yaml", needs: "mosquitto", faults: 2, fails: true, also: lostAllButAThousand},
+	{path: examples + "mosquitto-queue.yaml", needs: "mosquitto", faults: 2},
 	{path: examples + "mqtt.yaml", needs: "mosquitto", faults: 8},
 
 	{path: proofs + "kills.yaml", needs: "mosquitto", faults: 20},
@@ -81,9 +81,9 @@ func TestEveryScenarioIsRun(t *testing.T) {
 }
 
 func lostAllButAThousand(t *testing.T, o outcome) {
-	want := []lostRange{{First: place{1000}, Last: place{2999}}}
-	if !slices.Equal(o.Ranges, want) || o.Faults[0].Missing != 2000 {
-		t.Errorf("the lost ranges are %v, and the cut is blamed for %d; want %v, and 2000", o.Ranges, o.Faults[0].Missing, want)
+	want, blamed := []lostRange{{First: place{1000}, Last: place{2999}}}, o.Faults[len(o.Faults)-1].Missing
+	if !slices.Equal(o.Ranges, want) || blamed != 2000 {
+		t.Errorf("the lost ranges are %v, and the cut is blamed for %d; want %v, and 2000", o.Ranges, blamed, want)
 	}
 }
 

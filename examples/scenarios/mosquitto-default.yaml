@@ -4,7 +4,6 @@ ports: [near, link, far]
 send: mqtt://127.0.0.1:${near}/plant/line1
 receive: mqtt://127.0.0.1:${far}/plant/#
 count: 3000
-timeout: 5s
 
 files:
   far.conf: |
@@ -17,7 +16,8 @@ files:
     connection uplink
     address 127.0.0.1:${link}
     bridge_protocol_version mqttv50
-    restart_timeout 1
+    # Each attempt to reconnect makes room for 20 more, so none must fall within the fault.
+    restart_timeout 6
     topic plant/# out 1
 
 processes:
@@ -34,4 +34,6 @@ links:
     to: ${far}
 
 faults:
+  # Until Mosquitto notices the cut, it holds a few messages outside its queue.
+  - {after: 0 sent, cut: uplink, for: 300ms, restore: false}
   - {after: 0 sent, cut: uplink, until: 3000 sent}
