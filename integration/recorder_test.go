@@ -19,7 +19,7 @@ import (
 // The test is the bridge here. It holds every message back, and passes them all on
 // while the tester is frozen, so the far broker drops most for the recorder's fault.
 func TestFrozenRecorderIsInconclusive(t *testing.T) {
-	for name, c := range map[string]struct{ count, size int }{"Small": {20_000, 256}, "Medium": {4000, 4 << 10}} {
+	for name, c := range map[string]struct{ count, size int }{"Small": {20_000, 256}, "Medium": {4000, 4 << 10}, "Large": {1500, 32 << 10}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			near, far := startMosquitto(t, "max_queued_messages 100000"), startMosquitto(t)

@@ -17,12 +17,17 @@ import (
 // It resends from the first unconfirmed message, with all that follow it. One
 // that overtook it thus arrives twice, and the target still ends on the latest.
 func (r *RouteRunner) send(ctx context.Context, t Target, batch []transport.Envelope, concluded func(i int, err error)) {
+	r.sendWhile(ctx, ctx, t, batch, concluded)
+}
+
+// sendWhile is send for which ctx ends only the attempts to come, and abort the one under way.
+func (r *RouteRunner) sendWhile(ctx, abort context.Context, t Target, batch []transport.Envelope, concluded func(i int, err error)) {
 	var (
 		next      int // the first message without a conclusion
 		transient error
 	)
 	for failures := 1; ctx.Err() == nil; failures++ {
-		errs := r.sendOnce(ctx, t, batch[next:])
+		errs := r.sendOnce(abort, t, batch[next:])
 		for i := range len(batch) - next {
 			var err error
 			if errs != nil {
@@ -72,6 +77,12 @@ func (r *RouteRunner) sendOnce(ctx context.Context, t Target, batch []transport.
 	return transport.SendEach(ctx, batch, func(ctx context.Context, e transport.Envelope) error {
 		return errors.Join(r.sendOnce(ctx, t, []transport.Envelope{e})...)
 	})
+}
+
+// concludes reports whether the outcome of a send leaves nothing more to do for a
+// message, which it dead-letters if the target has refused it.
+func (r *RouteRunner) concludes(ctx context.Context, target string, e transport.Envelope, outcome error) bool {
+	return outcome == nil || transport.IsPermanent(outcome) && r.deadLetter(ctx, target, e, outcome)
 }
 
 // deadLetter stores a message, trying for as long as it takes, and reports

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/bridgectl/bridgectl/transport"
+
 	"github.com/bridgectl/bridgectl/internal/wait"
 )
 
@@ -58,11 +60,19 @@ func (g *gate) request(ctx context.Context, limit int) (shut error) {
 	return cmp.Or(err, shut)
 }
 
-// grow counts the bytes of a message that took its slot before it was read.
-func (g *gate) grow(size int) {
+// admit reads a caller's message once it has a slot, which it holds unless it fails.
+func (g *gate) admit(ctx context.Context, limit int, read func() (transport.Envelope, error)) (e transport.Envelope, err error) {
+	if err = g.request(ctx, limit); err != nil {
+		return e, err
+	}
+	if e, err = read(); err != nil {
+		g.release(0)
+		return e, err
+	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.bytes += size
+	g.bytes += len(e.Payload)
+	return e, nil
 }
 
 func (g *gate) release(size int) {

@@ -2,7 +2,6 @@ package runtime
 
 import (
 	"context"
-	"errors"
 
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
@@ -13,6 +12,9 @@ type DeepHealth struct {
 	Level    Level           `json:"level"`
 	Sessions []SessionHealth `json:"sessions"`
 	Routes   []RouteHealth   `json:"routes"`
+	Outboxes []OutboxHealth  `json:"outboxes,omitempty"`
+	// StoreError is why the outboxes are not known, if they are not.
+	StoreError string `json:"store_error,omitempty"`
 }
 
 // SessionHealth is the state of one of a route's connections.
@@ -31,8 +33,9 @@ type SessionHealth struct {
 type RouteHealth struct {
 	ID    string     `json:"id"`
 	State RouteState `json:"state"`
+	Role  Role       `json:"role,omitempty"` // of an exclusive route that is started
 	// Ready says that the route is running, its receiver has started, and its
-	// sessions are connected and subscribed.
+	// sessions are connected and subscribed. An outbox's targets need not be.
 	Ready    bool `json:"ready"`
 	InFlight int  `json:"in_flight"`
 
@@ -41,7 +44,8 @@ type RouteHealth struct {
 	Stopped      int64 `json:"stopped"` // by a step
 	Failed       int64 `json:"failed"`  // in a step
 	DeadLettered int64 `json:"dead_lettered"`
-	Retries      int64 `json:"retries"` // of the steps, or of a batch of sends
+	Retries      int64 `json:"retries"`   // of the steps, or of a batch of sends
+	Forwarded    int64 `json:"forwarded,omitempty"` // to the owner, by a standby
 }
 
 // A RouteState is where a route is in its life.
@@ -57,6 +61,18 @@ const (
 
 // DeepHealth returns the state now.
 func (rt *Runtime) DeepHealth(ctx context.Context) DeepHealth {
+	h := rt.health(ctx)
+	if h.Level > Live {
+		var err error
+		if h.Outboxes, err = rt.Outboxes(ctx); err != nil {
+			h.StoreError = err.Error()
+		}
+	}
+	return h
+}
+
+// health is what is known without asking the store.
+func (rt *Runtime) health(ctx context.Context) DeepHealth {
 	runners, running := rt.snapshot()
 	h := DeepHealth{Level: Live, Sessions: []SessionHealth{}, Routes: []RouteHealth{}}
 	if running {
@@ -79,12 +95,21 @@ func (r *RouteRunner) Health(ctx context.Context) RouteHealth {
 func (r *RouteRunner) health(ctx context.Context) (h RouteHealth, sessions []SessionHealth, level Level) {
 	c := &r.counts
 	h = RouteHealth{
-		ID: r.route.ID, State: r.current.Load().state(), InFlight: r.InFlight(),
+		ID: r.route.ID, State: r.life.Load().state(), InFlight: r.InFlight(),
 		Received: c.received.Load(), Acknowledged: c.acknowledged.Load(), Stopped: c.stopped.Load(),
-		Failed: c.failed.Load(), DeadLettered: c.deadLettered.Load(), Retries: c.retries.Load(),
+		Failed: c.failed.Load(), DeadLettered: c.deadLettered.Load(), Retries: c.retries.Load(), Forwarded: c.forwarded.Load(),
+	}
+	current := r.current.Load()
+	if r.route.Exclusive && h.State != RouteStopped {
+		if h.Role = Owner; current == nil {
+			h.Role = Standby
+		}
+	}
+	if h.Role == Standby && r.standingBy.Load() {
+		return h, nil, Full
 	}
 	level = Subscribed
-	if h.State == RouteRunning && wait.Closed(r.Started()) && wait.Closed(r.route.From.Started()) {
+	if current != nil && current.state() == RouteRunning && wait.Closed(r.Started()) && wait.Closed(r.route.From.Started()) {
 		level = Full
 	}
 	for _, s := range r.sessions() {
@@ -96,27 +121,16 @@ func (r *RouteRunner) health(ctx context.Context) (h RouteHealth, sessions []Ses
 		if state.Err != nil {
 			session.Error = state.Err.Error()
 		}
-		if sessions = append(sessions, session); !state.Connected {
+		switch sessions = append(sessions, session); {
+		case s.target != "" && r.route.Delivery == SharedOutbox:
+		case !state.Connected:
 			level = min(level, Running)
-		} else if !state.Subscribed {
+		case !state.Subscribed:
 			level = min(level, Connected)
 		}
 	}
 	h.Ready = level == Full
 	return h, sessions, level
-}
-
-func (s *start) state() RouteState {
-	if s == nil {
-		return RouteStopped
-	}
-	switch _, shut := s.gate.state(); {
-	case shut == nil:
-		return RouteRunning
-	case errors.Is(shut, ErrSuspended):
-		return RouteSuspended
-	}
-	return RouteStopping
 }
 
 type namedSession struct {

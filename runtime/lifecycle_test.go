@@ -99,7 +99,7 @@ func TestNewRefuses(t *testing.T) {
 		"a name and a sender":   func(r *rig) { r.route.To[0].Sender = nil },
 		"two targets":           func(r *rig) { r.route.To = append(r.route.To, r.route.To...) },
 		"a step is nil":         func(r *rig) { r.route.Steps = []runtime.Step{nil} },
-		"Concurrency cannot be": func(r *rig) { r.route.Concurrency = -1 },
+		"OutboxDepth cannot be": func(r *rig) { r.route.Concurrency = -1 },
 		"retries cannot be":     func(r *rig) { r.route.OnError = []runtime.ErrorPolicy{{Retries: -1}} },
 		"durations cannot be":   func(r *rig) { r.cfg.ShutdownTimeout = -1 },
 	} {

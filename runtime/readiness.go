@@ -10,7 +10,7 @@ import (
 )
 
 // ReadinessLevel returns the level now.
-func (rt *Runtime) ReadinessLevel(ctx context.Context) Level { return rt.DeepHealth(ctx).Level }
+func (rt *Runtime) ReadinessLevel(ctx context.Context) Level { return rt.health(ctx).Level }
 
 // AtLeast reports whether the runtime is at a level, or above it.
 func (rt *Runtime) AtLeast(ctx context.Context, want Level) bool {
@@ -42,6 +42,8 @@ func (rt *Runtime) WaitRouteReady(ctx context.Context, id string) (unknown error
 type QuiescentOptions struct {
 	// MinQuiet is for how long nothing must have been in flight, counted from the call.
 	MinQuiet time.Duration
+	// Outbox waits for the routes' outboxes to be empty as well.
+	Outbox bool
 }
 
 // WaitQuiescent waits until no route has had a message in flight for a while.
@@ -50,7 +52,7 @@ func (rt *Runtime) WaitQuiescent(ctx context.Context, opts QuiescentOptions) err
 	for ctx.Err() == nil {
 		changed := rt.idleChanged.Next()
 		runners, _ := rt.snapshot()
-		if !slices.ContainsFunc(runners, func(r *RouteRunner) bool { return r.InFlight() > 0 }) && rt.staysQuiet(ctx, changed, opts.MinQuiet) {
+		if !slices.ContainsFunc(runners, func(r *RouteRunner) bool { return r.InFlight() > 0 }) && rt.staysQuiet(ctx, changed, opts) {
 			return nil
 		}
 		select {
@@ -61,12 +63,18 @@ func (rt *Runtime) WaitQuiescent(ctx context.Context, opts QuiescentOptions) err
 	return fmt.Errorf("the runtime is not quiescent: %w", context.Cause(ctx))
 }
 
-func (rt *Runtime) staysQuiet(ctx context.Context, changed <-chan struct{}, d time.Duration) bool {
-	timer := rt.cfg.Clock.NewTimer(d)
+func (rt *Runtime) staysQuiet(ctx context.Context, changed <-chan struct{}, opts QuiescentOptions) bool {
+	drained := func() bool {
+		return !opts.Outbox || !slices.ContainsFunc(rt.drainers(), func(d *OutboxDrainer) bool { return d.WaitIdle(ctx, 0) != nil })
+	}
+	if !drained() {
+		return false
+	}
+	timer := rt.cfg.Clock.NewTimer(opts.MinQuiet)
 	defer timer.Stop()
 	select {
 	case <-timer.C():
-		return !wait.Closed(changed)
+		return drained() && !wait.Closed(changed)
 	case <-changed:
 	case <-ctx.Done():
 	}

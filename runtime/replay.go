@@ -41,7 +41,7 @@ func (r *RouteRunner) Replay(ctx context.Context, letters []store.Letter, patien
 func (r *RouteRunner) setReplaying(replaying bool) bool {
 	r.lifecycle.Lock()
 	defer r.lifecycle.Unlock()
-	if replaying && (r.replaying || r.current.Load() != nil) {
+	if replaying && (r.replaying || r.life.Load() != nil) {
 		return false
 	}
 	r.replaying = replaying
@@ -53,7 +53,7 @@ func (r *RouteRunner) replay(ctx context.Context, l store.Letter, patience time.
 	if l.Route != r.route.ID {
 		return transport.Permanent(fmt.Errorf("the letter belongs to route %s", l.Route))
 	}
-	if l.Target == unreadable {
+	if l.Target == store.Unreadable {
 		return transport.Permanent(errors.New("it could not be read as a message; mend it at its source, and purge it"))
 	}
 	if l.Target != "" {

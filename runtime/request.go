@@ -7,20 +7,18 @@ import (
 	goruntime "runtime"
 	"sync"
 
+	"github.com/bridgectl/bridgectl/runtime/outbox"
+	"github.com/bridgectl/bridgectl/runtime/store"
+
 	"github.com/bridgectl/bridgectl/transport"
 )
 
 // Serve implements [transport.Intake].
 func (s *start) Serve(caller context.Context, read func() (transport.Envelope, error)) error {
-	if err := s.gate.request(caller, s.route.MaxInFlight); err != nil {
-		return err
-	}
-	e, err := read()
+	e, err := s.gate.admit(caller, s.route.MaxInFlight, read)
 	if err != nil {
-		s.gate.release(0)
 		return err
 	}
-	s.gate.grow(len(e.Payload))
 	s.counts.received.Add(1)
 
 	// The work ends with the start, or when nobody waits for the answer any more.
@@ -61,6 +59,8 @@ func growStack() {
 // go to the dead-letter store.
 func (s *start) answer(ctx context.Context, e transport.Envelope) (err error) {
 	switch result := s.runSteps(ctx, e); {
+	case result.Outcome == Completed && s.writer != nil:
+		err = s.writer.Append(ctx, store.Entry{Key: outbox.KeyOf(e), Envelope: result.Envelope})
 	case result.Outcome == Completed:
 		err = s.sendToAll(ctx, result.Envelope)
 	case result.Outcome == Failed && ctx.Err() == nil:

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/bridgectl/bridgectl/runtime/store"
+
 	"github.com/bridgectl/bridgectl/transport"
 )
 
 // A Route takes messages from a receiver, through steps, to senders.
 // A message is acknowledged only after every target has accepted it, a step
-// has stopped it, or it is in the dead-letter store.
+// has stopped it, or it is in the store: in the outbox, or as a dead letter.
 type Route struct {
 	ID    string
 	From  transport.Receiver
@@ -31,7 +33,30 @@ type Route struct {
 	// Above 1, only messages with the same Key keep their order.
 	Concurrency int
 	Key         func(transport.Envelope) string
+
+	Delivery Delivery
+	// OutboxDepth is how many messages a [SharedOutbox] keeps for a target before the
+	// route pushes back on its source. The default is 1,000,000.
+	OutboxDepth int
+	// Exclusive lets the route run on one instance at a time, of those that share a store.
+	Exclusive bool
 }
+
+// A Delivery says when a route acknowledges a message.
+type Delivery int
+
+// The ways to deliver.
+const (
+	DirectHold   Delivery = iota // once every target has accepted it
+	SharedOutbox                 // once it is in the store, from which each target is served on its own
+)
+
+// Drains reports whether a queue of the outbox is the route's.
+func (r *Route) Drains(q store.Queue) bool {
+	return r.Delivery == SharedOutbox && r.ID == q.Route && slices.ContainsFunc(r.To, func(t Target) bool { return t.Name == q.Target })
+}
+
+func (r *Route) needsStore() bool { return r.Delivery == SharedOutbox || r.Exclusive }
 
 // A Target is a sender, with the name that logs and dead letters know it by.
 type Target struct {
@@ -56,16 +81,20 @@ type ErrorPolicy struct {
 	Retries int
 }
 
+const maxIDLength = 255
+
 func (r *Route) validate() error {
 	switch {
 	case r.ID == "":
 		return errors.New("a route needs an ID")
+	case len(r.ID) > maxIDLength:
+		return fmt.Errorf("the ID is over %d bytes", maxIDLength)
 	case r.From == nil:
 		return errors.New("there is no source")
 	case len(r.To) == 0:
 		return errors.New("there is no target")
-	case r.MaxInFlight < 0 || r.Concurrency < 0:
-		return errors.New("MaxInFlight and Concurrency cannot be negative")
+	case r.MaxInFlight < 0 || r.Concurrency < 0 || r.OutboxDepth < 0:
+		return errors.New("MaxInFlight, Concurrency and OutboxDepth cannot be negative")
 	case slices.ContainsFunc(r.Steps, func(s Step) bool { return s == nil }):
 		return errors.New("a step is nil")
 	case slices.ContainsFunc(r.OnError, func(p ErrorPolicy) bool { return p.Retries < 0 }):

@@ -10,13 +10,19 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/bridgectl/bridgectl/runtime/lease"
+	"github.com/bridgectl/bridgectl/runtime/store"
+
 	"github.com/bridgectl/bridgectl/internal/wait"
 )
 
 // ErrNotRunning is returned for what needs a started route or runtime.
 var ErrNotRunning = errors.New("not running")
 
-const defaultMaxInFlight = 1024
+const (
+	defaultMaxInFlight = 1024
+	defaultOutboxDepth = 1_000_000
+)
 
 // A RouteRunner runs one route of a [Runtime]. It is safe for concurrent use.
 type RouteRunner struct {
@@ -25,13 +31,19 @@ type RouteRunner struct {
 	steps Step
 	log   *slog.Logger
 
-	lifecycle   sync.Mutex  // held to begin a start or a stop, never to wait for one
-	replaying   bool        // guarded by lifecycle
-	retired     atomic.Bool // by an Update
-	current     atomic.Pointer[start]
+	lifecycle   sync.Mutex            // held to begin a start or a stop, never to wait for one
+	replaying   bool                  // guarded by lifecycle
+	retired     atomic.Bool           // by an Update
+	life        atomic.Pointer[life]  // from Start to the end of Stop
+	current     atomic.Pointer[start] // for as long, or while an exclusive route is ours
 	started     wait.Latch
 	idleChanged wait.Signal
-	counts      struct{ received, acknowledged, stopped, failed, retries, deadLettered atomic.Int64 }
+	counts      struct{ received, acknowledged, stopped, failed, retries, deadLettered, forwarded atomic.Int64 }
+
+	drainers   []*OutboxDrainer
+	manager    *lease.SessionManager
+	locator    *lease.Locator
+	standingBy atomic.Bool // it has asked for the lease in vain
 }
 
 func newRunner(rt *Runtime, route Route) (*RouteRunner, error) {
@@ -43,7 +55,15 @@ func newRunner(rt *Runtime, route Route) (*RouteRunner, error) {
 	if last := route.refuseFeedback(); last != nil {
 		route.Steps = append(slices.Clip(route.Steps), last)
 	}
-	return &RouteRunner{rt: rt, route: route, steps: Chain(route.Steps...), log: rt.cfg.Logger.With("route", route.ID)}, nil
+	route.OutboxDepth = cmp.Or(route.OutboxDepth, defaultOutboxDepth)
+	r := &RouteRunner{rt: rt, route: route, steps: Chain(route.Steps...), log: rt.cfg.Logger.With("route", route.ID)}
+	if route.Delivery == SharedOutbox {
+		r.prepareOutbox()
+	}
+	if route.Exclusive {
+		r.prepareLease()
+	}
+	return r, nil
 }
 
 // Start starts a route of a running runtime that was stopped on its own. It
@@ -65,23 +85,49 @@ func (r *RouteRunner) Start(ctx context.Context) error {
 func (r *RouteRunner) tryStart(ctx context.Context) (stopping <-chan struct{}, err error) {
 	r.lifecycle.Lock()
 	defer r.lifecycle.Unlock()
-	switch s := r.current.Load(); {
+	switch l := r.life.Load(); {
 	case !r.rt.runs(r):
 		return nil, fmt.Errorf("the runtime is %w", ErrNotRunning)
 	case r.replaying:
 		return nil, errors.New("cannot start during a replay")
-	case s != nil && s.state() == RouteStopping:
-		return s.stopped, nil
-	case s != nil:
+	case l.state() == RouteStopping:
+		return l.stopped, nil
+	case l != nil:
 		return nil, nil
 	}
-	if err := r.open(ctx); err != nil {
+	l, err := r.begin(ctx)
+	if err != nil {
 		return nil, err
 	}
+	r.life.Store(l)
 	r.log.Info("started")
 	r.started.Set(true)
 	r.rt.changed.Notify()
 	return nil, nil
+}
+
+func (r *RouteRunner) begin(ctx context.Context) (*life, error) {
+	if r.route.needsStore() {
+		if err := r.rt.cfg.Store.Open(ctx); err != nil {
+			return nil, err
+		}
+		r.rt.usesStore.Store(true)
+	}
+	if r.route.Exclusive {
+		return r.stand(ctx)
+	}
+	s, err := r.open(ctx, store.Fence{}, nil)
+	if err != nil {
+		return nil, err
+	}
+	return s.life, nil
+}
+
+// ended is the last of a stop.
+func (r *RouteRunner) ended() {
+	r.life.Store(nil)
+	r.rt.changed.Notify()
+	r.log.Info("stopped")
 }
 
 // Stop closes intake and lets every accepted message finish. Only after
@@ -90,31 +136,53 @@ func (r *RouteRunner) tryStart(ctx context.Context) (stopping <-chan struct{}, e
 // [ErrAbandoned] if a step still runs. The transports close last.
 func (r *RouteRunner) Stop(ctx context.Context) error {
 	r.lifecycle.Lock()
-	s := r.current.Load()
-	if s != nil {
-		s.beginStop()
+	l := r.life.Load()
+	if l != nil && l.state() != RouteStopping {
+		r.setGates(ErrConsumerStopping)
+		r.started.Set(false)
+		r.log.Info("intake closed")
+		l.beginStop()
 	}
 	r.lifecycle.Unlock()
-	if s == nil {
+	if l == nil {
 		return nil
 	}
-	return r.named(s.awaitStop(ctx))
+	return r.named(l.awaitStop(ctx))
 }
 
 // Suspend pauses intake alone: what is in flight goes on, and sessions stay up.
-func (r *RouteRunner) Suspend() error { return r.setGate(ErrSuspended) }
+func (r *RouteRunner) Suspend() error { return r.pause(ErrSuspended) }
 
 // Resume undoes Suspend.
-func (r *RouteRunner) Resume() error { return r.setGate(nil) }
+func (r *RouteRunner) Resume() error { return r.pause(nil) }
 
-func (r *RouteRunner) setGate(shut error) error {
-	s := r.current.Load()
-	if s == nil || s.state() == RouteStopping {
+func (r *RouteRunner) pause(shut error) error {
+	r.lifecycle.Lock()
+	defer r.lifecycle.Unlock()
+	if l := r.life.Load(); l == nil || l.state() == RouteStopping {
 		return r.named(ErrNotRunning)
 	}
-	s.gate.set(shut)
-	r.rt.changed.Notify()
+	r.setGates(shut)
 	return nil
+}
+
+func (r *RouteRunner) setGates(shut error) {
+	for _, l := range r.lives() {
+		l.gate.set(shut)
+	}
+	r.rt.changed.Notify()
+}
+
+// lives returns the route's life and, if that is another, its current start's.
+func (r *RouteRunner) lives() (lives []*life) {
+	l := r.life.Load()
+	if l != nil {
+		lives = append(lives, l)
+	}
+	if s := r.current.Load(); s != nil && s.life != l {
+		lives = append(lives, s.life)
+	}
+	return lives
 }
 
 // Started is closed while the route is started, suspended or not.
@@ -122,8 +190,9 @@ func (r *RouteRunner) Started() <-chan struct{} { return r.started.Done() }
 
 // InFlight is the number of messages that are accepted and not yet settled.
 func (r *RouteRunner) InFlight() (count int) {
-	if s := r.current.Load(); s != nil {
-		count, _ = s.gate.state()
+	for _, l := range r.lives() {
+		n, _ := l.gate.state()
+		count += n
 	}
 	return count
 }

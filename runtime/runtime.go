@@ -6,12 +6,17 @@ package runtime
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"github.com/bridgectl/bridgectl/runtime/lease"
 
 	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/internal/wait"
@@ -30,9 +35,15 @@ const (
 type Config struct {
 	Clock  clock.Clock  // the real one by default
 	Logger *slog.Logger // slog.Default by default
-	// DeadLetters is by default the SQLite file [DefaultStore] in the working
-	// folder, made when the first letter is written.
-	DeadLetters store.DeadLetters
+	// Store is by default the SQLite file [DefaultStore] in the working folder, made
+	// when it is first needed. One that is set here is the caller's to close.
+	Store       store.Store
+	DeadLetters store.DeadLetters // the Store by default
+
+	// LeaseTTL is how long the work of an instance that has crashed waits for another: 15 s by default.
+	LeaseTTL time.Duration
+	// Advertise is the URL at which other instances reach this one's monitor.
+	Advertise string
 
 	// ShutdownTimeout is how long a stop lets accepted messages finish.
 	ShutdownTimeout time.Duration
@@ -46,9 +57,12 @@ type Config struct {
 // A Runtime runs routes. It is safe for concurrent use, and can be started
 // again after it has stopped.
 type Runtime struct {
-	cfg      Config
-	backoff  wait.Backoff
-	ownStore *sqlite.Store
+	cfg       Config
+	backoff   wait.Backoff
+	ownStore  bool
+	usesStore atomic.Bool // beyond dead letters, so that to look into it makes no file
+	holder    store.Holder
+	client    *http.Transport // to other instances
 
 	changed     wait.Signal // anything that readiness depends on
 	idleChanged wait.Signal // any route's
@@ -62,17 +76,23 @@ type Runtime struct {
 
 // New checks the routes, and returns a runtime that has not started.
 func New(cfg Config, routes ...Route) (*Runtime, error) {
-	if min(cfg.ShutdownTimeout, cfg.StopGrace, cfg.RetryMin, cfg.RetryMax) < 0 {
+	if min(cfg.ShutdownTimeout, cfg.StopGrace, cfg.RetryMin, cfg.RetryMax, cfg.LeaseTTL) < 0 {
 		return nil, errors.New("a runtime's durations cannot be negative")
 	}
 	rt := &Runtime{backoff: wait.Backoff{Min: cfg.RetryMin, Max: cfg.RetryMax}}
 	if cfg.Clock == nil {
 		cfg.Clock = clock.Real{}
 	}
-	if cfg.DeadLetters == nil {
-		rt.ownStore = sqlite.New(DefaultStore)
-		cfg.DeadLetters = rt.ownStore
+	if rt.ownStore = cfg.Store == nil; rt.ownStore {
+		cfg.Store = sqlite.New(DefaultStore)
 	}
+	if cfg.DeadLetters == nil {
+		cfg.DeadLetters = cfg.Store
+	}
+	rt.usesStore.Store(!rt.ownStore)
+	rt.holder = store.Holder{ID: rand.Text(), Address: cfg.Advertise, Secret: rand.Text()}
+	rt.client = &http.Transport{MaxIdleConnsPerHost: defaultMaxInFlight, IdleConnTimeout: time.Minute}
+	cfg.LeaseTTL = cmp.Or(cfg.LeaseTTL, lease.DefaultTTL)
 	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
 	cfg.ShutdownTimeout = cmp.Or(cfg.ShutdownTimeout, DefaultShutdownTimeout)
 	cfg.StopGrace = cmp.Or(cfg.StopGrace, DefaultStopGrace)
@@ -110,14 +130,15 @@ func (rt *Runtime) Start(ctx context.Context) error {
 			return errors.Join(err, rt.Stop(ctx))
 		}
 	}
+	rt.reportOrphans(ctx)
 	return nil
 }
 
 // Stop stops every route at once, as [RouteRunner.Stop] does.
 func (rt *Runtime) Stop(ctx context.Context) error {
 	err := stopAll(ctx, rt.setRunning(false))
-	if rt.ownStore != nil {
-		err = errors.Join(err, rt.ownStore.Close())
+	if rt.client.CloseIdleConnections(); rt.ownStore {
+		err = errors.Join(err, rt.cfg.Store.Close())
 	}
 	return err
 }

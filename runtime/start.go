@@ -7,6 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/bridgectl/bridgectl/runtime/outbox"
+	"github.com/bridgectl/bridgectl/runtime/store"
+
 	"github.com/bridgectl/bridgectl/internal/wait"
 )
 
@@ -14,54 +17,63 @@ import (
 // or a send to return. Their messages stay unacknowledged at the source.
 var ErrAbandoned = errors.New("work ignored its cancellation and was abandoned")
 
-// A start is a route from one Start to its Stop. Cancellation lives here, so
-// none is left over for the next.
+// A start is a route at work: from Start to Stop or, if it is exclusive, for one
+// term of its lease.
 type start struct {
 	*RouteRunner
-	ctx    context.Context // of all steps and sends
-	cancel context.CancelCauseFunc
+	*life
 
-	gate        gate
 	lanes       []lane
 	streamLimit int
+	writer      *outbox.Writer // nil unless the route has an outbox
 	workers     sync.WaitGroup
 	watchers    sync.WaitGroup
 
-	stopOnce sync.Once
-	drained  chan struct{} // intake is closed and nothing is in flight
-	givenUp  chan struct{} // the stop waits for no more answers
-	stopped  chan struct{}
-	err      error // of the stop
+	drained chan struct{} // intake is closed, and all work has ended
+	givenUp chan struct{} // the stop waits for no more answers
 }
 
-// open makes a new start the current one.
-func (r *RouteRunner) open(ctx context.Context) error {
-	s := &start{RouteRunner: r, drained: make(chan struct{}), givenUp: make(chan struct{}), stopped: make(chan struct{})}
+// open makes a new start the current one, with its gate open or shut.
+func (r *RouteRunner) open(ctx context.Context, f store.Fence, shut error) (*start, error) {
 	if err := r.openTargets(ctx); err != nil {
-		return err
+		return nil, err
 	}
-	s.ctx, s.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
-	s.gate.idleChanged = func() {
-		r.idleChanged.Notify()
-		r.rt.idleChanged.Notify()
+	s := &start{RouteRunner: r, life: r.newLife(ctx), drained: make(chan struct{}), givenUp: make(chan struct{})}
+	s.shutDown = s.drainAndClose
+	closeOutbox := func() {}
+	if r.route.Delivery == SharedOutbox {
+		closeOutbox = s.openOutbox(f)
 	}
+	s.openLanes()
 	s.gate.drained = func() {
-		close(s.drained)
 		for i := range s.lanes {
 			close(s.lanes[i].received)
 		}
+		go func() {
+			defer close(s.drained)
+			s.workers.Wait()
+			closeOutbox()
+		}()
 	}
-	s.openLanes()
+	s.gate.set(shut)
 	r.current.Store(s)
-	if err := r.route.From.Open(ctx, s); err != nil {
-		r.current.Store(nil)
-		s.gate.set(ErrConsumerStopping)
-		s.cancel(err)
-		s.workers.Wait()
-		return errors.Join(err, r.closeTargets(r.route.To))
+	if !r.route.Forwards() {
+		if err := r.route.From.Open(ctx, s); err != nil {
+			r.current.Store(nil)
+			s.gate.set(ErrConsumerStopping)
+			s.cancel(err)
+			<-s.drained
+			return nil, errors.Join(err, r.closeTargets(r.route.To))
+		}
 	}
 	s.watch()
-	return nil
+	return s, nil
+}
+
+func (r *RouteRunner) closeSource() error {
+	ctx, cancel := r.rt.cfg.Clock.WithTimeout(context.Background(), r.rt.cfg.StopGrace)
+	defer cancel()
+	return r.route.From.Close(ctx)
 }
 
 func (r *RouteRunner) openTargets(ctx context.Context) error {
@@ -105,53 +117,30 @@ func (s *start) watch() {
 	}
 }
 
-// beginStop closes intake, and leaves the rest of the stop to a goroutine.
-func (s *start) beginStop() {
-	s.stopOnce.Do(func() {
-		s.gate.set(ErrConsumerStopping)
-		s.started.Set(false)
-		s.rt.changed.Notify()
-		s.log.Info("intake closed")
-		go s.shutDown()
-	})
-}
-
-// awaitStop waits for the stop to end, and cuts its drain short if ctx does first.
-func (s *start) awaitStop(ctx context.Context) error {
-	select {
-	case <-s.stopped:
-	case <-ctx.Done():
-		s.cancel(ErrConsumerStopping)
-		<-s.stopped
-	}
-	return s.err
-}
-
-func (s *start) shutDown() {
+func (s *start) drainAndClose() {
 	cfg := &s.rt.cfg
 	if !s.drainsWithin(cfg.ShutdownTimeout, s.ctx.Done()) {
-		count, _ := s.gate.state()
-		s.log.Warn("cancelling what is still in flight; it stays at its source", "messages", count)
+		if count, _ := s.gate.state(); count > 0 {
+			s.log.Warn("cancelling what is still in flight; it stays at its source", "messages", count)
+		}
 	}
 	s.cancel(ErrConsumerStopping)
-	if s.drainsWithin(cfg.StopGrace, nil) {
-		s.workers.Wait()
-	} else {
+	if !s.drainsWithin(cfg.StopGrace, nil) {
 		count, _ := s.gate.state()
 		s.err = fmt.Errorf("%w, with %d in flight", ErrAbandoned, count)
 	}
 	close(s.givenUp)
 	s.watchers.Wait()
 
-	ctx, cancel := cfg.Clock.WithTimeout(context.Background(), cfg.StopGrace)
-	defer cancel()
-	s.err = errors.Join(s.err, s.route.From.Close(ctx), s.closeTargets(s.route.To))
-
+	if !s.route.Forwards() {
+		s.err = errors.Join(s.err, s.closeSource())
+	}
+	s.err = errors.Join(s.err, s.closeTargets(s.route.To))
 	s.current.Store(nil)
+	if !s.route.Exclusive {
+		s.ended()
+	}
 	s.gate.idleChanged()
-	s.rt.changed.Notify()
-	s.log.Info("stopped")
-	close(s.stopped)
 }
 
 func (s *start) drainsWithin(d time.Duration, cutShort <-chan struct{}) bool {

@@ -3,7 +3,11 @@ package runtime
 import (
 	"context"
 	"hash/maphash"
+	"iter"
 	"sync/atomic"
+
+	"github.com/bridgectl/bridgectl/runtime/outbox"
+	"github.com/bridgectl/bridgectl/runtime/store"
 
 	"github.com/bridgectl/bridgectl/transport"
 )
@@ -24,6 +28,7 @@ const laneBacklog = 16
 type message struct {
 	transport.Delivery
 	size int
+	key  store.Key // in an outbox
 	lane *lane
 
 	targetsLeft atomic.Int32
@@ -33,19 +38,24 @@ type message struct {
 // openLanes starts the lanes, and sets how many messages the stream may have
 // in flight: enough to fill one window while another is on its way.
 func (s *start) openLanes() {
-	perLane := laneBacklog
-	for _, t := range s.route.To {
-		perLane = max(perLane, 2*t.Sender.Window())
+	window, senders := outboxWindow, []func(<-chan *message){s.storeReady}
+	if s.writer == nil {
+		window, senders = 0, nil
+		for _, t := range s.route.To {
+			window = max(window, t.Sender.Window())
+			senders = append(senders, func(ready <-chan *message) { s.sendReady(t, ready) })
+		}
 	}
+	perLane := max(laneBacklog, 2*window)
 	s.lanes = make([]lane, s.route.Concurrency)
 	s.streamLimit = min(s.route.MaxInFlight, perLane*len(s.lanes))
 	for i := range s.lanes {
 		l := &s.lanes[i]
 		l.received = make(chan *message, laneBacklog)
-		for _, t := range s.route.To {
+		for _, send := range senders {
 			ready := make(chan *message, min(perLane, s.streamLimit))
 			l.ready = append(l.ready, ready)
-			s.workers.Go(func() { s.sendReady(t, ready) })
+			s.workers.Go(func() { send(ready) })
 		}
 		s.workers.Go(func() { s.stepReceived(l) })
 	}
@@ -93,13 +103,10 @@ func (s *start) laneOf(e transport.Envelope) *lane {
 	return best
 }
 
-// unreadable stands for the target in the letter of what was no message, so that no replay sends it.
-const unreadable = "(unreadable)"
-
 func (s *start) stepReceived(l *lane) {
 	for m := range l.received {
 		if m.Err != nil {
-			s.settle(m, s.deadLetter(s.ctx, unreadable, m.Envelope, m.Err))
+			s.settle(m, s.deadLetter(s.ctx, store.Unreadable, m.Envelope, m.Err))
 			continue
 		}
 		switch result := s.runSteps(s.ctx, m.Envelope); result.Outcome {
@@ -108,6 +115,9 @@ func (s *start) stepReceived(l *lane) {
 		case Failed:
 			s.settle(m, s.deadLetter(s.ctx, "", m.Envelope, result.Err))
 		case Completed:
+			if s.writer != nil {
+				m.key = outbox.KeyOf(m.Envelope)
+			}
 			m.Envelope = result.Envelope
 			m.targetsLeft.Store(int32(len(l.ready)))
 			for _, ready := range l.ready {
@@ -120,28 +130,39 @@ func (s *start) stepReceived(l *lane) {
 	}
 }
 
-func (s *start) sendReady(t Target, ready <-chan *message) {
-	var (
-		messages []*message
-		batch    []transport.Envelope
-	)
-	concluded := func(i int, err error) {
-		m := messages[i]
-		if err != nil && (!transport.IsPermanent(err) || !s.deadLetter(s.ctx, t.Name, m.Envelope, err)) {
-			m.abandoned.Store(true)
-		}
-		if m.targetsLeft.Add(-1) == 0 {
-			s.settle(m, !m.abandoned.Load())
+// batches yields all that is ready, up to a window at a time, until no more will be.
+func batches(ready <-chan *message, window int) iter.Seq[[]*message] {
+	return func(yield func([]*message) bool) {
+		var messages []*message
+		for m := range ready {
+			messages = append(messages[:0], m)
+			for range min(len(ready), window-1) {
+				messages = append(messages, <-ready)
+			}
+			if !yield(messages) {
+				return
+			}
+			clear(messages) // an idle lane holds on to no payload
 		}
 	}
-	for m := range ready {
-		messages, batch = append(messages[:0], m), append(batch[:0], m.Envelope)
-		for range min(len(ready), t.Sender.Window()-1) {
-			m := <-ready
-			messages, batch = append(messages, m), append(batch, m.Envelope)
+}
+
+func (s *start) sendReady(t Target, ready <-chan *message) {
+	var batch []transport.Envelope
+	for messages := range batches(ready, t.Sender.Window()) {
+		batch = batch[:0]
+		for _, m := range messages {
+			batch = append(batch, m.Envelope)
 		}
-		s.send(s.ctx, t, batch, concluded)
-		clear(messages) // an idle lane holds on to no payload
+		s.send(s.ctx, t, batch, func(i int, err error) {
+			m := messages[i]
+			if !s.concludes(s.ctx, t.Name, m.Envelope, err) {
+				m.abandoned.Store(true)
+			}
+			if m.targetsLeft.Add(-1) == 0 {
+				s.settle(m, !m.abandoned.Load())
+			}
+		})
 		clear(batch)
 	}
 }

@@ -35,6 +35,7 @@ func (rt *Runtime) Update(ctx context.Context, remove []string, put ...Route) er
 			after = append(after, r)
 		}
 	}
+	defer rt.reportOrphans(ctx)
 	return rt.change(ctx, before, after)
 }
 
@@ -43,7 +44,7 @@ func (rt *Runtime) change(ctx context.Context, before, after []*RouteRunner) (er
 	going, coming := without(before, after), without(after, before)
 	were := make([]RouteState, len(going))
 	for i, r := range going {
-		were[i] = r.Health(ctx).State
+		were[i] = r.life.Load().state()
 	}
 	rt.swap(ctx, going, after)
 	for _, r := range coming {

@@ -49,6 +49,12 @@ type Consumer interface {
 	Consumes() bool
 }
 
+// A Listener is a [Receiver] whose messages come to it, through [Intake.Serve].
+type Listener interface {
+	// Addr is the address that it listens on.
+	Addr() string
+}
+
 // A Laggard is a [Receiver] whose source drops messages, without a word, for a
 // reader who is too far behind.
 type Laggard interface {

@@ -46,22 +46,25 @@ func (g *guarded) await(ctx context.Context, check func() (done bool, deadline t
 }
 
 func (g *guarded) sleep(ctx context.Context, changed <-chan struct{}, deadline time.Time) error {
-	var due <-chan time.Time
-	if !deadline.IsZero() {
-		left := deadline.Sub(g.clock.Now())
-		if left <= 0 {
-			return errLate
+	if deadline.IsZero() {
+		select {
+		case <-changed:
+		case <-ctx.Done():
 		}
-		timer := g.clock.NewTimer(left)
-		defer timer.Stop()
-		due = timer.C()
+		return context.Cause(ctx)
 	}
-	select {
-	case <-changed:
-	case <-due:
-	case <-ctx.Done():
+	left := deadline.Sub(g.clock.Now())
+	if left <= 0 {
+		return errLate
 	}
-	return context.Cause(ctx)
+	if err := wait.ChangeOr(ctx, g.clock, changed, left); err != nil {
+		return err
+	}
+	// If the tester itself was held up, what arrived meanwhile has yet to be read.
+	if overslept := g.clock.Now().Sub(deadline); overslept > 0 {
+		return wait.ChangeOr(ctx, g.clock, g.changed.Next(), min(overslept, time.Second))
+	}
+	return nil
 }
 
 func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

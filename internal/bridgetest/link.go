@@ -20,9 +20,10 @@ type Link struct {
 	resumed      wait.Signal
 	used, broken atomic.Bool // ever
 
-	mu     sync.Mutex
-	intact context.Context // ends at a cut
-	cutOff context.CancelFunc
+	mu      sync.Mutex
+	intact  context.Context // ends at a cut
+	cutOff  context.CancelFunc
+	carried sync.WaitGroup // the connections; added to under the lock
 }
 
 func (l *Link) open(ctx context.Context) (err error) {
@@ -39,8 +40,8 @@ func (l *Link) open(ctx context.Context) (err error) {
 			l.used.Store(true)
 			l.mu.Lock()
 			intact := l.intact
+			l.carried.Go(func() { l.carry(intact, near) })
 			l.mu.Unlock()
-			l.workers.Go(func() { l.carry(intact, near) })
 		}
 	})
 	return nil
@@ -52,6 +53,7 @@ func (l *Link) Cut(context.Context) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.cutOff()
+	l.carried.Wait()
 	return nil
 }
 
@@ -77,8 +79,8 @@ func (l *Link) Restore(context.Context) error {
 func (l *Link) close() {
 	if l.socket != nil {
 		l.socket.Close()
-		_ = l.Cut(context.Background()) // it cannot fail
 		l.workers.Wait()
+		_ = l.Cut(context.Background()) // it cannot fail
 	}
 }
 
@@ -88,6 +90,7 @@ func (l *Link) carry(ctx context.Context, near net.Conn) {
 	if err != nil {
 		return
 	}
+	defer far.Close()
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	context.AfterFunc(ctx, func() {

@@ -23,8 +23,8 @@ func refused(limit int64) trouble {
 }
 
 // safeBacklog is how far behind a reader can be before a broker with the usual
-// limit of 1,000 queued messages might drop one: the socket holds some too.
-const safeBacklog = 1200
+// limit of 1,000 queued messages might drop one.
+const safeBacklog = 1000
 
 // note keeps the trouble that explains the most.
 func (r *recorder) note(t trouble) {

@@ -61,7 +61,7 @@ routes:
 `)
 	r := f.Routes[0]
 	got := fmt.Sprintln(f.Monitor, f.MonitorToken, f.Store, f.ShutdownTimeout, r.ID, r.To[0].Name, r.To[1].Name, r.MaxInFlight, r.Concurrency, r.Key(message()), r.OnError)
-	want := fmt.Sprintln("127.0.0.1:8081 007 my.db 1m0s größe.1 http://127.0.0.1:1/a http://127.0.0.1:1/a (2) 7 3 9007199254740993",
+	want := fmt.Sprintln("127.0.0.1:8081 007 my.db 1m0s größe.1 http://127.0.0.1:1/a (9059) http://127.0.0.1:1/a (950c) 7 3 9007199254740993",
 		[]runtime.ErrorPolicy{{Match: steps.ErrCircuitOpen, Retries: 2}, {}})
 	if got != want {
 		t.Errorf("got  %swant %s", got, want)
@@ -78,7 +78,7 @@ func TestFaults(t *testing.T) {
 		{oneRoute + "---\n" + oneRoute, "more follows the first YAML document"},
 		{oneRoute + "\tsteps: []", "line 5 is indented with a tab"},
 		{step + "filter: ! payload.a", "f:6: YAML reads ! as a tag"},
-		{oneRoute + "stor: x", `f:5: unknown key "stor"; the keys here are monitor,`},
+		{oneRoute + "stor: x", `f:5: unknown key "stor"; the keys here are advertise,`},
 		{oneRoute + "store: ~", "f:5: the value is empty"},
 		{oneRoute + "monitor_token: null", "f:5: the value is empty"},
 		{oneRoute + "monitor: here", `f:5: "here" is not an address`},

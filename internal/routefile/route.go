@@ -2,6 +2,7 @@ package routefile
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"regexp"
 
@@ -16,6 +17,10 @@ import (
 )
 
 var validID = regexp.MustCompile(`^[\pL\d][\pL\d_.-]*$`)
+
+var deliveries = map[string]runtime.Delivery{"direct_hold": runtime.DirectHold, "shared_outbox": runtime.SharedOutbox}
+
+const maxOutboxDepth = 1_000_000_000
 
 func (p *parser) route(n *yaml.Node) (r runtime.Route) {
 	var from, to *yaml.Node
@@ -32,10 +37,18 @@ func (p *parser) route(n *yaml.Node) (r runtime.Route) {
 		"max_in_flight": func(n *yaml.Node) { r.MaxInFlight = p.Count(n, 1) },
 		"concurrency":   func(n *yaml.Node) { r.Concurrency = p.Count(n, 1) },
 		"ordering_key":  func(n *yaml.Node) { r.Key = keyOf(p.expression(n)) },
+		"exclusive":     func(n *yaml.Node) { r.Exclusive = p.Boolean(n) },
+		"outbox_depth":  func(n *yaml.Node) { r.OutboxDepth = p.CountUpTo(n, 1, maxOutboxDepth) },
 		"delivery": func(n *yaml.Node) {
-			yamlfile.Scalar(p.Parser, n, "direct_hold", func(mode string) (string, bool) { return mode, mode == "direct_hold" })
+			r.Delivery = yamlfile.Scalar(p.Parser, n, "direct_hold or shared_outbox", func(name string) (runtime.Delivery, bool) {
+				mode, ok := deliveries[name]
+				return mode, ok
+			})
 		},
 	}, "id", "from", "to")
+	if r.OutboxDepth > 0 && r.Delivery != runtime.SharedOutbox {
+		p.Failf(n, "outbox_depth needs delivery: shared_outbox")
+	}
 
 	opts := p.opts
 	opts.Route, opts.Logger = r.ID, opts.Logger.With("route", r.ID)
@@ -63,10 +76,18 @@ func connect[T interface{ Close(context.Context) error }](p *parser, n *yaml.Nod
 }
 
 func (p *parser) targets(list *yaml.Node, opts driver.Options) (targets []runtime.Target) {
-	twins := map[string]int{}
-	for _, n := range p.List(list) {
+	items, alike, twins := p.List(list), map[string]int{}, map[string]int{}
+	for _, n := range items {
+		alike[driver.Redact(n.Value)]++
+	}
+	for _, n := range items {
 		// A target is named as it is written, so no value from the environment shows.
+		// What the store keeps for it goes by that name, so none may pass to another.
 		name := driver.Redact(n.Value)
+		if alike[name] > 1 {
+			sum := sha256.Sum256([]byte(n.Value))
+			name = fmt.Sprintf("%s (%x)", name, sum[:2])
+		}
 		if twins[name]++; twins[name] > 1 {
 			name = fmt.Sprintf("%s (%d)", name, twins[name])
 		}

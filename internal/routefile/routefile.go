@@ -3,6 +3,7 @@ package routefile
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -28,7 +29,9 @@ type File struct {
 type Settings struct {
 	Monitor         string // the address of the API, or "" for none
 	MonitorToken    string
+	Advertise       string // the URL of the API for other instances
 	Store           string
+	LeaseTTL        time.Duration
 	ShutdownTimeout time.Duration
 }
 
@@ -92,8 +95,20 @@ func (p *parser) file(n *yaml.Node) *File {
 			f.Monitor, err = driver.ListenAddress(p.Text(n))
 			p.Check(n, err)
 		},
-		"monitor_token":    func(n *yaml.Node) { f.MonitorToken = strings.TrimSpace(p.Filled(n)) },
-		"store":            func(n *yaml.Node) { f.Store = p.Filled(n) },
+		"monitor_token": func(n *yaml.Node) { f.MonitorToken = strings.TrimSpace(p.Filled(n)) },
+		"advertise": func(n *yaml.Node) {
+			f.Advertise = p.Filled(n)
+			p.Check(n, CheckAdvertise(f.Advertise))
+		},
+		"store": func(n *yaml.Node) {
+			f.Store = p.URL(n)
+			p.Check(n, CheckStore(f.Store))
+		},
+		"lease_ttl": func(n *yaml.Node) {
+			if f.LeaseTTL = p.Duration(n); f.LeaseTTL > 0 && f.LeaseTTL < time.Second {
+				p.Failf(n, "a lease must last at least 1s")
+			}
+		},
 		"shutdown_timeout": func(n *yaml.Node) { f.ShutdownTimeout = p.Duration(n) },
 		"routes": func(n *yaml.Node) {
 			lines := map[string]int{}
@@ -113,4 +128,23 @@ func (p *parser) file(n *yaml.Node) *File {
 		p.Failf(n, "there are no routes")
 	}
 	return f
+}
+
+// CheckStore refuses a location that is neither a path nor a PostgreSQL URL.
+func CheckStore(location string) error {
+	switch scheme, _, isURL := strings.Cut(location, "://"); {
+	case strings.TrimSpace(location) == "":
+		return errors.New("the value is empty")
+	case isURL && scheme != "postgres" && scheme != "postgresql", location == ":memory:":
+		return errors.New("a store is a file's path, or a postgres:// URL")
+	}
+	return nil
+}
+
+// CheckAdvertise refuses what other instances could not forward messages to.
+func CheckAdvertise(text string) error {
+	if u, err := driver.ParseURL(text); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" {
+		return errors.New("advertise wants the URL of this instance's monitor, such as http://10.0.0.7:8081")
+	}
+	return nil
 }

@@ -81,8 +81,12 @@ type version struct {
 }
 
 func (w *Watcher) read() (v version) {
-	if v.info, v.err = os.Stat(w.path); v.err == nil {
-		v.data, v.err = yamlfile.Read(w.path)
+	if v.info, v.err = os.Stat(w.path); v.err != nil {
+		return v
+	}
+	v.data, v.err = yamlfile.Read(w.path)
+	if after, err := os.Stat(w.path); err == nil && !os.SameFile(v.info, after) {
+		return w.read() // the content may be either file's
 	}
 	return v
 }

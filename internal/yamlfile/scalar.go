@@ -45,10 +45,13 @@ func (p *Parser) Duration(n *yaml.Node) time.Duration {
 const maxCount = 1_000_000
 
 // Count reads a whole number.
-func (p *Parser) Count(n *yaml.Node, least int) int {
-	return Scalar(p, n, fmt.Sprintf("a number from %d to %d", least, maxCount), func(text string) (int, bool) {
+func (p *Parser) Count(n *yaml.Node, least int) int { return p.CountUpTo(n, least, maxCount) }
+
+// CountUpTo is Count with a bound of its own.
+func (p *Parser) CountUpTo(n *yaml.Node, least, most int) int {
+	return Scalar(p, n, fmt.Sprintf("a number from %d to %d", least, most), func(text string) (int, bool) {
 		i, err := strconv.Atoi(text)
-		return i, err == nil && least <= i && i <= maxCount
+		return i, err == nil && least <= i && i <= most
 	})
 }
 

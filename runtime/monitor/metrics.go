@@ -47,6 +47,16 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		emit(counter, "messages_failed_total", "Messages that failed in a step.", r.Failed, route)
 		emit(counter, "dead_letters_total", "Dead letters written.", r.DeadLettered, route)
 		emit(counter, "retries_total", "Retries of the steps, or of a batch of sends.", r.Retries, route)
+		if r.Role != "" {
+			emit(gauge, "route_owner", "1 if this instance owns the exclusive route.", oneIf(r.Role == runtime.Owner), route)
+			emit(counter, "messages_forwarded_total", "Messages forwarded to the route's owner.", r.Forwarded, route)
+		}
+	}
+	for _, o := range h.Outboxes {
+		queue := prometheus.Labels{"route": label(o.Route), "target": label(o.Target)}
+		emit(gauge, "outbox_depth", "Messages stored and not yet delivered.", o.Depth, queue)
+		emit(gauge, "outbox_oldest_seconds", "The age of the first of them.", int64(o.OldestSeconds), queue)
+		emit(gauge, "outbox_orphaned", "1 if no route of this instance delivers them.", oneIf(o.Orphaned), queue)
 	}
 	for _, s := range h.Sessions {
 		emit(gauge, "session_connected", "1 if the session is connected.", oneIf(s.Connected), prometheus.Labels{"route": label(s.Route), "target": label(s.Target)})

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bridgectl/bridgectl/runtime/forward"
+
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
@@ -38,6 +40,7 @@ func Handler(rt *runtime.Runtime, token string) http.Handler {
 	})
 	mux.Handle("GET "+MetricsPath, metrics(rt))
 	mux.HandleFunc("POST /api/v1/routes/{id}/{action}", a.control)
+	mux.Handle("POST "+forward.Path, rt.Forwarded())
 	return mux
 }
 

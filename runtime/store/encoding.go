@@ -25,19 +25,20 @@ func appendPart[T string | []byte](data []byte, part T) []byte {
 
 var errDamaged = errors.New("the stored message is damaged")
 
-// Decode undoes [Encode]. The payload is a slice of data.
+// Decode undoes [Encode]. The payload is a slice of data or, with an error, all of it.
 func Decode(data []byte) (transport.Envelope, error) {
+	raw := transport.Envelope{Payload: data}
 	var parts [][]byte
 	for len(data) > 0 {
 		size, n := binary.Uvarint(data)
 		if n <= 0 || size > uint64(len(data)-n) {
-			return transport.Envelope{}, errDamaged
+			return raw, errDamaged
 		}
 		end := n + int(size)
 		parts, data = append(parts, data[n:end:end]), data[end:]
 	}
 	if len(parts) < 3 || len(parts)%2 == 0 {
-		return transport.Envelope{}, errDamaged
+		return raw, errDamaged
 	}
 	e := transport.Envelope{ID: string(parts[0]), Subject: string(parts[1]), Payload: parts[2]}
 	if len(parts) > 3 {

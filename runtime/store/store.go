@@ -1,37 +1,34 @@
-// Package store defines what a runtime keeps across restarts.
+// Package store defines what a runtime keeps across restarts, and what its
+// instances share. Packages sqlite and postgres implement it.
 package store
 
-import (
-	"context"
-	"time"
+import "context"
 
-	"github.com/bridgectl/bridgectl/transport"
+// A Store is safe for concurrent use, by several processes too. It connects when
+// first used, and can be used again after Close.
+type Store interface {
+	DeadLetters
+	Outbox
+	Leases
+
+	// Changed returns a channel that is closed at the next change of a kind, to the
+	// lease or the route with a name. Another process's change may go unreported.
+	Changed(kind Change, name string) <-chan struct{}
+	// Local reports whether only one machine can use the store.
+	Local() bool
+
+	// Open connects now, so that what is wrong shows early. A store that is damaged,
+	// or from a newer release, is refused and left untouched.
+	Open(ctx context.Context) error
+	Close() error
+}
+
+// A Change is something that happens in a store.
+type Change string
+
+// The kinds of change.
+const (
+	Appended  Change = "appended"  // to a route's outbox
+	Completed Change = "completed" // in a route's outbox
+	Released  Change = "released"  // a lease
 )
-
-// A Letter is a message that could not be delivered.
-type Letter struct {
-	ID    int64 // given by the store, rising and never used twice
-	Route string
-	// Target is the one that refused the message, which is then as the steps left
-	// it. If a step failed, Target is empty and the message is as it was received.
-	Target   string
-	Envelope transport.Envelope
-	Reason   string
-	Time     time.Time
-}
-
-// A Query selects letters. Its zero value selects them all.
-type Query struct {
-	Route string
-	IDs   []int64
-	After int64 // only letters with a higher ID
-	Limit int
-}
-
-// DeadLetters keeps letters. It is safe for concurrent use, by several processes too.
-type DeadLetters interface {
-	// Swap removes the letters with some IDs and adds others, as one durable step.
-	Swap(ctx context.Context, remove []int64, add ...Letter) (added []int64, err error)
-	// List returns letters in the order of their IDs.
-	List(ctx context.Context, q Query) ([]Letter, error)
-}

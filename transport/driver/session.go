@@ -48,11 +48,5 @@ func (s *Session) Report(kind transport.EventKind, h transport.Health) {
 	if s.health = h; !was.Connected && !h.Connected {
 		return
 	}
-	if len(s.events) == cap(s.events) {
-		select {
-		case <-s.events:
-		default: // the reader has just made room
-		}
-	}
-	s.events <- transport.Event{Kind: kind, Health: h}
+	wait.Push(s.events, transport.Event{Kind: kind, Health: h})
 }

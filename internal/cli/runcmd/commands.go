@@ -15,9 +15,9 @@ import (
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
-// Commands returns run, validate, dlq, wait and status.
+// Commands returns run, validate, dlq, outbox, wait and status.
 func Commands() []*cobra.Command {
-	return []*cobra.Command{newRun(), newValidate(), newDLQ(), newWait(), newStatus()}
+	return []*cobra.Command{newRun(), newValidate(), newDLQ(), newOutbox(), newWait(), newStatus()}
 }
 
 // routes says where a command's routes come from: a file, or two flags.

@@ -3,22 +3,16 @@ package runcmd
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"iter"
-	"log/slog"
-	"os"
 	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/bridgectl/bridgectl/internal/cli/app"
-	"github.com/bridgectl/bridgectl/internal/routefile"
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/runtime/store"
-	"github.com/bridgectl/bridgectl/runtime/store/sqlite"
-	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
 func newDLQ() *cobra.Command {
@@ -30,24 +24,18 @@ of letters. They work while the bridge runs.`
 
 // A selection is the dead letters that a command works on.
 type selection struct {
-	routes
-	storePath string
-	query     store.Query
-
-	file  *routefile.File // nil if none was given
-	store *sqlite.Store
-	log   *slog.Logger
+	stored
+	query store.Query
 }
 
 // command makes a dlq command, which runs with the store open.
 func (s *selection) command(cmd *cobra.Command, run func(*cobra.Command) error) *cobra.Command {
-	cmd.Flags().StringVar(&s.storePath, "store", "", "the store's `file` (default: the route file's, or "+runtime.DefaultStore+")")
-	cmd.Flags().StringVar(&s.query.Route, "route", "", "only the letters of the route with this `ID`")
+	s.addFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := refuseEmpty(cmd, args); err != nil {
 			return err
 		}
-		if err := s.open(cmd, args); err != nil {
+		if err := s.choose(cmd, args); err != nil {
 			return err
 		}
 		defer s.store.Close()
@@ -59,20 +47,8 @@ func (s *selection) command(cmd *cobra.Command, run func(*cobra.Command) error) 
 	return cmd
 }
 
-// refuseEmpty keeps a script's unset variable from selecting every route, or another store.
-func refuseEmpty(cmd *cobra.Command, args []string) error {
-	for _, name := range []string{"route", "store"} {
-		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
-			return fmt.Errorf("--%s must not be empty", name)
-		}
-	}
-	if slices.Contains(args, "") {
-		return errors.New("an argument is empty")
-	}
-	return nil
-}
-
-func (s *selection) open(cmd *cobra.Command, args []string) (err error) {
+// choose reads the arguments, and opens the store.
+func (s *selection) choose(cmd *cobra.Command, args []string) error {
 	var path string
 	for i, arg := range args {
 		if id, err := strconv.ParseInt(arg, 10, 64); err == nil {
@@ -81,20 +57,8 @@ func (s *selection) open(cmd *cobra.Command, args []string) (err error) {
 			return fmt.Errorf("%q is not a letter's ID", arg)
 		}
 	}
-	s.log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-	if path != "" || s.from != "" {
-		if s.file, err = s.load(path, driver.Options{Logger: s.log}); err != nil {
-			return err
-		}
-		s.storePath = cmp.Or(s.storePath, s.file.Store)
-	}
-	s.storePath = cmp.Or(s.storePath, runtime.DefaultStore)
-	// A new, empty store would answer "no letters" to a mistyped path.
-	if _, err := os.Stat(s.storePath); err != nil {
-		return fmt.Errorf("there is no store: %w", err)
-	}
-	s.store = sqlite.New(s.storePath)
-	return nil
+	s.query.Route = s.route
+	return s.open(cmd, path)
 }
 
 // checkRoute fails if neither the file nor a letter knows the route that was named.

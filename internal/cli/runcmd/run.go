@@ -8,11 +8,10 @@ import (
 	"io"
 	"log/slog"
 	"net"
-	"net/http"
 	"os"
 	goruntime "runtime"
+	"slices"
 	"sync"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -20,7 +19,6 @@ import (
 	"github.com/bridgectl/bridgectl/internal/routefile"
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/runtime/monitor"
-	"github.com/bridgectl/bridgectl/runtime/store/sqlite"
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
@@ -54,8 +52,12 @@ second cancels them, and they stay at their source. Flags override the file, and
 	}
 	opts.register(cmd)
 	cmd.Flags().StringVar(&opts.override.Monitor, "monitor", "", "serve readiness, health and metrics at this `address`")
-	cmd.Flags().StringVar(&opts.override.Store, "store", "", "the dead-letter store's `file` (default "+runtime.DefaultStore+")")
+	cmd.Flags().StringVar(&opts.override.Store, "store", "", "the store's `file` or postgres:// URL (default "+runtime.DefaultStore+")")
 	cmd.Flags().Var((*app.Duration)(&opts.override.ShutdownTimeout), "shutdown-timeout", "how long a stop lets messages finish (default 25s)")
+	cmd.Flags().Func("advertise", "the `URL` at which other instances reach the monitor (default: its address)", func(url string) error {
+		opts.override.Advertise = url
+		return routefile.CheckAdvertise(url)
+	})
 	cmd.Flags().StringVar(&opts.instance, "instance", "", "this process's `name` among those that share work (default: the host's)")
 	app.Choice(cmd, &opts.logFormat, "log-format", "how to write the log", "text", "json")
 	return cmd
@@ -75,23 +77,33 @@ func run(ctx context.Context, stderr io.Writer, opts runOptions, path string) (e
 		return err
 	}
 
-	letters := sqlite.New(cmp.Or(opts.override.Store, file.Store))
-	if err := letters.Open(ctx); err != nil {
+	cfg := runtime.Config{
+		Logger: log, ShutdownTimeout: cmp.Or(opts.override.ShutdownTimeout, file.ShutdownTimeout),
+		LeaseTTL: file.LeaseTTL, Advertise: cmp.Or(opts.override.Advertise, file.Advertise),
+	}
+	var socket net.Listener
+	if address := cmp.Or(opts.override.Monitor, file.Monitor); address != "" {
+		if socket, err = listenMonitor(ctx, address); err != nil {
+			return err
+		}
+		defer socket.Close()
+		cfg.Advertise = cmp.Or(cfg.Advertise, urlOf(socket))
+	} else if i := slices.IndexFunc(file.Routes, func(r runtime.Route) bool { return r.Forwards() }); i >= 0 {
+		return fmt.Errorf("route %s is exclusive and listens, so it needs a monitor for standbys to forward to", file.Routes[i].ID)
+	}
+	if cfg.Store, err = storeAt(cmp.Or(opts.override.Store, file.Store)); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, letters.Close()) }()
-	rt, err := runtime.New(runtime.Config{
-		Logger: log, DeadLetters: letters, ShutdownTimeout: cmp.Or(opts.override.ShutdownTimeout, file.ShutdownTimeout),
-	}, file.Routes...)
+	if err := cfg.Store.Open(running); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, cfg.Store.Close()) }()
+	rt, err := runtime.New(cfg, file.Routes...)
 	if err != nil {
 		return err
 	}
-	if address := cmp.Or(opts.override.Monitor, file.Monitor); address != "" {
-		server, err := serveMonitor(ctx, address, monitor.Handler(rt, cmp.Or(os.Getenv(tokenVariable), file.MonitorToken)), log)
-		if err != nil {
-			return fmt.Errorf("monitor: %w", err)
-		}
-		defer server.Close()
+	if socket != nil {
+		defer serveMonitor(socket, monitor.Handler(rt, cmp.Or(os.Getenv(tokenVariable), file.MonitorToken)), log).Close()
 	}
 
 	if err := rt.Start(ctx); err != nil {
@@ -119,22 +131,4 @@ func ballast() []byte {
 		return nil
 	}
 	return make([]byte, 4<<20)
-}
-
-func serveMonitor(ctx context.Context, address string, api http.Handler, log *slog.Logger) (*http.Server, error) {
-	address, err := driver.ListenAddress(address)
-	if err != nil {
-		return nil, err
-	}
-	socket, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
-	if err != nil {
-		return nil, err
-	}
-	server := &http.Server{
-		Handler: api, ReadTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
-		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
-	}
-	go server.Serve(socket) //nolint:errcheck // it returns only once the server is closed
-	log.Info("monitor listening", "address", socket.Addr().String())
-	return server, nil
 }

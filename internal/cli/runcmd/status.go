@@ -53,7 +53,11 @@ func printHealth(out io.Writer, h runtime.DeepHealth) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(w, "Level: %s\n\nROUTE\tSTATE\tREADY\tIN FLIGHT\tRECEIVED\tACKNOWLEDGED\tDEAD LETTERS\tRETRIES\n", h.Level)
 	for _, r := range h.Routes {
-		fmt.Fprintf(w, "%s\t%s\t%t\t%d\t%d\t%d\t%d\t%d\n", app.Printable(r.ID), app.Printable(string(r.State)),
+		state := string(r.State)
+		if r.Role != "" {
+			state += ", " + string(r.Role)
+		}
+		fmt.Fprintf(w, "%s\t%s\t%t\t%d\t%d\t%d\t%d\t%d\n", app.Printable(r.ID), app.Printable(state),
 			r.Ready, r.InFlight, r.Received, r.Acknowledged, r.DeadLettered, r.Retries)
 	}
 	if len(h.Sessions) > 0 {
@@ -63,5 +67,11 @@ func printHealth(out io.Writer, h runtime.DeepHealth) error {
 		fmt.Fprintf(w, "%s\t%s\t%t\t%s\t%s\n", app.Printable(s.Route), app.Printable(cmp.Or(s.Target, "source")),
 			s.Connected, app.Printable(strings.Join(s.ActiveTopics, " ")), app.Printable(s.Error))
 	}
+	if h.StoreError != "" {
+		fmt.Fprintf(w, "\nThe store does not answer: %s\n", app.Printable(h.StoreError))
+	} else if len(h.Outboxes) > 0 {
+		fmt.Fprintln(w)
+	}
+	printOutboxes(w, h.Outboxes)
 	return w.Flush()
 }

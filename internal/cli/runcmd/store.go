@@ -1,0 +1,81 @@
+package runcmd
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/internal/routefile"
+	"github.com/bridgectl/bridgectl/runtime"
+	"github.com/bridgectl/bridgectl/runtime/store"
+	"github.com/bridgectl/bridgectl/runtime/store/postgres"
+	"github.com/bridgectl/bridgectl/runtime/store/sqlite"
+	"github.com/bridgectl/bridgectl/transport/driver"
+)
+
+// storeAt returns the store at a path or a URL. It connects to nothing yet.
+func storeAt(location string) (store.Store, error) {
+	if err := routefile.CheckStore(location); err != nil {
+		return nil, err
+	}
+	if strings.Contains(location, "://") {
+		return postgres.New(location, clock.Real{})
+	}
+	return sqlite.New(location), nil
+}
+
+// A stored is the store that a command looks into, found through a route file or a flag.
+type stored struct {
+	routes
+	location string
+	route    string // only this one's messages
+
+	file  *routefile.File // nil if none was given
+	store store.Store
+	log   *slog.Logger
+}
+
+func (s *stored) addFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&s.location, "store", "", "the store's `file` or postgres:// URL (default: the route file's, or "+runtime.DefaultStore+")")
+	cmd.Flags().StringVar(&s.route, "route", "", "only what is of the route with this `ID`")
+}
+
+// refuseEmpty keeps a script's unset variable from selecting every route, or another store.
+func refuseEmpty(cmd *cobra.Command, args []string) error {
+	for _, name := range []string{"route", "target", "store"} {
+		if flag := cmd.Flag(name); flag != nil && flag.Changed && flag.Value.String() == "" {
+			return fmt.Errorf("--%s must not be empty", name)
+		}
+	}
+	if slices.Contains(args, "") {
+		return errors.New("an argument is empty")
+	}
+	return nil
+}
+
+// open takes the route file's path, or "".
+func (s *stored) open(cmd *cobra.Command, path string) (err error) {
+	s.log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+	if path != "" || s.from != "" {
+		if s.file, err = s.load(path, driver.Options{Logger: s.log}); err != nil {
+			return err
+		}
+		s.location = cmp.Or(s.location, s.file.Store)
+	}
+	s.location = cmp.Or(s.location, runtime.DefaultStore)
+	if s.store, err = storeAt(s.location); err != nil {
+		return err
+	}
+	// A new, empty store would answer "nothing" to a mistyped path.
+	if _, err := os.Stat(s.location); err != nil && s.store.Local() {
+		return fmt.Errorf("there is no store: %w", err)
+	}
+	return nil
+}

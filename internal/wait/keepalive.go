@@ -1,0 +1,44 @@
+package wait
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/bridgectl/bridgectl/clock"
+)
+
+// ErrLost is wrapped by a renewal's error if the lock is gone, and to try again is no use.
+var ErrLost = errors.New("lost")
+
+// KeepAlive renews a lock that lasts for ttl, counted from since and then from the
+// start of each renewal that succeeds. It returns nil when ctx ends. It returns an
+// error once the lock is lost or, if renewals keep failing, while a fifth of ttl is left.
+func KeepAlive(ctx context.Context, clk clock.Clock, since time.Time, ttl time.Duration, renew func(context.Context) error) error {
+	for clock.Wait(ctx, clk, since.Add(ttl/3).Sub(clk.Now())) == nil {
+		renewing, cancel := clk.WithDeadline(ctx, since.Add(ttl-ttl/5))
+		began, err := renewOnce(renewing, clk, ttl, renew)
+		if cancel(); err != nil && ctx.Err() == nil {
+			return err
+		}
+		since = began
+	}
+	return nil
+}
+
+// renewOnce tries until an attempt succeeds, and returns when that began.
+func renewOnce(ctx context.Context, clk clock.Clock, ttl time.Duration, renew func(context.Context) error) (began time.Time, err error) {
+	backoff := Backoff{Min: ttl / 100, Max: ttl / 10}
+	for failures := 1; ctx.Err() == nil; failures++ {
+		began = clk.Now()
+		attempt, cancel := clk.WithTimeout(ctx, ttl/4) // so that one that hangs leaves time for another
+		err = renew(attempt)
+		if cancel(); err == nil || errors.Is(err, ErrLost) {
+			return began, err
+		}
+		_ = backoff.Wait(ctx, clk, failures) // the loop's condition sees why it ended
+	}
+	return began, fmt.Errorf("not renewed in time: %w", cmp.Or(err, ctx.Err()))
+}

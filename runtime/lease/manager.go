@@ -1,0 +1,154 @@
+// Package lease lets one of several instances do a job at a time, and finds the one that does.
+package lease
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/internal/wait"
+	"github.com/bridgectl/bridgectl/runtime/store"
+)
+
+// DefaultTTL is how long a lease outlasts a holder that has crashed.
+const DefaultTTL = 15 * time.Second
+
+// Config is what an instance's leases have in common.
+type Config struct {
+	Store  store.Store
+	Holder store.Holder
+	TTL    time.Duration
+	// Grace bounds what is still written on the way out.
+	Grace  time.Duration
+	Clock  clock.Clock
+	Logger *slog.Logger
+}
+
+// An Event is a change of a lease.
+type Event struct {
+	Kind  EventKind
+	Token int64
+	Err   error // why it was given up or lost
+}
+
+// An EventKind says what happened to a lease.
+type EventKind string
+
+// The kinds of event.
+const (
+	Acquired    EventKind = "acquire"
+	Renewed     EventKind = "renew"
+	Released    EventKind = "release"
+	SteppedDown EventKind = "stepdown" // renewals failed, and it would soon have expired
+	Lost        EventKind = "loss"     // the store refused its token
+)
+
+// A SessionManager acquires, renews and releases one lease.
+type SessionManager struct {
+	Config
+	name   string
+	events chan Event
+	// Denied, if set, is called whenever the lease turns out not to be ours to have.
+	Denied func()
+}
+
+// eventBacklog is how many events are kept for a reader who is behind.
+const eventBacklog = 64
+
+// NewSessionManager returns the manager of the lease with a name.
+func NewSessionManager(cfg Config, name string) *SessionManager {
+	return &SessionManager{Config: cfg, name: name, events: make(chan Event, eventBacklog)}
+}
+
+// LeaseStateChanged is one channel of the latest changes. If nobody reads it, the oldest are dropped.
+func (m *SessionManager) LeaseStateChanged() <-chan Event { return m.events }
+
+// A Job is done under a lease, which is renewed until it returns. It must stop at
+// once when term ends. An error that wraps [store.ErrFenced] counts as the lease's loss.
+type Job func(term context.Context, f store.Fence) error
+
+// Run does a job whenever it can have the lease, until ctx ends. With preempt, it
+// begins by taking the lease from any holder. Calls must not overlap.
+func (m *SessionManager) Run(ctx context.Context, preempt bool, job Job) {
+	for failures := 1; ctx.Err() == nil; {
+		released, began := m.Store.Changed(store.Released, m.name), m.Clock.Now()
+		l, err := m.acquire(ctx, preempt)
+		if preempt = preempt && err != nil; err == nil && l.Holder.ID == m.Holder.ID {
+			err = m.hold(ctx, l.Fence, began, job)
+		} else if m.Denied != nil {
+			m.Denied()
+		}
+		switch {
+		case ctx.Err() != nil:
+		case err == nil:
+			failures = 1
+			_ = wait.ChangeOr(ctx, m.Clock, released, min(l.Left, m.TTL/15)) // the loop's condition sees why it ended
+		default:
+			if m.Clock.Now().Sub(began) > m.TTL {
+				failures = 1
+			}
+			if failures++; failures == 2 {
+				m.Logger.Warn("cannot hold the lease; trying again", "error", err)
+			}
+			_ = wait.Backoff{Min: m.TTL / 100, Max: m.TTL / 5}.Wait(ctx, m.Clock, failures)
+		}
+	}
+}
+
+func (m *SessionManager) acquire(ctx context.Context, preempt bool) (store.Lease, error) {
+	ctx, cancel := m.Clock.WithTimeout(ctx, m.TTL/2)
+	defer cancel()
+	return m.Store.Acquire(ctx, m.name, m.Holder, m.TTL, preempt)
+}
+
+// hold does the job, and returns why the lease was given up, unless that was ctx.
+func (m *SessionManager) hold(ctx context.Context, f store.Fence, since time.Time, job Job) error {
+	wait.Push(m.events, Event{Kind: Acquired, Token: f.Token})
+	term, end := context.WithCancelCause(context.WithoutCancel(ctx))
+	kept := make(chan error, 1)
+	go func() {
+		err := wait.KeepAlive(term, m.Clock, since, m.TTL, func(ctx context.Context) error { return m.renew(ctx, f) })
+		end(err)
+		kept <- err
+	}()
+	err := job(term, f)
+	end(nil)
+	lapse := <-kept
+
+	e := Event{Kind: Released, Token: f.Token, Err: errors.Join(lapse, err)}
+	if errors.Is(e.Err, store.ErrFenced) {
+		e.Kind = Lost
+	} else if lapse != nil {
+		e.Kind = SteppedDown
+	}
+	if e.Kind == Released {
+		m.release(ctx, f)
+		wait.Push(m.events, e)
+		return e.Err
+	}
+	m.Logger.Warn("gave up the lease", "event", e.Kind, "token", f.Token, "error", e.Err)
+	wait.Push(m.events, e)
+	m.release(ctx, f)
+	return nil
+}
+
+func (m *SessionManager) renew(ctx context.Context, f store.Fence) error {
+	err := m.Store.Renew(ctx, f, m.TTL)
+	if errors.Is(err, store.ErrFenced) {
+		return fmt.Errorf("%w: %w", wait.ErrLost, err)
+	} else if err == nil {
+		wait.Push(m.events, Event{Kind: Renewed, Token: f.Token})
+	}
+	return err
+}
+
+func (m *SessionManager) release(ctx context.Context, f store.Fence) {
+	ctx, cancel := m.Clock.WithTimeout(context.WithoutCancel(ctx), m.Grace)
+	defer cancel()
+	if err := m.Store.Release(ctx, f); err != nil {
+		m.Logger.Warn("cannot release the lease; it will expire", "error", err)
+	}
+}

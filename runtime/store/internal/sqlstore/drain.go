@@ -1,0 +1,90 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+
+	"github.com/bridgectl/bridgectl/runtime/store"
+)
+
+// claimBytes ends a claim of large messages early.
+const claimBytes = 4 << 20
+
+// Claim implements [store.Outbox].
+func (s *Store) Claim(ctx context.Context, f store.Fence, name store.Queue, after int64, limit int) (claimed []store.Row, err error) {
+	d, err := s.dialect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkFence(ctx, d.Reader(), f); err != nil {
+		return nil, err
+	}
+	q, err := readQueue(ctx, d.Reader(), name, "")
+	if after = max(after, q.done); errors.Is(err, sql.ErrNoRows) || err == nil && after == q.last {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	} else if after > q.last {
+		return nil, errRewound
+	}
+	rows, err := d.Reader().QueryContext(ctx, `SELECT position, message FROM bridgectl_outbox WHERE position > $1 AND position <= $2 ORDER BY position`,
+		after, min(after+int64(limit), q.last))
+	size := 0
+	err = each(rows, err, func() error {
+		var (
+			row     store.Row
+			message []byte
+		)
+		if err := rows.Scan(&row.Position, &message); err != nil {
+			return err
+		}
+		row.Envelope, row.Err = store.Decode(message)
+		if claimed, size = append(claimed, row), size+len(message); size >= claimBytes {
+			return errEnough
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return claimed, nil
+}
+
+// errRewound makes a drainer start over, since its positions mean other rows now.
+var errRewound = fmt.Errorf("the store has gone back to an earlier state: %w", store.ErrFenced)
+
+// sweepAfter is how many keys of delivered rows are worth a pass over a queue's keys.
+const sweepAfter = 4096
+
+// Complete implements [store.Outbox].
+func (s *Store) Complete(ctx context.Context, f store.Fence, name store.Queue, through int64) error {
+	return s.transact(ctx, false, func(ctx context.Context, t txn) error {
+		q, err := t.lockQueue(ctx, name)
+		if err == nil {
+			err = checkFence(ctx, t.Tx, f)
+		}
+		switch {
+		case err != nil || through <= q.done:
+			return err
+		case through > q.last:
+			return errRewound
+		}
+		if _, err := t.ExecContext(ctx, `DELETE FROM bridgectl_outbox WHERE position > $1 AND position <= $2`, q.done, through); err != nil {
+			return err
+		}
+		// Keys are in no order, so to remove each with its row would cost a page apiece.
+		// They wait until they outnumber those in use, and then go in one pass.
+		if through-q.swept >= max(sweepAfter, q.last-through) {
+			if _, err := t.ExecContext(ctx, `DELETE FROM bridgectl_keys WHERE queue = $1 AND position <= $2`, q.id, through); err != nil {
+				return err
+			}
+			q.swept = through
+		}
+		if _, err := t.ExecContext(ctx, `UPDATE bridgectl_queues SET done = $2, swept = $3 WHERE id = $1`, q.id, through, q.swept); err != nil {
+			return err
+		}
+		return t.changed(ctx, store.Completed, name.Route)
+	})
+}
