@@ -2,11 +2,17 @@ package transport
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
 	"maps"
+	"strings"
 )
 
 // CorrelationHeader holds what a protocol calls correlation data, or a correlation ID.
 const CorrelationHeader = "x-bridge.correlation-id"
+
+// IDHeader carries an envelope's ID where a protocol has no place for it, or too small a one.
+const IDHeader = "x-bridge.message-id"
 
 // An Envelope is one message, in a form that no protocol owns.
 type Envelope struct {
@@ -22,4 +28,28 @@ type Envelope struct {
 func (e Envelope) Clone() Envelope {
 	e.Headers, e.Payload = maps.Clone(e.Headers), bytes.Clone(e.Payload)
 	return e
+}
+
+// Fingerprint returns what a message has in common with its redeliveries alone: a
+// digest of its ID, its subject and its payload. A message has none if its ID is
+// only its correlation data, which many messages may share.
+//
+// An ID that the producer did not stamp is made anew at each delivery, and so equals none.
+func (e Envelope) Fingerprint() (_ [16]byte, ok bool) {
+	if e.ID == "" {
+		return [16]byte{}, false
+	}
+	for name, value := range e.Headers {
+		if value == e.ID && strings.EqualFold(name, CorrelationHeader) {
+			return [16]byte{}, false
+		}
+	}
+	head := make([]byte, 0, 128)
+	for _, part := range []string{e.ID, e.Subject} {
+		head = append(binary.AppendUvarint(head, uint64(len(part))), part...)
+	}
+	digest := sha256.New()
+	digest.Write(head)
+	digest.Write(e.Payload)
+	return [16]byte(digest.Sum(head[:0])), true
 }

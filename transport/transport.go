@@ -5,7 +5,10 @@
 // Trying a message again, and giving up on it, is its caller's business.
 package transport
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // A Receiver takes messages from a source. It can be opened again after Close.
 // One that holds a connection is also a [Session].
@@ -77,6 +80,12 @@ type Sender interface {
 	Window() int
 	// Close disconnects before ctx ends.
 	Close(ctx context.Context) error
+}
+
+// A Batcher is a [Sender] for which a call costs much more than a message.
+type Batcher interface {
+	// Linger is how long a batch is worth waiting for to fill.
+	Linger() time.Duration
 }
 
 // A Feeder is a [Sender] that can tell when its messages would come back.

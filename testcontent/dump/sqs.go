@@ -7,7 +7,9 @@ import (
 
 	"github.com/go-faster/jx"
 
+	"github.com/bridgectl/bridgectl/internal/sqswire"
 	"github.com/bridgectl/bridgectl/testcontent/internal/jsonvalue"
+	"github.com/bridgectl/bridgectl/transport"
 )
 
 // maxReply is the most messages that SQS puts in one reply.
@@ -43,6 +45,9 @@ func (d *Decoder) sqs(text []byte) error {
 func (d *Decoder) sqsMember(j *jx.Decoder, key []byte, r *Record, lines *lineCounter) (err error) {
 	switch string(key) {
 	case "MessageId":
+		if r.ID != nil { // from an attribute
+			return j.Skip()
+		}
 		r.ID, err = d.text(j)
 	case "Body":
 		r.Line = lines.at(key)
@@ -84,7 +89,11 @@ func (d *Decoder) attributes(j *jx.Decoder, r *Record) error {
 		if err == nil && binary {
 			h.Value, err = d.unbase64("a binary attribute", h.Value)
 		}
-		r.Headers = append(r.Headers, h)
+		if string(name) != sqswire.Packed && string(name) != transport.IDHeader {
+			r.Headers = append(r.Headers, h)
+		} else if id := sqswire.ReadAttribute(string(name), string(h.Value), r.addHeader); id != "" {
+			r.ID = []byte(id)
+		}
 		return err
 	})
 }
@@ -96,7 +105,17 @@ func (d *Decoder) finishSQS(r *Record) error {
 	if len(r.Headers) == 0 && bytes.Contains(r.Payload, []byte(`"TopicArn"`)) {
 		d.unwrapSNS(r)
 	}
+	var tid string
+	if r.Payload, tid = sqswire.ReadBody(r.Payload); tid != "" {
+		if _, polled := r.Header(sqswire.TIDHeader); !polled {
+			r.addHeader(sqswire.TIDHeader, tid)
+		}
+	}
 	return nil
+}
+
+func (r *Record) addHeader(name, value string) {
+	r.Headers = append(r.Headers, Header{[]byte(name), []byte(value)})
 }
 
 // unwrapSNS replaces a body that is an SNS notification with the message in it.

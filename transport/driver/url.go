@@ -15,7 +15,7 @@ import (
 func ParseURL(text string) (*url.URL, error) {
 	text = strings.TrimSpace(text)
 	escaped := text
-	if strings.HasPrefix(strings.ToLower(text), "mqtt") {
+	if hasPlaceParams.MatchString(text) {
 		escaped = strings.ReplaceAll(text, "#", "%23") // a wildcard, not a fragment
 	}
 	u, err := url.Parse(escaped)
@@ -30,7 +30,14 @@ func ParseURL(text string) (*url.URL, error) {
 
 var scheme = regexp.MustCompile(`^[a-zA-Z][\w+.-]*://`)
 
-// Redact returns a URL, valid or not, without its credentials and parameters.
+// In some schemes, these parameters say where messages are.
+var (
+	hasPlaceParams = regexp.MustCompile(`^(?i:mqtt|amqp)`)
+	placeParam     = regexp.MustCompile(`&(?:topic|share|vhost|queue|exchange|routing_key)=[^&]*`)
+)
+
+// Redact returns a URL, valid or not, without its credentials, and with only those
+// parameters that say where messages are.
 func Redact(text string) string {
 	text = strings.TrimSpace(text)
 	if at := strings.LastIndex(text, "@"); at >= 0 && !strings.HasPrefix(text, "file:") {
@@ -39,7 +46,10 @@ func Redact(text string) string {
 		}
 		text = scheme.FindString(text) + text[at+1:]
 	}
-	text, _, _ = strings.Cut(text, "?")
+	text, query, _ := strings.Cut(text, "?")
+	if places := placeParam.FindAllString("&"+query, -1); places != nil && hasPlaceParams.MatchString(text) {
+		return text + "?" + strings.Join(places, "")[1:]
+	}
 	if before, after, _ := strings.Cut(text, "#"); strings.Contains(after, "=") {
 		return before
 	}

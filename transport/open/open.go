@@ -10,10 +10,13 @@ import (
 	"strings"
 
 	"github.com/bridgectl/bridgectl/transport"
+	"github.com/bridgectl/bridgectl/transport/amqp"
 	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/file"
 	"github.com/bridgectl/bridgectl/transport/http"
 	"github.com/bridgectl/bridgectl/transport/mqtt"
+	"github.com/bridgectl/bridgectl/transport/servicebus"
+	"github.com/bridgectl/bridgectl/transport/sqs"
 	"github.com/bridgectl/bridgectl/transport/sse"
 )
 
@@ -26,13 +29,17 @@ type protocol struct {
 }
 
 var protocols = map[string]protocol{
-	"http":  of(http.NewReceiver, http.NewSender),
-	"https": of(http.NewReceiver, http.NewSender),
-	"mqtt":  of(mqtt.NewReceiver, mqtt.NewSender),
-	"mqtts": of(mqtt.NewReceiver, mqtt.NewSender),
-	"sse":   of(sse.NewReceiver, sse.NewSender),
-	"sses":  of(sse.NewReceiver, sse.NewSender),
-	"file":  of(file.NewReceiver, file.NewSender),
+	"http":       of(http.NewReceiver, http.NewSender),
+	"https":      of(http.NewReceiver, http.NewSender),
+	"mqtt":       of(mqtt.NewReceiver, mqtt.NewSender),
+	"mqtts":      of(mqtt.NewReceiver, mqtt.NewSender),
+	"sse":        of(sse.NewReceiver, sse.NewSender),
+	"sses":       of(sse.NewReceiver, sse.NewSender),
+	"amqp":       of(amqp.NewReceiver, amqp.NewSender),
+	"amqps":      of(amqp.NewReceiver, amqp.NewSender),
+	"sqs":        of(sqs.NewReceiver, sqs.NewSender),
+	"servicebus": of(servicebus.NewReceiver, servicebus.NewSender),
+	"file":       of(file.NewReceiver, file.NewSender),
 }
 
 func of[R transport.Receiver, S transport.Sender](receiver func(*url.URL, Options) (R, error), sender func(*url.URL, Options) (S, error)) protocol {

@@ -1,0 +1,129 @@
+// Package sqswire is how a message that SQS would refuse is written so that it
+// does not. The transport writes and reads it, and the dump reader reads it.
+package sqswire
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/bridgectl/bridgectl/transport"
+)
+
+// Packed is the attribute that holds, as a URL's query, the headers that cannot be attributes.
+const Packed = "x-bridge.headers"
+
+// TIDHeader is the header that always gets an attribute, and a place in a wrapped body.
+const TIDHeader = "x-bridge.test-msg-id"
+
+const maxAttributes = 10
+
+var (
+	attributeName = regexp.MustCompile(`^[\w-]+(\.[\w-]+)*$`)
+	reservedName  = regexp.MustCompile(`^(?i:aws|amazon)\.`)
+)
+
+// legal reports whether SQS takes a text as a body or a value: it is not empty, and legal in XML.
+func legal(text string) bool {
+	return text != "" && utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool {
+		return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF
+	})
+}
+
+// Attributes returns the string attributes for a message's ID and headers.
+func Attributes(e transport.Envelope) map[string]string {
+	attributes, packed := map[string]string{}, url.Values{}
+	if e.ID != "" {
+		attributes[transport.IDHeader] = url.PathEscape(e.ID)
+	}
+	var plain []string
+	for _, name := range slices.Sorted(maps.Keys(e.Headers)) {
+		switch value := e.Headers[name]; {
+		case name == Packed, name == transport.IDHeader, len(name) > 256, !attributeName.MatchString(name), reservedName.MatchString(name), !legal(value):
+			packed.Set(name, value)
+		case strings.EqualFold(name, TIDHeader):
+			plain = slices.Insert(plain, 0, name)
+		default:
+			plain = append(plain, name)
+		}
+	}
+	room := maxAttributes - len(attributes)
+	if len(packed) > 0 || len(plain) > room {
+		room--
+	}
+	for i, name := range plain {
+		if i < room {
+			attributes[name] = e.Headers[name]
+		} else {
+			packed.Set(name, e.Headers[name])
+		}
+	}
+	if len(packed) > 0 {
+		attributes[Packed] = packed.Encode()
+	}
+	return attributes
+}
+
+// ReadAttribute undoes [Attributes] for one attribute: it calls header for each
+// that this stands for, or returns the ID.
+func ReadAttribute(name, value string, header func(name, value string)) (id string) {
+	if name == transport.IDHeader {
+		if id, err := url.PathUnescape(value); err == nil {
+			return id
+		}
+		return value
+	}
+	if name == Packed {
+		if packed, err := url.ParseQuery(value); err == nil {
+			for name := range packed {
+				header(name, packed.Get(name))
+			}
+			return ""
+		}
+	}
+	header(name, value)
+	return ""
+}
+
+// A wrapper is a body for a payload that cannot be one. It needs no attribute to
+// be understood, and has the TID where any reader of bodies looks for it.
+type wrapper struct {
+	Base64 string `json:"x-bridge.base64"`
+	TID    string `json:"_tid,omitempty"`
+}
+
+var wrapperStart = []byte(`{"x-bridge.base64":"`)
+
+// Body returns a message's payload or, if SQS would refuse that, a wrapper of it.
+func Body(e transport.Envelope) string {
+	if text := string(e.Payload); legal(text) && !bytes.HasPrefix(e.Payload, wrapperStart) {
+		return text
+	}
+	w := wrapper{Base64: base64.StdEncoding.EncodeToString(e.Payload)}
+	for name, value := range e.Headers {
+		if strings.EqualFold(name, TIDHeader) && legal(value) {
+			w.TID = value
+		}
+	}
+	body, _ := json.Marshal(w) // texts cannot fail
+	return string(body)
+}
+
+// ReadBody undoes [Body]. It also returns a wrapper's TID.
+func ReadBody(body []byte) (payload []byte, tid string) {
+	var w wrapper
+	if !bytes.HasPrefix(body, wrapperStart) || json.Unmarshal(body, &w) != nil {
+		return body, ""
+	}
+	payload, err := base64.StdEncoding.DecodeString(w.Base64)
+	if err != nil {
+		return body, ""
+	}
+	return payload, w.TID
+}

@@ -1,0 +1,147 @@
+package amqp
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	amqp "github.com/rabbitmq/amqp091-go"
+
+	"github.com/bridgectl/bridgectl/transport"
+)
+
+// A publisher gives each group of messages a channel to itself, so that a return,
+// or the channel's end, can only be about that group.
+type publisher struct {
+	*conn
+	s    *Sender
+	idle chan *channel // nil stands for one that is not open yet
+}
+
+type channel struct {
+	*amqp.Channel
+	returns <-chan amqp.Return
+	closed  <-chan *amqp.Error
+}
+
+const maxChannels = 32
+
+func newPublisher(s *Sender, c *conn) *publisher {
+	p := &publisher{conn: c, s: s, idle: make(chan *channel, max(min(maxChannels, c.Config.ChannelMax), 1))}
+	for range cap(p.idle) {
+		p.idle <- nil
+	}
+	return p
+}
+
+// publish returns an outcome for each message. The library's calls can block and
+// take no context, so they have a goroutine, which the timeout bounds.
+func (p *publisher) publish(ctx context.Context, group []*publication) []error {
+	var ch *channel
+	select {
+	case ch = <-p.idle:
+	case <-ctx.Done():
+		return all(group, context.Cause(ctx))
+	}
+	done := make(chan []error, 1)
+	go func() {
+		late := p.s.link.Clock.AfterFunc(p.s.timeout, func() { p.end(fmt.Errorf("no confirm came within %s", p.s.timeout)) })
+		defer late.Stop()
+		defer func() { p.idle <- ch }()
+		var err error
+		if ch == nil || ch.IsClosed() {
+			ch, err = p.openChannel()
+		}
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			done <- all(group, err)
+		} else {
+			done <- p.confirm(ch, group)
+		}
+	}()
+	select {
+	case outcomes := <-done:
+		return outcomes
+	case <-ctx.Done():
+		return all(group, context.Cause(ctx))
+	}
+}
+
+func all(group []*publication, err error) []error { return slices.Repeat([]error{err}, len(group)) }
+
+func (p *publisher) openChannel() (*channel, error) {
+	ch, err := p.Channel()
+	if err != nil {
+		return nil, err
+	}
+	// The library drops a return that waits too long, so there is room for a whole group's.
+	c := &channel{ch, ch.NotifyReturn(make(chan amqp.Return, window)), ch.NotifyClose(make(chan *amqp.Error, 1))}
+	if err := ch.Confirm(false); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+var errNacked = errors.New("the broker did not take the message; is its queue full?")
+
+func (p *publisher) confirm(ch *channel, group []*publication) []error {
+	var confirms []*amqp.DeferredConfirmation
+	err := p.socket.corked(func() {
+		for _, pub := range group {
+			confirm, err := ch.PublishWithDeferredConfirm(p.s.exchange, pub.key, true, false, pub.Publishing)
+			if err != nil {
+				return
+			}
+			confirms = append(confirms, confirm)
+		}
+	})
+	if err != nil {
+		p.end(err)
+	}
+	outcomes := all(group, errNacked)
+	for i, confirm := range confirms {
+		if confirm.Wait() {
+			outcomes[i] = nil
+		}
+	}
+	if ch.IsClosed() {
+		why := p.whyClosed(ch, len(group))
+		for i := range outcomes {
+			if outcomes[i] != nil {
+				outcomes[i] = why
+			}
+		}
+	}
+	// A message that no queue took is confirmed all the same, after it has been returned.
+	for len(ch.returns) > 0 {
+		back := <-ch.returns
+		for i, pub := range group {
+			if pub.MessageId == back.MessageId && pub.key == back.RoutingKey && bytes.Equal(pub.Body, back.Body) {
+				outcomes[i] = p.unroutable(back)
+			}
+		}
+	}
+	return outcomes
+}
+
+// whyClosed blames a message only if it was alone, and the broker found fault with it.
+func (p *publisher) whyClosed(ch *channel, messages int) error {
+	closed := <-ch.closed
+	if closed != nil && closed.Code == amqp.PreconditionFailed && messages == 1 {
+		return transport.Permanent(closed)
+	}
+	p.end(reason(closed)) // so that the session shows it, and checks its target again
+	return context.Cause(p.life)
+}
+
+// unroutable takes a queue that is gone for an outage, and a key that leads nowhere
+// for the message's fault.
+func (p *publisher) unroutable(back amqp.Return) error {
+	if p.s.queue == "" {
+		return transport.Permanent(fmt.Errorf("no queue is bound to the exchange for the routing key %q (%s)", back.RoutingKey, back.ReplyText))
+	}
+	err := errors.New("the queue is gone")
+	p.end(err)
+	return err
+}

@@ -1,0 +1,191 @@
+package driver
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/bridgectl/bridgectl/internal/wait"
+	"github.com/bridgectl/bridgectl/transport"
+)
+
+// A LockingQueue lends messages out for a time, as SQS and Service Bus do. M is
+// its handle of a message. No call is given more than the keeper's Batch.
+type LockingQueue[M comparable] interface {
+	Renew(ctx context.Context, held []M) error
+	// Delete returns those for which it should be called again.
+	Delete(ctx context.Context, done []M) (again []M, err error)
+	// Release lets others have messages at once.
+	Release(ctx context.Context, held []M) error
+}
+
+// A Keeper keeps the locks of a receiver's messages alive from their arrival to
+// their deletion, and deletes in batches. It serves from one Open to its Close.
+type Keeper[M comparable] struct {
+	Queue LockingQueue[M]
+	Link  *Link
+	Batch int
+	// Linger is how long an acknowledgement may wait for others, and Timeout how long a call may take.
+	Linger, Timeout time.Duration
+
+	changed  wait.Signal
+	renewals sync.WaitGroup
+
+	mu    sync.Mutex
+	held  map[M]*loan[M] // acknowledged or not
+	loans []*loan[M]     // in the order of their arrival
+	acked []M
+}
+
+// A loan is the messages that arrived together, and whose locks are renewed together.
+type loan[M comparable] struct {
+	messages []M // not yet deleted
+	end      context.CancelFunc
+}
+
+// maxHeld stops a receiver whose deletes fail.
+const maxHeld = 4096
+
+// Lend delivers messages whose locks have just begun and last for ttl, and returns
+// once there is room for more. It fails only if ctx ends.
+func (k *Keeper[M]) Lend(ctx context.Context, intake transport.Intake, messages []M, ttl time.Duration, read func(M) transport.Delivery) error {
+	if len(messages) == 0 {
+		return ctx.Err()
+	}
+	k.hold(ctx, messages, ttl)
+	for _, m := range messages {
+		d := read(m)
+		d.Ack = func() { k.ack(m) }
+		if err := intake.Deliver(ctx, d); err != nil {
+			return err
+		}
+	}
+	return k.until(ctx, func() bool { return len(k.held) < maxHeld })
+}
+
+func (k *Keeper[M]) hold(ctx context.Context, messages []M, ttl time.Duration) {
+	ctx, end := context.WithCancel(context.WithoutCancel(ctx))
+	l, since := &loan[M]{slices.Clone(messages), end}, k.Link.Clock.Now()
+	k.change(func() {
+		if k.held == nil {
+			k.held = map[M]*loan[M]{}
+		}
+		for _, m := range messages {
+			k.held[m] = l
+		}
+		k.loans = append(k.loans, l)
+	})
+	k.renewals.Go(func() {
+		err := wait.KeepAlive(ctx, k.Link.Clock, since, ttl, func(ctx context.Context) error {
+			k.mu.Lock()
+			left := slices.Clone(l.messages)
+			k.mu.Unlock()
+			if len(left) == 0 {
+				return nil
+			}
+			return k.Queue.Renew(ctx, left)
+		})
+		if err != nil {
+			k.Link.Log.Warn("cannot keep messages locked, so they may be delivered twice", "error", err)
+		}
+	})
+}
+
+func (k *Keeper[M]) ack(m M) {
+	k.change(func() {
+		if k.held[m] != nil {
+			k.acked = append(k.acked, m)
+		}
+	})
+}
+
+// Run deletes what is acknowledged until ctx ends.
+func (k *Keeper[M]) Run(ctx context.Context) {
+	for failures := 0; k.until(ctx, func() bool { return len(k.acked) > 0 }) == nil && ctx.Err() == nil; {
+		lingering, cancel := k.Link.Clock.WithTimeout(ctx, k.Linger)
+		_ = k.until(lingering, func() bool { return len(k.acked) >= min(k.Batch, len(k.held)) }) // a part will do
+		cancel()
+		if err := k.deleteSome(ctx); err == nil {
+			failures = 0
+		} else if failures++; ctx.Err() == nil {
+			k.Link.Log.Warn("cannot delete delivered messages; trying again", "error", err)
+			_ = wait.Backoff{}.Wait(ctx, k.Link.Clock, failures) // the loop's condition sees why it ended
+		}
+	}
+}
+
+func (k *Keeper[M]) deleteSome(ctx context.Context) error {
+	var batch []M
+	k.change(func() {
+		n := min(len(k.acked), k.Batch)
+		batch, k.acked = k.acked[:n:n], k.acked[n:]
+	})
+	ctx, cancel := k.Link.Clock.WithTimeout(ctx, k.Timeout)
+	defer cancel()
+	again, err := k.Queue.Delete(ctx, batch)
+	k.change(func() {
+		for _, m := range batch {
+			if slices.Contains(again, m) {
+				k.acked = append(k.acked, m)
+			} else {
+				k.forget(m)
+			}
+		}
+	})
+	return err
+}
+
+// forget is called with the lock held.
+func (k *Keeper[M]) forget(m M) {
+	l := k.held[m]
+	delete(k.held, m)
+	if l.messages = slices.DeleteFunc(l.messages, func(other M) bool { return other == m }); len(l.messages) == 0 {
+		l.end()
+		k.loans = slices.DeleteFunc(k.loans, func(other *loan[M]) bool { return other == l })
+	}
+}
+
+// Close deletes what is acknowledged, and releases the rest. Lend and Run must have returned.
+func (k *Keeper[M]) Close(ctx context.Context) {
+	var err error
+	for pending := true; pending && err == nil; {
+		if k.change(func() { pending = len(k.acked) > 0 }); pending {
+			err = k.deleteSome(ctx)
+		}
+	}
+	var rest []M
+	k.change(func() {
+		for _, l := range k.loans {
+			rest = append(rest, l.messages...)
+		}
+		k.acked = nil
+		for _, m := range rest {
+			k.forget(m)
+		}
+	})
+	k.renewals.Wait()
+	for batch := range slices.Chunk(rest, k.Batch) {
+		if err == nil {
+			err = k.Queue.Release(ctx, batch)
+		}
+	}
+	if err != nil {
+		k.Link.Log.Warn("cannot settle every message; the rest come back when their locks expire", "error", err)
+	}
+}
+
+func (k *Keeper[M]) change(f func()) {
+	defer k.changed.Notify()
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	f()
+}
+
+func (k *Keeper[M]) until(ctx context.Context, holds func() bool) error {
+	return k.changed.Until(ctx, func() bool {
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		return holds()
+	})
+}

@@ -1,0 +1,142 @@
+package sqs
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/smithy-go"
+
+	"github.com/bridgectl/bridgectl/transport"
+)
+
+// A batcher makes a call at once if none is under way. Otherwise entries gather
+// until they fill one, or the others have ended.
+type batcher struct {
+	s      *Sender
+	client *sqs.Client
+	url    string
+	ctx    context.Context // ends when the sender closes
+	failed chan error
+
+	mu      sync.Mutex
+	filling *call
+	flying  int
+}
+
+type call struct {
+	entries  []entry
+	outcomes []error
+	done     chan struct{}
+}
+
+// send returns an outcome for each of some entries, which go in one call.
+func (b *batcher) send(ctx context.Context, entries []entry) []error {
+	if ctx.Err() == nil {
+		c, first := b.join(entries)
+		select {
+		case <-c.done:
+			return c.outcomes[first : first+len(entries)]
+		case <-ctx.Done():
+		}
+	}
+	return slices.Repeat([]error{context.Cause(ctx)}, len(entries))
+}
+
+func (b *batcher) join(entries []entry) (c *call, first int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.filling != nil && !fits(b.filling.entries, entries...) {
+		b.launch()
+	}
+	if b.filling == nil {
+		b.filling = &call{done: make(chan struct{})}
+	}
+	c, first = b.filling, len(b.filling.entries)
+	if c.entries = append(c.entries, entries...); b.flying == 0 || len(c.entries) == maxEntries {
+		b.launch()
+	}
+	return c, first
+}
+
+// launch is called with the lock held.
+func (b *batcher) launch() {
+	c := b.filling
+	b.filling, b.flying = nil, b.flying+1
+	go func() {
+		defer close(c.done)
+		c.outcomes = b.call(c.entries)
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if b.flying--; b.flying == 0 && b.filling != nil {
+			b.launch()
+		}
+	}()
+}
+
+var errNoAnswer = errors.New("SQS's answer does not mention the message")
+
+func (b *batcher) call(entries []entry) []error {
+	in := &sqs.SendMessageBatchInput{QueueUrl: &b.url}
+	for i, e := range entries {
+		e.Id = aws.String(strconv.Itoa(i))
+		in.Entries = append(in.Entries, e.SendMessageBatchRequestEntry)
+	}
+	ctx, cancel := b.s.link.Clock.WithTimeout(b.ctx, b.s.timeout)
+	defer cancel()
+	out, err := b.client.SendMessageBatch(ctx, in)
+	if err != nil {
+		return b.refused(entries, err)
+	}
+	outcomes := slices.Repeat([]error{errNoAnswer}, len(entries))
+	for _, s := range out.Successful {
+		if i, ok := indexOf(s.Id, len(entries)); ok {
+			outcomes[i] = nil
+		}
+	}
+	for _, f := range out.Failed {
+		if i, ok := indexOf(f.Id, len(entries)); ok {
+			if outcomes[i] = entryError(f); f.SenderFault && blamesMessage(aws.ToString(f.Code)) {
+				outcomes[i] = transport.Permanent(outcomes[i])
+			}
+		}
+	}
+	return outcomes
+}
+
+// refused finds the entry to blame for a whole call, if one is, by sending each alone.
+func (b *batcher) refused(entries []entry, err error) (outcomes []error) {
+	api, ok := errors.AsType[smithy.APIError](err)
+	switch {
+	case !ok || !blamesMessage(api.ErrorCode()):
+		select {
+		case b.failed <- err:
+		default:
+		}
+		return slices.Repeat([]error{err}, len(entries))
+	case len(entries) == 1:
+		return []error{transport.Permanent(err)}
+	}
+	for i := range entries {
+		outcome := b.call(entries[i : i+1])[0]
+		if outcome != nil && !transport.IsPermanent(outcome) {
+			return append(outcomes, slices.Repeat([]error{outcome}, len(entries)-i)...)
+		}
+		outcomes = append(outcomes, outcome)
+	}
+	return outcomes
+}
+
+// blamesMessage leaves out what a missing right or a throttle explains, which would dead-letter them all.
+func blamesMessage(code string) bool {
+	switch code {
+	case "InvalidParameterValue", "InvalidMessageContents", "InvalidAttributeName", "InvalidAttributeValue",
+		"BatchRequestTooLong", "AWS.SimpleQueueService.BatchRequestTooLong":
+		return true
+	}
+	return false
+}

@@ -1,0 +1,71 @@
+package sqs
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"regexp"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+
+	"github.com/bridgectl/bridgectl/internal/sqswire"
+	"github.com/bridgectl/bridgectl/transport"
+)
+
+// GroupHeader stands for a message's group in a FIFO queue.
+const GroupHeader = "sqs.message-group-id"
+
+func envelopeOf(m *types.Message, queue string) transport.Envelope {
+	e := transport.Envelope{ID: aws.ToString(m.MessageId), Subject: queue, Headers: map[string]string{}}
+	e.Payload, _ = sqswire.ReadBody([]byte(aws.ToString(m.Body)))
+	if group := m.Attributes[string(types.MessageSystemAttributeNameMessageGroupId)]; group != "" {
+		e.Headers[GroupHeader] = group
+	}
+	for name, a := range m.MessageAttributes {
+		value := aws.ToString(a.StringValue) + string(a.BinaryValue) // it has one of the two
+		if id := sqswire.ReadAttribute(name, value, func(name, value string) { e.Headers[name] = value }); id != "" {
+			e.ID = id
+		}
+	}
+	return e
+}
+
+// An entry is a message, ready to be sent.
+type entry struct {
+	types.SendMessageBatchRequestEntry
+	size int // as SQS counts it
+}
+
+const stringType = "String"
+
+var validGroup = regexp.MustCompile(`^[!-~]{1,128}$`)
+
+// entryOf takes a group for a FIFO queue, and "" for another.
+func entryOf(e transport.Envelope, group string) (entry, error) {
+	var out entry
+	out.MessageBody, out.MessageAttributes = aws.String(sqswire.Body(e)), map[string]types.MessageAttributeValue{}
+	out.size = len(*out.MessageBody)
+	for name, value := range sqswire.Attributes(e) {
+		out.MessageAttributes[name] = types.MessageAttributeValue{DataType: aws.String(stringType), StringValue: &value}
+		out.size += len(name) + len(stringType) + len(value)
+	}
+	if out.size > maxBytes {
+		return out, fmt.Errorf("the message takes %d bytes, and SQS's limit is %d", out.size, maxBytes)
+	}
+	if group == "" {
+		return out, nil
+	}
+	if own := e.Headers[GroupHeader]; validGroup.MatchString(own) {
+		group = own
+	} else if own != "" {
+		group = fmt.Sprintf("%x", sha256.Sum256([]byte(own)))
+	}
+	// SQS drops a message whose deduplication ID it has seen, so only a redelivery may repeat one.
+	out.MessageGroupId, out.MessageDeduplicationId = &group, aws.String(rand.Text())
+	if fingerprint, ok := e.Fingerprint(); ok {
+		out.MessageDeduplicationId = aws.String(hex.EncodeToString(fingerprint[:]))
+	}
+	return out, nil
+}

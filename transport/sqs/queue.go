@@ -1,0 +1,78 @@
+// Package sqs is the transport for sqs://QUEUE, on Amazon's SDK and with its usual
+// environment and credentials.
+package sqs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+
+	"github.com/bridgectl/bridgectl/transport/driver"
+)
+
+// The limits of a call.
+const (
+	maxEntries = 10
+	maxBytes   = 1 << 20
+)
+
+// A place is what a receiver's and a sender's URL have in common.
+type place struct {
+	name, account             string
+	region, endpoint, profile string
+}
+
+var queueName = regexp.MustCompile(`^[\w-]{1,80}(\.fifo)?$`)
+
+func newPlace(u *url.URL, p *driver.Params) place {
+	if !queueName.MatchString(u.Host) || strings.Trim(u.Path, "/") != "" || u.User != nil {
+		p.Fail(errors.New("want sqs://QUEUE, with the queue's name alone; the region and the credentials come from the environment"))
+	}
+	return place{name: u.Host, account: p.String("account"), region: p.String("region"), endpoint: p.String("endpoint"), profile: p.String("profile")}
+}
+
+// newClient reads the environment, and connects to nothing.
+func (p place) newClient(ctx context.Context) (*sqs.Client, error) {
+	cfg, err := config.LoadDefaultConfig(ctx, config.WithRegion(p.region), config.WithSharedConfigProfile(p.profile))
+	if err != nil {
+		return nil, err
+	}
+	if cfg.Region == "" {
+		return nil, errors.New("there is no AWS region; set AWS_REGION, or add ?region=")
+	}
+	return sqs.NewFromConfig(cfg, func(o *sqs.Options) {
+		o.Retryer = aws.NopRetryer{} // to try again is the caller's business, on its Clock
+		if p.endpoint != "" {
+			o.BaseEndpoint = &p.endpoint
+		}
+	}), nil
+}
+
+// find returns the queue's URL.
+func (p place) find(ctx context.Context, client *sqs.Client, link *driver.Link, timeout time.Duration) (string, error) {
+	ctx, cancel := link.Clock.WithTimeout(ctx, timeout)
+	defer cancel()
+	in := &sqs.GetQueueUrlInput{QueueName: &p.name}
+	if p.account != "" {
+		in.QueueOwnerAWSAccountId = &p.account
+	}
+	out, err := client.GetQueueUrl(ctx, in)
+	if err != nil {
+		return "", err
+	}
+	return aws.ToString(out.QueueUrl), nil
+}
+
+// entryError words the failure of one entry of a call that succeeded.
+func entryError(e types.BatchResultErrorEntry) error {
+	return fmt.Errorf("SQS refused the message: %s: %s", aws.ToString(e.Code), aws.ToString(e.Message))
+}
