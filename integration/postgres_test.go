@@ -1,0 +1,155 @@
+//go:build integration
+
+package integration
+
+import (
+	"context"
+	"crypto/rand"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/runtime/store"
+	"github.com/bridgectl/bridgectl/runtime/store/postgres"
+)
+
+// A postgresServer is a real PostgreSQL on a free loopback port, until the test ends.
+type postgresServer struct {
+	address  string
+	bin, dir string
+	user     *syscall.Credential // nil unless the test runs as root, which PostgreSQL refuses
+
+	cmd *exec.Cmd // nil while it is stopped
+	log *brokerLog
+}
+
+// postgresPassword is in every URL of the server, and must be in no error or log.
+const postgresPassword = "swordfish"
+
+func startPostgres(t *testing.T) *postgresServer {
+	t.Helper()
+	program := orFatal(filepath.EvalSymlinks(need(t, "postgres")))(t)
+	p := &postgresServer{bin: filepath.Dir(program), dir: orFatal(os.MkdirTemp("", "postgres"))(t)} // others cannot enter t.TempDir
+	t.Cleanup(func() {
+		p.stop()
+		os.RemoveAll(p.dir)
+	})
+	if os.Geteuid() == 0 {
+		p.leaveRoot(t)
+	}
+	l := orFatal(net.Listen("tcp", "127.0.0.1:0"))(t)
+	p.address = l.Addr().String()
+	l.Close()
+
+	if err := os.WriteFile(filepath.Join(p.dir, "password"), []byte(postgresPassword), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	initdb := p.command("initdb", "-D", "data", "-U", "bridge", "--pwfile=password", "--auth=scram-sha-256", "--no-sync", "--no-locale", "-E", "UTF8")
+	if out, err := initdb.CombinedOutput(); err != nil {
+		t.Fatalf("initdb: %v\n%s", err, out)
+	}
+	p.start(t)
+	return p
+}
+
+// orFatal returns a function that yields v, or fails a test with err.
+func orFatal[T any](v T, err error) func(*testing.T) T { //nolint:forbidigo // a constraint
+	return func(t *testing.T) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return v
+	}
+}
+
+// leaveRoot has the server run as nobody, from a copy if its programs are in a private directory.
+func (p *postgresServer) leaveRoot(t *testing.T) {
+	t.Helper()
+	const nobody = 65534
+	p.user = &syscall.Credential{Uid: nobody, Gid: nobody}
+	if err := os.Chown(p.dir, nobody, nobody); err != nil {
+		t.Fatal(err)
+	}
+	if p.command("postgres", "--version").Run() == nil {
+		return
+	}
+	prefix := filepath.Join(p.dir, "prefix")
+	if out, err := exec.Command("cp", "-a", filepath.Dir(p.bin), prefix).CombinedOutput(); err != nil {
+		t.Fatalf("cp: %v\n%s", err, out)
+	}
+	p.bin = filepath.Join(prefix, "bin")
+}
+
+func (p *postgresServer) command(program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(filepath.Join(p.bin, program), args...)
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = p.dir, []string{"PATH=" + os.Getenv("PATH")}, &syscall.SysProcAttr{Credential: p.user}
+	return cmd
+}
+
+// start runs a stopped server on the same port, with a new log.
+func (p *postgresServer) start(t *testing.T) {
+	t.Helper()
+	host, port, _ := net.SplitHostPort(p.address)
+	cmd, log := p.command("postgres", "-D", "data", "-h", host, "-p", port, "-k", ""), new(brokerLog)
+	cmd.Stderr = log
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	p.cmd, p.log = cmd, log
+	go func() {
+		_ = cmd.Wait() // the log says why it ended
+		log.end()
+	}()
+	log.await(t, "ready to accept connections")
+}
+
+// stop cuts every connection and shuts the server down in good order.
+func (p *postgresServer) stop() { p.end(syscall.SIGINT) }
+
+// crash ends the server with no checkpoint, so that its next start is a recovery.
+func (p *postgresServer) crash() { p.end(syscall.SIGQUIT) }
+
+func (p *postgresServer) restart(t *testing.T) { t.Helper(); p.stop(); p.start(t) }
+
+func (p *postgresServer) end(signal os.Signal) {
+	if p.cmd != nil {
+		_ = p.cmd.Process.Signal(signal) // it may have ended already
+		<-p.log.ended.Done()
+		p.cmd = nil
+	}
+}
+
+func (p *postgresServer) url(database string) string {
+	return "postgres://bridge:" + postgresPassword + "@" + p.address + "/" + database + "?sslmode=disable"
+}
+
+// database makes an empty database and returns its URL.
+func (p *postgresServer) database(t *testing.T) string {
+	t.Helper()
+	name := "test_" + strings.ToLower(rand.Text())
+	execSQL(t, p.url("postgres"), "CREATE DATABASE "+name)
+	return p.url(name)
+}
+
+func execSQL(t *testing.T, url, script string) {
+	t.Helper()
+	conn := orFatal(pgx.Connect(t.Context(), url))(t)
+	defer conn.Close(context.Background())
+	orFatal(conn.Exec(t.Context(), script))(t)
+}
+
+// postgresStore returns a handle that is closed when the test ends.
+func postgresStore(t *testing.T, url string) store.Store {
+	t.Helper()
+	s := orFatal(postgres.New(url, clock.Real{}))(t)
+	t.Cleanup(func() { s.Close() })
+	return s
+}
