@@ -1,7 +1,9 @@
 package driver
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -48,13 +50,16 @@ type loan[M comparable] struct {
 const maxHeld = 4096
 
 // Lend delivers messages whose locks have just begun and last for ttl, and returns
-// once there is room for more. It fails only if ctx ends.
+// once there is room for more. It fails only if ctx ends, and leaves the rest to Close.
 func (k *Keeper[M]) Lend(ctx context.Context, intake transport.Intake, messages []M, ttl time.Duration, read func(M) transport.Delivery) error {
 	if len(messages) == 0 {
 		return ctx.Err()
 	}
 	k.hold(ctx, messages, ttl)
 	for _, m := range messages {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		d := read(m)
 		d.Ack = func() { k.ack(m) }
 		if err := intake.Deliver(ctx, d); err != nil {
@@ -106,16 +111,21 @@ func (k *Keeper[M]) Run(ctx context.Context) {
 		lingering, cancel := k.Link.Clock.WithTimeout(ctx, k.Linger)
 		_ = k.until(lingering, func() bool { return len(k.acked) >= min(k.Batch, len(k.held)) }) // a part will do
 		cancel()
-		if err := k.deleteSome(ctx); err == nil {
-			failures = 0
-		} else if failures++; ctx.Err() == nil {
+		stuck, err := k.deleteSome(ctx)
+		if err != nil && ctx.Err() == nil {
 			k.Link.Log.Warn("cannot delete delivered messages; trying again", "error", err)
-			_ = wait.Backoff{}.Wait(ctx, k.Link.Clock, failures) // the loop's condition sees why it ended
 		}
+		if !stuck {
+			failures = 0
+			continue
+		}
+		failures++
+		_ = wait.Backoff{}.Wait(ctx, k.Link.Clock, failures) // the loop's condition sees why it ended
 	}
 }
 
-func (k *Keeper[M]) deleteSome(ctx context.Context) error {
+// deleteSome makes one call, and reports whether that settled no message.
+func (k *Keeper[M]) deleteSome(ctx context.Context) (stuck bool, err error) {
 	var batch []M
 	k.change(func() {
 		n := min(len(k.acked), k.Batch)
@@ -133,7 +143,7 @@ func (k *Keeper[M]) deleteSome(ctx context.Context) error {
 			}
 		}
 	})
-	return err
+	return len(again) == len(batch), err
 }
 
 // forget is called with the lock held.
@@ -148,31 +158,47 @@ func (k *Keeper[M]) forget(m M) {
 
 // Close deletes what is acknowledged, and releases the rest. Lend and Run must have returned.
 func (k *Keeper[M]) Close(ctx context.Context) {
-	var err error
-	for pending := true; pending && err == nil; {
-		if k.change(func() { pending = len(k.acked) > 0 }); pending {
-			err = k.deleteSome(ctx)
+	if err := errors.Join(k.deleteAll(ctx), k.releaseAll(ctx)); err != nil {
+		k.Link.Log.Warn("cannot settle every message; the rest come back when their locks expire", "error", err)
+	}
+}
+
+// lastAttempts is how many calls in a row may delete nothing before Close gives up.
+const lastAttempts = 3
+
+func (k *Keeper[M]) deleteAll(ctx context.Context) (err error) {
+	for failures := 0; failures < lastAttempts; {
+		var pending, stuck bool
+		if k.change(func() { pending = len(k.acked) > 0 }); !pending {
+			break
+		}
+		if stuck, err = k.deleteSome(ctx); stuck {
+			failures++
+		} else {
+			failures = 0
 		}
 	}
+	return err
+}
+
+func (k *Keeper[M]) releaseAll(ctx context.Context) error {
 	var rest []M
 	k.change(func() {
 		for _, l := range k.loans {
 			rest = append(rest, l.messages...)
+			l.end()
 		}
-		k.acked = nil
-		for _, m := range rest {
-			k.forget(m)
-		}
+		k.held, k.loans, k.acked = nil, nil, nil
 	})
 	k.renewals.Wait()
+
+	ctx, cancel := k.Link.Clock.WithTimeout(ctx, k.Timeout)
+	defer cancel()
+	var err error
 	for batch := range slices.Chunk(rest, k.Batch) {
-		if err == nil {
-			err = k.Queue.Release(ctx, batch)
-		}
+		err = cmp.Or(err, k.Queue.Release(ctx, batch))
 	}
-	if err != nil {
-		k.Link.Log.Warn("cannot settle every message; the rest come back when their locks expire", "error", err)
-	}
+	return err
 }
 
 func (k *Keeper[M]) change(f func()) {
