@@ -7,10 +7,24 @@ TESTFLAGS ?=
 # The benchmarks to run; all by default.
 SUITES ?=
 
-.PHONY: build demo test test-integration lint check bench audit-timings audit-test-timings
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
+
+.PHONY: build dist demo test test-integration lint check bench audit-timings audit-test-timings
 
 build:
 	$(GO) build -o bin/ ./cmd/...
+
+# git writes both kinds of archive, from an empty tree and the files added to it.
+dist:
+	rm -rf dist
+	for platform in $(PLATFORMS); do \
+		name=bridgectl-$$platform os=$${platform%-*} && \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$${platform#*-} $(GO) build -trimpath -ldflags '-s -w' -o dist/$$name/ ./cmd/... && \
+		git archive --prefix $$name/ -o dist/$$name.$$([ $$os = windows ] && echo zip || echo tar.gz) \
+			$$(printf -- '--add-file %s ' LICENSE README.md dist/$$name/*) $$(git hash-object -t tree /dev/null) && \
+		rm -r dist/$$name || exit 1; \
+	done
+	cd dist && $$(command -v sha256sum || echo shasum -a 256) bridgectl-* > SHA256SUMS
 
 # The first two examples fail on purpose, so status 1 is what the demo wants of them.
 demo: build

@@ -21,6 +21,23 @@ linters:
         - pattern: ^context\.With(Timeout|Deadline)(Cause)?$
 `
 
+const pluginConfig = `version: "2"
+linters:
+  default: none
+  enable: [timingaudit]
+  settings:
+    custom:
+      timingaudit:
+        type: module
+`
+
+// buildPlugin builds golangci-lint with the plugin, as golangci-lint custom would.
+func buildPlugin(dir string) (string, error) {
+	program := filepath.Join(dir, "custom-gcl")
+	_, err := command("", "../integration/golangci", 0, "go", "build", "-o", program).run()
+	return program, err
+}
+
 func auditSuite(t *table, dir string) error {
 	for _, copies := range []int{1, 10} {
 		tree, err := copyGOROOT(dir, copies)
@@ -36,21 +53,30 @@ func auditSuite(t *table, dir string) error {
 	if err != nil {
 		return err
 	}
+	custom, err := buildPlugin(dir)
+	if err != nil {
+		return err
+	}
 	for _, module := range auditedModules {
 		tree, err := copyModule(dir, module)
 		if err != nil {
 			return err
 		}
-		if err := os.WriteFile(filepath.Join(tree, "forbidigo.yml"), []byte(forbidigoConfig), 0o644); err != nil {
-			return err
+		for name, config := range map[string]string{"forbidigo.yml": forbidigoConfig, "plugin.yml": pluginConfig} {
+			if err := os.WriteFile(filepath.Join(tree, name), []byte(config), 0o644); err != nil {
+				return err
+			}
 		}
 		forbidigo := command("forbidigo, warm", tree, 1, "golangci-lint", "run", "-c", "forbidigo.yml")
 		if err := t.compare(filepath.Base(module), 11, audit(tree), ripgrep(tree), forbidigo); err != nil {
 			return err
 		}
 		vet := command("`go vet -vettool`", tree, 1, "go", "vet", "-vettool", tool, "./...")
-		if err := t.compare(filepath.Base(module), 3, vet, forbidigo); err != nil {
-			return err
+		plugin := command("golangci-lint plugin, warm", tree, 1, custom, "run", "-c", "plugin.yml")
+		for _, ours := range []contender{vet, plugin} {
+			if err := t.compare(filepath.Base(module), 3, ours, forbidigo); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ThreeDotsLabs/watermill"
 	wm "github.com/ThreeDotsLabs/watermill/message"
+	"github.com/ThreeDotsLabs/watermill/pubsub/gochannel"
 	_ "github.com/redpanda-data/benthos/v4/public/components/pure" // the mutation processor
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"golang.org/x/sync/errgroup"
@@ -21,14 +22,18 @@ import (
 
 var payload = make([]byte, 256)
 
-// inProcessSuite passes messages from memory through three header steps to a counter.
+// inProcessSuite passes messages through three header steps to a counter: from each
+// library's own in-memory transport, and from a bare channel, the least that a source can be.
 func inProcessSuite(t *table, _ string) error {
 	for _, n := range []int{1000, 300_000} {
 		through := func(name string, run func(*counter) error) contender {
 			return job(name, nil, func() error { return run(&counter{want: int64(n), full: make(chan struct{})}) })
 		}
-		err := t.compare(fmt.Sprintf("%d messages, 3 steps", n), 5,
-			through("`runtime`", throughRuntime), through("Watermill", throughWatermill), through("Benthos", throughBenthos))
+		input := fmt.Sprintf("%d messages, 3 steps", n)
+		err := errors.Join(
+			t.compare(input, 5, through("`runtime` from `memory`", runtimeFromMemory),
+				through("Watermill from its GoChannel", watermillFromGoChannel), through("Benthos from `generate`", throughBenthos)),
+			t.compare(input, 5, through("`runtime` from a channel", runtimeFromChannel), through("Watermill from a channel", watermillFromChannel)))
 		if err != nil {
 			return err
 		}
@@ -49,10 +54,37 @@ func (c *counter) add(header string) {
 	}
 }
 
-func throughRuntime(c *counter) error {
+func runtimeFromMemory(c *counter) error {
 	var source memory.Queue
+	return throughRuntime(c, source.Receiver(), func() { source.Put(transport.Envelope{Payload: payload}) })
+}
+
+func runtimeFromChannel(c *counter) error {
+	source := make(envelopes, 1024)
+	return throughRuntime(c, source, func() { source <- transport.Envelope{Payload: payload} })
+}
+
+type envelopes chan transport.Envelope
+
+func (c envelopes) Open(ctx context.Context, intake transport.Intake) error {
+	go func() {
+		for e := range c {
+			_ = intake.Deliver(ctx, transport.Delivery{Envelope: e, Ack: func() {}}) // ctx never ends
+		}
+	}()
+	return nil
+}
+
+func (envelopes) Started() <-chan struct{} { return nil }
+
+func (c envelopes) Close(context.Context) error {
+	close(c)
+	return nil
+}
+
+func throughRuntime(c *counter, source transport.Receiver, put func()) error {
 	rt, err := runtime.New(runtime.Config{Logger: slog.New(slog.DiscardHandler)}, runtime.Route{
-		ID: "bench", From: source.Receiver(),
+		ID: "bench", From: source,
 		Steps: []runtime.Step{
 			steps.SetHeader("a", steps.Literal("1")), steps.SetHeader("b", steps.Literal("2")), steps.SetHeader("c", steps.Literal("3")),
 		},
@@ -68,19 +100,32 @@ func throughRuntime(c *counter) error {
 		return err
 	}
 	for range c.want {
-		source.Put(transport.Envelope{Payload: payload})
+		put()
 	}
 	<-c.full
 	return rt.Stop(context.Background())
 }
 
-// channel is the thinnest source that Watermill can have.
 type channel chan *wm.Message
 
 func (c channel) Subscribe(context.Context, string) (<-chan *wm.Message, error) { return c, nil }
 func (channel) Close() error                                                    { return nil }
 
-func throughWatermill(c *counter) error {
+func watermillFromChannel(c *counter) error {
+	source := make(channel, 1024)
+	return throughWatermill(c, source, func(m *wm.Message) error {
+		source <- m
+		return nil
+	}, func() { close(source) })
+}
+
+func watermillFromGoChannel(c *counter) error {
+	// This keeps its order and, with no goroutine waiting for each message, is its faster mode.
+	source := gochannel.NewGoChannel(gochannel.Config{OutputChannelBuffer: 1024, BlockPublishUntilSubscriberAck: true}, watermill.NopLogger{})
+	return throughWatermill(c, source, func(m *wm.Message) error { return source.Publish("in", m) }, func() {})
+}
+
+func throughWatermill(c *counter, source wm.Subscriber, put func(*wm.Message) error, end func()) error {
 	router, err := wm.NewRouter(wm.RouterConfig{}, watermill.NopLogger{})
 	if err != nil {
 		return err
@@ -93,18 +138,20 @@ func throughWatermill(c *counter) error {
 			}
 		})
 	}
-	source := make(channel, 1024)
 	router.AddConsumerHandler("bench", "in", source, func(m *wm.Message) error {
 		c.add(m.Metadata.Get("c"))
 		return nil
 	})
 	var g errgroup.Group
 	g.Go(func() error { return router.Run(context.Background()) })
+	<-router.Running()
 	for range c.want {
-		source <- wm.NewMessage("", payload)
+		if err := put(wm.NewMessage("", payload)); err != nil {
+			return err
+		}
 	}
 	<-c.full
-	close(source)
+	end()
 	return errors.Join(router.Close(), g.Wait())
 }
 

@@ -7,7 +7,8 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
-	"syscall"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/bridgectl/bridgectl/clock"
@@ -27,11 +28,17 @@ type contender struct {
 	run  func() (sample, error)
 }
 
-// command is a program, run in dir, that must exit with the given status.
+// command is a program, run in dir, that must exit with the given status. Its first
+// run, which race does not time, measures its memory through GNU time: a child of
+// this process would be charged with this one's.
 func command(name, dir string, status int, argv ...string) contender {
+	var peak int64
 	return contender{name, func() (sample, error) {
 		var stderr bytes.Buffer
 		cmd := exec.Command(argv[0], argv[1:]...)
+		if peak == 0 {
+			cmd = exec.Command("time", append([]string{"--quiet", "--format", "\n%M"}, argv...)...)
+		}
 		cmd.Dir, cmd.Stderr = dir, &stderr
 		start := clk.Now()
 		err := cmd.Run()
@@ -42,16 +49,14 @@ func command(name, dir string, status int, argv ...string) contender {
 		if got := cmd.ProcessState.ExitCode(); got != status {
 			return sample{}, fmt.Errorf("%v: status %d, want %d\n%.2000s", argv, got, status, &stderr)
 		}
-		return sample{wall, peakOf(cmd)}, nil
+		if peak == 0 {
+			words := strings.Fields(stderr.String())
+			if peak, err = strconv.ParseInt(words[len(words)-1], 10, 64); err != nil {
+				return sample{}, err
+			}
+		}
+		return sample{wall, peak << 10}, nil
 	}}
-}
-
-// peakOf is the peak memory of a command that has ended, as Linux counts it.
-func peakOf(cmd *exec.Cmd) int64 {
-	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
-		return usage.Maxrss << 10
-	}
-	return 0
 }
 
 // race warms each contender up, runs them in turn so that all meet the same
