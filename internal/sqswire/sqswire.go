@@ -4,7 +4,6 @@ package sqswire
 
 import (
 	"bytes"
-	"encoding/base64"
 	"encoding/json"
 	"maps"
 	"net/url"
@@ -91,39 +90,47 @@ func ReadAttribute(name, value string, header func(name, value string)) (id stri
 	return ""
 }
 
+// TID returns the value of a message's TIDHeader, in any letter case, if SQS takes it as a text.
+func TID(e transport.Envelope) (tid string) {
+	for name, value := range e.Headers {
+		if strings.EqualFold(name, TIDHeader) && legal(value) {
+			tid = max(tid, value) // the same one each time, if there are several
+		}
+	}
+	return tid
+}
+
 // A wrapper is a body for a payload that cannot be one. It needs no attribute to
 // be understood, and has the TID where any reader of bodies looks for it.
 type wrapper struct {
-	Base64 string `json:"x-bridge.base64"`
-	TID    string `json:"_tid,omitempty"`
+	Payload []byte `json:"x-bridge.base64"`
+	TID     string `json:"_tid,omitempty"`
 }
 
 var wrapperStart = []byte(`{"x-bridge.base64":"`)
+
+func (w wrapper) String() string {
+	if w.Payload == nil {
+		w.Payload = []byte{} // not null
+	}
+	body, _ := json.Marshal(w) // bytes and a text cannot fail
+	return string(body)
+}
 
 // Body returns a message's payload or, if SQS would refuse that, a wrapper of it.
 func Body(e transport.Envelope) string {
 	if text := string(e.Payload); legal(text) && !bytes.HasPrefix(e.Payload, wrapperStart) {
 		return text
 	}
-	w := wrapper{Base64: base64.StdEncoding.EncodeToString(e.Payload)}
-	for name, value := range e.Headers {
-		if strings.EqualFold(name, TIDHeader) && legal(value) {
-			w.TID = value
-		}
-	}
-	body, _ := json.Marshal(w) // texts cannot fail
-	return string(body)
+	return wrapper{e.Payload, TID(e)}.String()
 }
 
-// ReadBody undoes [Body]. It also returns a wrapper's TID.
+// ReadBody undoes [Body]. It also returns a wrapper's TID. A body that Body would
+// not have written so, such as a wrapper with one more field, is its own payload.
 func ReadBody(body []byte) (payload []byte, tid string) {
 	var w wrapper
-	if !bytes.HasPrefix(body, wrapperStart) || json.Unmarshal(body, &w) != nil {
+	if !bytes.HasPrefix(body, wrapperStart) || json.Unmarshal(body, &w) != nil || w.String() != string(body) {
 		return body, ""
 	}
-	payload, err := base64.StdEncoding.DecodeString(w.Base64)
-	if err != nil {
-		return body, ""
-	}
-	return payload, w.TID
+	return w.Payload, w.TID
 }

@@ -3,6 +3,7 @@ package sqs
 import (
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 	"strconv"
 	"sync"
@@ -10,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/bridgectl/bridgectl/transport"
 )
@@ -110,9 +112,8 @@ func (b *batcher) call(entries []entry) []error {
 
 // refused finds the entry to blame for a whole call, if one is, by sending each alone.
 func (b *batcher) refused(entries []entry, err error) (outcomes []error) {
-	api, ok := errors.AsType[smithy.APIError](err)
 	switch {
-	case !ok || !blamesMessage(api.ErrorCode()):
+	case !blamesContent(err):
 		select {
 		case b.failed <- err:
 		default:
@@ -129,6 +130,15 @@ func (b *batcher) refused(entries []entry, err error) (outcomes []error) {
 		outcomes = append(outcomes, outcome)
 	}
 	return outcomes
+}
+
+// blamesContent reports whether a call failed for what it carried.
+func blamesContent(err error) bool {
+	if reply, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && reply.HTTPStatusCode() == http.StatusRequestEntityTooLarge {
+		return true
+	}
+	api, ok := errors.AsType[smithy.APIError](err)
+	return ok && blamesMessage(api.ErrorCode())
 }
 
 // blamesMessage leaves out what a missing right or a throttle explains, which would dead-letter them all.

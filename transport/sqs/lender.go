@@ -3,6 +3,7 @@ package sqs
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"strconv"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 // A lender is a queue as a [driver.LockingQueue].
 type lender struct {
 	client     *sqs.Client
+	log        *slog.Logger
 	url        string
 	visibility time.Duration
 }
@@ -51,7 +53,11 @@ func (q *lender) Delete(ctx context.Context, done []*types.Message) ([]*types.Me
 	} else if err != nil {
 		return done, err
 	}
-	return worthRetrying(done, out.Failed)
+	again, err := worthRetrying(done, out.Failed)
+	if expired := len(out.Failed) - len(again); expired > 0 {
+		q.log.Warn("SQS refused to delete messages whose visibility had run out, so they will come again", "messages", expired)
+	}
+	return again, err
 }
 
 // worthRetrying leaves out the entries that are our fault: their handles have

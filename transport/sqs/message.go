@@ -18,8 +18,8 @@ import (
 const GroupHeader = "sqs.message-group-id"
 
 func envelopeOf(m *types.Message, queue string) transport.Envelope {
-	e := transport.Envelope{ID: aws.ToString(m.MessageId), Subject: queue, Headers: map[string]string{}}
-	e.Payload, _ = sqswire.ReadBody([]byte(aws.ToString(m.Body)))
+	payload, tid := sqswire.ReadBody([]byte(aws.ToString(m.Body)))
+	e := transport.Envelope{ID: aws.ToString(m.MessageId), Subject: queue, Headers: map[string]string{}, Payload: payload}
 	if group := m.Attributes[string(types.MessageSystemAttributeNameMessageGroupId)]; group != "" {
 		e.Headers[GroupHeader] = group
 	}
@@ -28,6 +28,9 @@ func envelopeOf(m *types.Message, queue string) transport.Envelope {
 		if id := sqswire.ReadAttribute(name, value, func(name, value string) { e.Headers[name] = value }); id != "" {
 			e.ID = id
 		}
+	}
+	if tid != "" && sqswire.TID(e) == "" { // somebody passed on the body alone
+		e.Headers[sqswire.TIDHeader] = tid
 	}
 	return e
 }

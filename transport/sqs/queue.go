@@ -31,13 +31,20 @@ type place struct {
 	region, endpoint, profile string
 }
 
-var queueName = regexp.MustCompile(`^[\w-]{1,80}(\.fifo)?$`)
+var (
+	queueName   = regexp.MustCompile(`^([\w-]{1,80}|[\w-]{1,75}\.fifo)$`)
+	endpointURL = regexp.MustCompile(`^https?://[^/\s]+(/\S*)?$`)
+)
 
 func newPlace(u *url.URL, p *driver.Params) place {
 	if !queueName.MatchString(u.Host) || strings.Trim(u.Path, "/") != "" || u.User != nil {
 		p.Fail(errors.New("want sqs://QUEUE, with the queue's name alone; the region and the credentials come from the environment"))
 	}
-	return place{name: u.Host, account: p.String("account"), region: p.String("region"), endpoint: p.String("endpoint"), profile: p.String("profile")}
+	at := place{name: u.Host, account: p.String("account"), region: p.String("region"), endpoint: p.String("endpoint"), profile: p.String("profile")}
+	if at.endpoint != "" && !endpointURL.MatchString(at.endpoint) {
+		p.Fail(errors.New("the URL parameter endpoint must be a URL such as https://host:port"))
+	}
+	return at
 }
 
 // newClient reads the environment, and connects to nothing.

@@ -58,16 +58,16 @@ func (r *Receiver) Open(ctx context.Context, intake transport.Intake) error {
 	if err != nil {
 		return err
 	}
-	q := &lender{client: client}
+	q := &lender{client: client, log: r.link.Log}
 	keeper := &driver.Keeper[*types.Message]{Queue: q, Link: r.link, Batch: maxEntries, Linger: 200 * time.Millisecond, Timeout: r.timeout}
-	err = r.link.Start(ctx, func(ctx, _ context.Context) error { return r.poll(ctx, q, keeper, intake) }, keeper.Run)
+	err = r.link.Start(ctx, func(ctx, abort context.Context) error { return r.poll(ctx, abort, q, keeper, intake) }, keeper.Run)
 	if err == nil {
 		r.keeper = keeper
 	}
 	return err
 }
 
-func (r *Receiver) poll(ctx context.Context, q *lender, keeper *driver.Keeper[*types.Message], intake transport.Intake) error {
+func (r *Receiver) poll(ctx, abort context.Context, q *lender, keeper *driver.Keeper[*types.Message], intake transport.Intake) error {
 	url, err := r.find(ctx, q.client, r.link, r.timeout)
 	if err != nil {
 		return err
@@ -80,9 +80,15 @@ func (r *Receiver) poll(ctx context.Context, q *lender, keeper *driver.Keeper[*t
 		MessageAttributeNames:       []string{"All"},
 		MessageSystemAttributeNames: []types.MessageSystemAttributeName{types.MessageSystemAttributeNameMessageGroupId},
 	}
+	// A poll that is given up may still take messages, which then stay hidden.
+	// So a stop sees one through if it is short.
+	patience := ctx
+	if r.wait == time.Second {
+		patience = abort
+	}
 	// The first poll does not wait, and so soon proves the right to receive.
 	for first := true; ; first, in.WaitTimeSeconds = false, int32(r.wait.Seconds()) {
-		polling, cancel := r.link.Clock.WithTimeout(ctx, r.wait+r.timeout)
+		polling, cancel := r.link.Clock.WithTimeout(patience, r.wait+r.timeout)
 		out, err := q.client.ReceiveMessage(polling, in)
 		if cancel(); err != nil {
 			return err
