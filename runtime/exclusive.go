@@ -25,17 +25,20 @@ func (r *RouteRunner) SessionManager() *lease.SessionManager { return r.manager 
 func (r *RouteRunner) prepareLease() {
 	cfg, name := r.leaseConfig(), fmt.Sprintf("route %q", r.route.ID)
 	r.manager, r.locator = lease.NewSessionManager(cfg, name), lease.NewLocator(cfg, name)
-	r.manager.Denied = func() {
-		if !r.standingBy.Swap(true) {
-			r.log.Info("standing by")
-			r.rt.changed.Notify()
-		}
+	r.manager.Denied = r.standBy
+}
+
+func (r *RouteRunner) standBy() {
+	if !r.standingBy.Swap(true) {
+		r.log.Info("standing by")
+		r.rt.changed.Notify()
 	}
 }
 
 func (r *RouteRunner) leaseConfig() lease.Config {
 	cfg := &r.rt.cfg
-	return lease.Config{Store: cfg.Store, Holder: r.rt.holder, TTL: cfg.LeaseTTL, Grace: cfg.StopGrace / 2, Clock: cfg.Clock, Logger: r.log}
+	grace := cfg.StopGrace * 2 / 5 // a drainer's last completion and its release both fit
+	return lease.Config{Store: cfg.Store, Holder: r.rt.holder, TTL: cfg.LeaseTTL, Grace: grace, Clock: cfg.Clock, Logger: r.log}
 }
 
 // Forwards reports whether a standby keeps the route's source open, and forwards
@@ -89,13 +92,12 @@ func (r *RouteRunner) stand(ctx context.Context) (*life, error) {
 // own runs the route until it is stopped, and then drains it, or until the term
 // ends, and then does not.
 func (c candidacy) own(running, term context.Context, f store.Fence) error {
-	c.standingBy.Store(false)
-	c.lifecycle.Lock()
-	_, shut := c.gate.state()
-	s, err := c.open(term, f, shut)
-	c.lifecycle.Unlock()
 	defer c.rt.changed.Notify()
-	if err != nil {
+	s, err := c.takeOver(term, f)
+	if errors.Is(err, ErrConsumerStopping) {
+		<-running.Done() // the stop is about to end it
+		return nil
+	} else if err != nil {
 		return err
 	}
 	c.log.Info("became the owner", "token", f.Token)
@@ -113,11 +115,23 @@ func (c candidacy) own(running, term context.Context, f store.Fence) error {
 	c.rt.changed.Notify()
 	if err := s.awaitStop(hurry); running.Err() != nil {
 		c.err = err
-	} else if err != nil {
+	} else if c.standBy(); err != nil {
 		c.log.Warn("did not stop cleanly", "error", err)
 	}
 	if cause := context.Cause(s.ctx); errors.Is(cause, store.ErrFenced) {
 		return cause
 	}
 	return nil
+}
+
+// takeOver opens the route, suspended if the standby was, unless it is stopping.
+func (c candidacy) takeOver(term context.Context, f store.Fence) (*start, error) {
+	c.lifecycle.Lock()
+	defer c.lifecycle.Unlock()
+	_, shut := c.gate.state()
+	if errors.Is(shut, ErrConsumerStopping) {
+		return nil, shut
+	}
+	c.standingBy.Store(false)
+	return c.open(term, f, shut)
 }

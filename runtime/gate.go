@@ -6,9 +6,8 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/bridgectl/bridgectl/transport"
-
 	"github.com/bridgectl/bridgectl/internal/wait"
+	"github.com/bridgectl/bridgectl/transport"
 )
 
 // ErrSuspended refuses a message while its route is suspended.

@@ -353,7 +353,7 @@ func (r *rig) requests() *source {
 // serve begins a request.
 func (r *rig) serve(id string) *call {
 	return r.begin(func() error {
-		return r.route.From.(*source).Serve(r.Context(), func() (transport.Envelope, error) { return transport.Envelope{ID: id}, nil })
+		return r.route.From.(*source).Serve(r.Context(), reading(id))
 	})
 }
 

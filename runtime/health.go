@@ -44,7 +44,7 @@ type RouteHealth struct {
 	Stopped      int64 `json:"stopped"` // by a step
 	Failed       int64 `json:"failed"`  // in a step
 	DeadLettered int64 `json:"dead_lettered"`
-	Retries      int64 `json:"retries"`   // of the steps, or of a batch of sends
+	Retries      int64 `json:"retries"`             // of the steps, or of a batch of sends
 	Forwarded    int64 `json:"forwarded,omitempty"` // to the owner, by a standby
 }
 

@@ -56,7 +56,7 @@ func (s *start) openOutbox(f store.Fence) (stop func()) {
 const outboxWindow = 512
 
 func (s *start) storeReady(ready <-chan *message) {
-	for messages := range batches(ready, outboxWindow) {
+	for messages := range s.batches(ready, outboxWindow, 0) {
 		entries := make([]store.Entry, len(messages))
 		for i, m := range messages {
 			entries[i] = store.Entry{Key: m.key, Envelope: m.Envelope}
@@ -71,13 +71,12 @@ func (s *start) storeReady(ready <-chan *message) {
 func (r *RouteRunner) drainTo(t Target) outbox.Deliver {
 	return func(ctx, abort context.Context, rows []store.Row, done func(store.Row)) {
 		// A stop waits for a send that is under way, and not for a connection.
-		abort, cancel := context.WithCancel(abort)
+		sending, cancel := context.WithCancel(abort)
 		defer cancel()
 		if s, ok := t.Sender.(transport.Session); ok {
 			defer context.AfterFunc(ctx, func() {
-				if !s.Health(ctx).Connected {
-					cancel()
-				}
+				whileConnected(sending, s)
+				cancel()
 			})()
 		}
 		for going := true; going && len(rows) > 0; {
@@ -86,7 +85,7 @@ func (r *RouteRunner) drainTo(t Target) outbox.Deliver {
 				if rows[i].Err != nil {
 					name = store.Unreadable
 				}
-				if going = going && r.concludes(ctx, name, rows[i].Envelope, err); going {
+				if going = going && r.concludes(abort, name, rows[i].Envelope, err); going {
 					done(rows[i])
 				}
 			}
@@ -100,9 +99,19 @@ func (r *RouteRunner) drainTo(t Target) outbox.Deliver {
 			if batch == nil {
 				conclude(0, transport.Permanent(rows[0].Err))
 			} else {
-				r.sendWhile(ctx, abort, t, batch, conclude)
+				r.sendWhile(ctx, sending, t, batch, conclude)
 			}
 			rows = rows[max(len(batch), 1):]
+		}
+	}
+}
+
+// whileConnected returns when a session has no connection, or ctx ends.
+func whileConnected(ctx context.Context, s transport.Session) {
+	for changed := s.Changed(); ctx.Err() == nil && s.Health(ctx).Connected; changed = s.Changed() {
+		select {
+		case <-changed:
+		case <-ctx.Done():
 		}
 	}
 }

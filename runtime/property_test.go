@@ -9,8 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/transport"
+	"github.com/bridgectl/bridgectl/transport/memory"
 )
 
 // Through any failures, stops and restarts, each target gets each message, first
@@ -95,3 +97,67 @@ func firsts(ids []string) string {
 	}
 	return strings.Join(seen, " ")
 }
+
+// Through crashes, stops and a store that fails in every way, whatever two instances
+// have acknowledged reaches each target. An exclusive route keeps its order too.
+func TestNothingAcknowledgedIsLost(t *testing.T) {
+	for seed := range uint64(6) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			withOutbox(t, func(r *rig) { checkOutboxLosesNothing(r, seed) })
+		})
+	}
+}
+
+func checkOutboxLosesNothing(r *rig, seed uint64) {
+	random := rand.New(rand.NewPCG(seed, 0))
+	targets := []*target{{window: 1}, {window: 1 + random.IntN(20)}}
+	r.route.Exclusive, r.route.OutboxDepth = seed%2 == 0, 5+random.IntN(40)
+	boot := func() *rig {
+		p := r.peer()
+		p.route.To = runtime.To(targets[0], targets[1])
+		p.start(uneven)
+		return p
+	}
+	instances, ids := []*rig{boot(), boot()}, numbers(120)
+	methods := []string{"Append", "Claim", "Complete", "Acquire", "Renew", "Release"}
+	for batch := range slices.Chunk(ids, 4) {
+		r.put(batch...)
+		r.pass([]time.Duration{time.Millisecond, time.Second, ttl / 2}[random.IntN(3)])
+		targets[random.IntN(2)].answer([]memory.SenderFunc{nil, slowly(time.Second/4), down}[random.IntN(3)])
+		switch i := random.IntN(2); random.IntN(7) {
+		case 0:
+			instances[i].crash()
+			instances[i] = boot()
+		case 1:
+			r.must(instances[i].stop())
+			instances[i] = boot()
+		case 2:
+			instances[i].link().fail(errStore)
+		case 3:
+			instances[i].link().fail(errUnanswered, methods[random.IntN(len(methods))])
+		case 4:
+			instances[i].link().hang(methods[random.IntN(len(methods))])
+		default:
+			instances[i].link().fail(nil)
+		}
+	}
+	for i := range 2 {
+		instances[i].link().fail(nil)
+		targets[i].answer(nil)
+	}
+	r.finish()
+	ctx, cancel := clock.Real{}.WithTimeout(r.Context(), 10*ttl)
+	defer cancel()
+	r.must(instances[0].rt.WaitQuiescent(ctx, runtime.QuiescentOptions{Outbox: true}))
+
+	for _, to := range targets {
+		got, want := to.accepted.all(), slices.Clone(ids)
+		if !r.route.Exclusive {
+			slices.Sort(got)
+			slices.Sort(want)
+		}
+		equal(r, "first deliveries", firsts(got), firsts(want))
+	}
+}
+
+func down(context.Context, transport.Envelope) error { return errDown }

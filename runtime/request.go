@@ -9,7 +9,6 @@ import (
 
 	"github.com/bridgectl/bridgectl/runtime/outbox"
 	"github.com/bridgectl/bridgectl/runtime/store"
-
 	"github.com/bridgectl/bridgectl/transport"
 )
 

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/bridgectl/bridgectl/runtime/store"
-
 	"github.com/bridgectl/bridgectl/transport"
 )
 

@@ -10,10 +10,9 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/runtime/lease"
 	"github.com/bridgectl/bridgectl/runtime/store"
-
-	"github.com/bridgectl/bridgectl/internal/wait"
 )
 
 // ErrNotRunning is returned for what needs a started route or runtime.
@@ -69,6 +68,12 @@ func newRunner(rt *Runtime, route Route) (*RouteRunner, error) {
 // Start starts a route of a running runtime that was stopped on its own. It
 // first lets a stop that is under way end. ctx does not bound the route's life.
 func (r *RouteRunner) Start(ctx context.Context) error {
+	if r.route.needsStore() && r.rt.runs(r) {
+		// This can take long, so it holds no lock that a Stop needs.
+		if err := r.rt.cfg.Store.Open(ctx); err != nil {
+			return r.named(err)
+		}
+	}
 	for {
 		stopping, err := r.tryStart(ctx)
 		if stopping == nil {
@@ -108,9 +113,6 @@ func (r *RouteRunner) tryStart(ctx context.Context) (stopping <-chan struct{}, e
 
 func (r *RouteRunner) begin(ctx context.Context) (*life, error) {
 	if r.route.needsStore() {
-		if err := r.rt.cfg.Store.Open(ctx); err != nil {
-			return nil, err
-		}
 		r.rt.usesStore.Store(true)
 	}
 	if r.route.Exclusive {

@@ -11,15 +11,16 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/bridgectl/bridgectl/runtime/lease"
-
 	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/internal/wait"
+	"github.com/bridgectl/bridgectl/runtime/forward"
+	"github.com/bridgectl/bridgectl/runtime/lease"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/runtime/store/sqlite"
 )
@@ -89,9 +90,10 @@ func New(cfg Config, routes ...Route) (*Runtime, error) {
 	if cfg.DeadLetters == nil {
 		cfg.DeadLetters = cfg.Store
 	}
-	rt.usesStore.Store(!rt.ownStore)
+	_, missing := os.Stat(DefaultStore) // one that is there may hold the outbox of a route that is gone
+	rt.usesStore.Store(!rt.ownStore || missing == nil)
 	rt.holder = store.Holder{ID: rand.Text(), Address: cfg.Advertise, Secret: rand.Text()}
-	rt.client = &http.Transport{MaxIdleConnsPerHost: defaultMaxInFlight, IdleConnTimeout: time.Minute}
+	rt.client = forward.NewClient(defaultMaxInFlight)
 	cfg.LeaseTTL = cmp.Or(cfg.LeaseTTL, lease.DefaultTTL)
 	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
 	cfg.ShutdownTimeout = cmp.Or(cfg.ShutdownTimeout, DefaultShutdownTimeout)

@@ -7,10 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/runtime/outbox"
 	"github.com/bridgectl/bridgectl/runtime/store"
-
-	"github.com/bridgectl/bridgectl/internal/wait"
 )
 
 // ErrAbandoned is wrapped by the error of a Stop that could not wait for a step

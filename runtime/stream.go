@@ -3,12 +3,10 @@ package runtime
 import (
 	"context"
 	"hash/maphash"
-	"iter"
 	"sync/atomic"
 
 	"github.com/bridgectl/bridgectl/runtime/outbox"
 	"github.com/bridgectl/bridgectl/runtime/store"
-
 	"github.com/bridgectl/bridgectl/transport"
 )
 
@@ -127,43 +125,6 @@ func (s *start) stepReceived(l *lane) {
 	}
 	for _, ready := range l.ready {
 		close(ready)
-	}
-}
-
-// batches yields all that is ready, up to a window at a time, until no more will be.
-func batches(ready <-chan *message, window int) iter.Seq[[]*message] {
-	return func(yield func([]*message) bool) {
-		var messages []*message
-		for m := range ready {
-			messages = append(messages[:0], m)
-			for range min(len(ready), window-1) {
-				messages = append(messages, <-ready)
-			}
-			if !yield(messages) {
-				return
-			}
-			clear(messages) // an idle lane holds on to no payload
-		}
-	}
-}
-
-func (s *start) sendReady(t Target, ready <-chan *message) {
-	var batch []transport.Envelope
-	for messages := range batches(ready, t.Sender.Window()) {
-		batch = batch[:0]
-		for _, m := range messages {
-			batch = append(batch, m.Envelope)
-		}
-		s.send(s.ctx, t, batch, func(i int, err error) {
-			m := messages[i]
-			if !s.concludes(s.ctx, t.Name, m.Envelope, err) {
-				m.abandoned.Store(true)
-			}
-			if m.targetsLeft.Add(-1) == 0 {
-				s.settle(m, !m.abandoned.Load())
-			}
-		})
-		clear(batch)
 	}
 }
 

@@ -33,12 +33,29 @@ func renewOnce(ctx context.Context, clk clock.Clock, ttl time.Duration, renew fu
 	backoff := Backoff{Min: ttl / 100, Max: ttl / 10}
 	for failures := 1; ctx.Err() == nil; failures++ {
 		began = clk.Now()
-		attempt, cancel := clk.WithTimeout(ctx, ttl/4) // so that one that hangs leaves time for another
-		err = renew(attempt)
-		if cancel(); err == nil || errors.Is(err, ErrLost) {
+		// One that hangs must leave time for another.
+		if err = within(ctx, clk, ttl/4, renew); err == nil || errors.Is(err, ErrLost) {
 			return began, err
 		}
 		_ = backoff.Wait(ctx, clk, failures) // the loop's condition sees why it ended
 	}
 	return began, fmt.Errorf("not renewed in time: %w", cmp.Or(err, ctx.Err()))
+}
+
+// within gives up on f at a deadline, whether f heeds it or not. After a cancellation
+// it waits, so that a renewal does not cross with the release that comes next.
+func within(ctx context.Context, clk clock.Clock, d time.Duration, f func(context.Context) error) error {
+	ctx, cancel := clk.WithTimeout(ctx, d)
+	defer cancel()
+	done := make(chan error, 1)
+	go func() { done <- f(ctx) }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+	}
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return <-done
+	}
+	return ctx.Err()
 }

@@ -14,9 +14,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/transport"
@@ -35,6 +37,19 @@ func sealer(secret string) cipher.AEAD {
 	block, _ := aes.NewCipher(key[:])              // it fails only on a key of another size,
 	aead, _ := cipher.NewGCMWithRandomNonce(block) // and this on another cipher
 	return aead
+}
+
+// connectTimeout ends an attempt on an owner that keeps its lease and cannot be reached.
+const connectTimeout = 5 * time.Second
+
+// NewClient returns a client for [Send], which keeps so many connections to an owner and uses no proxy.
+func NewClient(connections int) *http.Transport {
+	return &http.Transport{
+		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
+		TLSHandshakeTimeout: connectTimeout,
+		MaxIdleConnsPerHost: connections,
+		IdleConnTimeout:     time.Minute,
+	}
 }
 
 // maxAnswer is how much of an owner's refusal is passed on.

@@ -98,10 +98,15 @@ func (m *SessionManager) Run(ctx context.Context, preempt bool, job Job) {
 	}
 }
 
+// acquire outlasts ctx by the grace: a lease that is granted unbeknown would not be released.
 func (m *SessionManager) acquire(ctx context.Context, preempt bool) (store.Lease, error) {
-	ctx, cancel := m.Clock.WithTimeout(ctx, m.TTL/2)
+	asking, cancel := m.Clock.WithTimeout(context.WithoutCancel(ctx), m.TTL/2)
 	defer cancel()
-	return m.Store.Acquire(ctx, m.name, m.Holder, m.TTL, preempt)
+	defer context.AfterFunc(ctx, func() {
+		_ = clock.Wait(asking, m.Clock, m.Grace) // it is cut short once there is an answer
+		cancel()
+	})()
+	return m.Store.Acquire(asking, m.name, m.Holder, m.TTL, preempt)
 }
 
 // hold does the job, and returns why the lease was given up, unless that was ctx.
@@ -139,7 +144,7 @@ func (m *SessionManager) renew(ctx context.Context, f store.Fence) error {
 	err := m.Store.Renew(ctx, f, m.TTL)
 	if errors.Is(err, store.ErrFenced) {
 		return fmt.Errorf("%w: %w", wait.ErrLost, err)
-	} else if err == nil {
+	} else if err == nil && ctx.Err() == nil { // a late one may follow a step-down
 		wait.Push(m.events, Event{Kind: Renewed, Token: f.Token})
 	}
 	return err

@@ -11,9 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/bridgectl/bridgectl/runtime/forward"
-
 	"github.com/bridgectl/bridgectl/runtime"
+	"github.com/bridgectl/bridgectl/runtime/forward"
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
