@@ -34,7 +34,7 @@ const commands = {
   // Ends every lock of a source now.
   expire: (path) => sources.get(path).expireAll(),
   // Cuts every connection. Locks outlast it.
-  drop: () => sockets.forEach((socket) => socket.destroy()),
+  drop: () => sockets.forEach((socket) => socket.destroy(new Error('dropped'))), // rhea hears only of errors
   // Stops reading, on present and later connections.
   silence() {
     silent = true;

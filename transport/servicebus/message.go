@@ -3,8 +3,10 @@ package servicebus
 import (
 	"bytes"
 	"cmp"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/messaging/azservicebus"
@@ -29,19 +31,23 @@ const (
 )
 
 func envelopeOf(m *azservicebus.ReceivedMessage, entity string) transport.Envelope {
-	e := transport.Envelope{ID: m.MessageID, Subject: entity, Headers: map[string]string{}, Payload: payloadOf(m.RawAMQPMessage.Body)}
+	e := transport.Envelope{Subject: entity, Headers: map[string]string{}, Payload: payloadOf(m.RawAMQPMessage.Body)}
+	var correlationID string
+	if p := m.RawAMQPMessage.Properties; p != nil { // the SDK keeps only IDs that are strings
+		e.ID, correlationID = idOf(p.MessageID), idOf(p.CorrelationID)
+	}
 	if m.Subject != nil {
 		e.Subject = *m.Subject
 	}
 	for name, value := range m.ApplicationProperties {
 		if name == transport.IDHeader {
-			e.ID = driver.Text(value)
+			e.ID = cmp.Or(idOf(value), e.ID)
 		} else {
 			e.Headers[name] = driver.Text(value)
 		}
 	}
 	for name, value := range map[string]*string{
-		transport.CorrelationHeader: m.CorrelationID, ContentTypeHeader: m.ContentType, ReplyToHeader: m.ReplyTo, SessionHeader: m.SessionID,
+		transport.CorrelationHeader: &correlationID, ContentTypeHeader: m.ContentType, ReplyToHeader: m.ReplyTo, SessionHeader: m.SessionID,
 	} {
 		if value != nil && *value != "" {
 			e.Headers[name] = *value
@@ -53,13 +59,22 @@ func envelopeOf(m *azservicebus.ReceivedMessage, entity string) transport.Envelo
 	return e
 }
 
+// idOf returns an ID as a text, which is in hexadecimal if it would not be UTF-8.
+func idOf(v driver.Value) string {
+	id := driver.Text(v)
+	if !utf8.ValidString(id) {
+		return hex.EncodeToString([]byte(id))
+	}
+	return id
+}
+
 // payloadOf also reads the kinds of body for which the SDK's Body is empty.
 func payloadOf(body azservicebus.AMQPAnnotatedMessageBody) []byte {
 	switch {
 	case body.Value != nil:
 		return []byte(driver.Text(body.Value))
 	case body.Sequence != nil:
-		return []byte(driver.Text(body.Sequence))
+		return []byte(driver.Text(slices.Concat(body.Sequence...)))
 	}
 	return bytes.Join(body.Data, nil)
 }
@@ -72,12 +87,12 @@ func messageOf(e transport.Envelope) (*azservicebus.Message, error) {
 	size := len(e.ID) + len(e.Subject)
 	for name, value := range e.Headers {
 		if size += len(name) + len(value) + 10; len(name)+len(value) > maxProperty || !utf8.ValidString(name) || !utf8.ValidString(value) {
-			return nil, fmt.Errorf("Service Bus cannot carry the header %.80q: it is over %d bytes, or not UTF-8", name, maxProperty) //nolint:staticcheck // a name
+			return nil, fmt.Errorf("the header %.80q is over %d bytes, or not UTF-8", name, maxProperty)
 		}
 		switch short := value != "" && len(value) <= maxID; {
 		case short && name == transport.CorrelationHeader:
 			m.CorrelationID = &value
-		case short && name == ContentTypeHeader:
+		case short && name == ContentTypeHeader && utf8.RuneCountInString(value) == len(value): // which must be ASCII
 			m.ContentType = &value
 		case short && name == ReplyToHeader:
 			m.ReplyTo = &value

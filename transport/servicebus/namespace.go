@@ -9,10 +9,10 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 	"github.com/Azure/azure-sdk-for-go/sdk/messaging/azservicebus"
 
 	"github.com/bridgectl/bridgectl/transport/driver"
@@ -23,63 +23,97 @@ const ConnectionStringVariable = "SERVICEBUS_CONNECTION_STRING"
 
 // A namespace is what a receiver's and a sender's URL have in common.
 type namespace struct {
-	host                 string
-	entity, subscription string // a queue, or a topic with or without a subscription
-	connectionString     string // or "" for Azure's default chain of credentials
-	tls                  *tls.Config
-	timeout              time.Duration
+	host             string
+	entity           string // the path of a queue, a topic or a subscription
+	connectionString string // or "" for Azure's default chain of credentials
+	emulator         bool   // which has no TLS
+	tls              *tls.Config
+	timeout          time.Duration
 }
 
 var (
-	subscriptionPath = regexp.MustCompile(`^(.+)/(?i:subscriptions)/([^/]+)$`)
-	endpointHost     = regexp.MustCompile(`(?i)(?:^|;)\s*Endpoint=sb://([^/;]+)`)
+	// Neither can hold the @ that follows a key with a slash in it.
+	entityPath = regexp.MustCompile(`^[\w.~$-]+(/[\w.~$-]+)*$`)
+	hostName   = regexp.MustCompile(`^[\w.:\[\]-]*$`)
+
+	subscriptionPart = regexp.MustCompile(`/(?i:subscriptions)/`)
 )
 
+const subscriptions = "/Subscriptions/"
+
 func newNamespace(u *url.URL, p *driver.Params) namespace {
-	n := namespace{host: u.Host, entity: strings.Trim(u.Path, "/"), tls: p.ClientTLS(), timeout: p.Duration("timeout", time.Minute)}
-	if m := subscriptionPath.FindStringSubmatch(n.entity); m != nil {
-		n.entity, n.subscription = m[1], m[2]
+	n := namespace{
+		host:     u.Host,
+		entity:   subscriptionPart.ReplaceAllString(strings.Trim(u.Path, "/"), subscriptions),
+		emulator: p.Bool("emulator", false),
+		tls:      p.ClientTLS(),
+		timeout:  p.Duration("timeout", time.Minute),
 	}
 	if n.host != "" && !strings.ContainsAny(n.host, ".:") && n.host != "localhost" {
 		n.host += ".servicebus.windows.net"
 	}
-	emulator, fromEnvironment := p.Bool("emulator", false), strings.TrimSpace(os.Getenv(ConnectionStringVariable))
-	switch m := endpointHost.FindStringSubmatch(fromEnvironment); {
-	case n.entity == "":
-		p.Fail(errors.New("want servicebus://NAMESPACE/QUEUE, /TOPIC or /TOPIC/subscriptions/NAME"))
-	case u.User != nil && n.host != "":
-		key, _ := u.User.Password()
-		if key == "" || strings.Contains(u.User.Username()+key+n.host, ";") {
-			p.Fail(errors.New("the URL's user and password must be the name and the value of a shared access key"))
-		}
-		n.connectionString = fmt.Sprintf("Endpoint=sb://%s/;SharedAccessKeyName=%s;SharedAccessKey=%s;UseDevelopmentEmulator=%t", n.host, u.User.Username(), key, emulator)
-	case m != nil && (n.host == "" || strings.EqualFold(n.host, m[1])):
-		n.host, n.connectionString = cmp.Or(n.host, m[1]), fromEnvironment
-	case n.host == "":
-		p.Fail(errors.New("the URL has no namespace, and " + ConnectionStringVariable + " names none"))
-	case emulator:
-		p.Fail(errors.New("an emulator needs a key's name and value in the URL"))
+	var err error
+	switch {
+	case !entityPath.MatchString(n.entity) || !hostName.MatchString(n.host) || u.Fragment != "":
+		err = errors.New("want servicebus://NAMESPACE/QUEUE, /TOPIC or /TOPIC/subscriptions/NAME; in a key, write / as %2F")
+	case u.User != nil:
+		err = n.useKey(u.User)
+	default:
+		err = n.useEnvironment()
+	}
+	if err != nil {
+		p.Fail(err)
+	}
+	if n.emulator && (n.tls.RootCAs != nil || n.tls.Certificates != nil) {
+		p.Fail(errors.New("an emulator has no TLS, so it takes no ca, cert or key"))
 	}
 	return n
 }
 
-// newClient connects to nothing yet. The SDK mends a broken link only between
-// retries, and pauses are the link's business, so retries follow at once.
-func (n namespace) newClient(retries int32) (*azservicebus.Client, error) {
-	options := &azservicebus.ClientOptions{
-		ApplicationID: "bridgectl", TLSConfig: n.tls.Clone(),
-		RetryOptions: azservicebus.RetryOptions{MaxRetries: cmp.Or(retries, -1), RetryDelay: -1},
+func (n *namespace) useKey(user *url.Userinfo) error {
+	key, _ := user.Password()
+	if n.host == "" || user.Username() == "" || key == "" || strings.Contains(user.Username()+key, ";") {
+		return errors.New("want the name and the value of a shared access key, as in servicebus://NAME:KEY@NAMESPACE/QUEUE")
 	}
-	if n.connectionString != "" {
-		client, err := azservicebus.NewClientFromConnectionString(n.connectionString, options)
-		if err != nil {
-			return nil, errors.New("the connection string is not valid") // the SDK's error may quote it
+	n.connectionString = fmt.Sprintf("Endpoint=sb://%s/;SharedAccessKeyName=%s;SharedAccessKey=%s;UseDevelopmentEmulator=%t", n.host, user.Username(), key, n.emulator)
+	return nil
+}
+
+// useEnvironment takes the connection string, unless it is another namespace's.
+func (n *namespace) useEnvironment() error {
+	text := strings.TrimSpace(os.Getenv(ConnectionStringVariable))
+	// The SDK's error may quote the string.
+	if _, err := azservicebus.NewClientFromConnectionString(text, nil); text != "" && err != nil {
+		return errors.New(ConnectionStringVariable + " is not of the form Endpoint=sb://HOST/;SharedAccessKeyName=NAME;SharedAccessKey=KEY")
+	}
+	endpoint, err := url.Parse(field(text, "Endpoint"))
+	applies := text != "" && err == nil && strings.EqualFold(cmp.Or(n.host, endpoint.Host), endpoint.Host)
+	emulator, _ := strconv.ParseBool(field(text, "UseDevelopmentEmulator")) // false if it is absent
+	switch {
+	case n.emulator && (!applies || !emulator):
+		return errors.New("an emulator needs a key's name and value in the URL")
+	case applies:
+		n.host, n.connectionString, n.emulator = endpoint.Host, text, emulator
+	case n.host == "":
+		return errors.New("the URL has no namespace, and " + ConnectionStringVariable + " is not set")
+	}
+	return nil
+}
+
+// field reads a connection string as the SDK does.
+func field(connectionString, name string) (value string) {
+	for part := range strings.SplitSeq(connectionString, ";") {
+		if key, text, _ := strings.Cut(part, "="); strings.EqualFold(key, name) {
+			value = text
 		}
-		return client, nil
 	}
-	credential, err := azidentity.NewDefaultAzureCredential(nil)
-	if err != nil {
-		return nil, err
+	return value
+}
+
+func (n namespace) address() string {
+	port := "5671"
+	if n.emulator {
+		port = "5672"
 	}
-	return azservicebus.NewClient(n.host, credential, options)
+	return driver.HostPort(&url.URL{Host: n.host}, port)
 }

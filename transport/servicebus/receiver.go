@@ -3,6 +3,7 @@ package servicebus
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"sync"
 	"time"
@@ -14,8 +15,6 @@ import (
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
-type message = *azservicebus.ReceivedMessage
-
 // A Receiver takes messages in peek-lock mode, and renews each lock for as long as it holds the message.
 type Receiver struct {
 	transport.Session
@@ -23,18 +22,28 @@ type Receiver struct {
 	prefetch int
 
 	link    *driver.Link
+	current driver.Slot[*source]
+	work    driver.Background // which outlasts a connection, as locks do
 	started wait.Latch
-	client  *azservicebus.Client
-	keeper  *driver.Keeper[message]
+	keeper  *driver.Keeper[*message]
+}
+
+// A source is a receiver's links on one connection.
+type source struct {
+	*conn
+	taker *azservicebus.Receiver
+	// manager asks for no messages, and renews and settles those of any link by their tokens.
+	manager *azservicebus.Receiver
 }
 
 // NewReceiver returns a receiver of the queue or the subscription that u names.
-// Its parameters are a sender's, and prefetch.
+// Its parameters are prefetch, timeout, emulator, ca, cert and key.
 func NewReceiver(u *url.URL, opts driver.Options) (*Receiver, error) {
 	p := driver.NewParams(u.RawQuery)
 	r := &Receiver{namespace: newNamespace(u, p), prefetch: p.Int("prefetch", 32, 1, 1000)}
 	r.link = driver.NewLink(r.host, opts)
 	r.Session = r.link
+	r.keeper = &driver.Keeper[*message]{Queue: lender{&r.current, r.link.Log}, Link: r.link, Batch: r.prefetch, Timeout: r.timeout}
 	return r, p.Err()
 }
 
@@ -43,113 +52,105 @@ func (*Receiver) Consumes() bool { return true }
 
 // Open implements [transport.Receiver].
 func (r *Receiver) Open(ctx context.Context, intake transport.Intake) error {
-	// One client serves until Close, since a lock can be renewed over a later connection.
-	client, err := r.newClient(1)
+	err := r.link.Start(ctx, func(ctx, _ context.Context) error {
+		return serve(ctx, r.namespace, r.link, &r.current, newSource, r.entity)
+	})
 	if err != nil {
 		return err
 	}
-	var q lender
-	if r.subscription == "" {
-		q.Receiver, err = client.NewReceiverForQueue(r.entity, nil)
-	} else {
-		q.Receiver, err = client.NewReceiverForSubscription(r.entity, r.subscription, nil)
-	}
-	keeper := &driver.Keeper[message]{Queue: q, Link: r.link, Batch: r.prefetch, Timeout: r.timeout}
-	if err == nil {
-		err = r.link.Start(ctx, func(ctx, _ context.Context) error { return r.receive(ctx, q, keeper, intake) }, keeper.Run)
-	}
-	if err != nil {
-		return errors.Join(err, client.Close(ctx))
-	}
-	r.client, r.keeper = client, keeper
-	return nil
+	return r.work.Start(ctx, func(ctx context.Context) {
+		var deleting sync.WaitGroup
+		deleting.Go(func() { r.keeper.Run(ctx) })
+		r.receive(ctx, intake)
+		deleting.Wait()
+	})
 }
 
-func (r *Receiver) receive(ctx context.Context, q lender, keeper *driver.Keeper[message], intake transport.Intake) error {
+func newSource(ctx context.Context, c *conn) (s *source, err error) {
+	// To the SDK a subscription is a queue with a longer path.
+	s = &source{conn: c}
+	if s.taker, err = c.client.NewReceiverForQueue(c.entity, nil); err != nil {
+		return nil, err
+	}
+	if s.manager, err = c.client.NewReceiverForQueue(c.entity, nil); err != nil {
+		return nil, err
+	}
 	// The SDK connects on first use, and a peek is the one use that answers on an empty queue.
-	peeking, cancel := r.link.Clock.WithTimeout(ctx, r.timeout)
-	_, err := q.PeekMessages(peeking, 1, nil)
-	if cancel(); err != nil {
-		return err
+	_, err = read(func() ([]*azservicebus.ReceivedMessage, error) { return s.manager.PeekMessages(ctx, 1, nil) })
+	if err != nil && !errors.Is(err, errUnreadable) {
+		return nil, err
 	}
-	r.link.Up(r.entity)
-	r.started.Set(true)
-	for {
-		messages, err := q.ReceiveMessages(ctx, r.prefetch, nil)
+	return s, nil
+}
+
+func (r *Receiver) receive(ctx context.Context, intake transport.Intake) {
+	for ctx.Err() == nil {
+		s, err := live(ctx, &r.current)
 		if err != nil {
-			return err
-		} else if len(messages) == 0 {
-			return errors.New("the link broke") // the SDK reports that as no messages
+			return
 		}
-		err = keeper.Lend(ctx, intake, messages, r.lockOf(messages[0]), func(m message) transport.Delivery {
-			return transport.Delivery{Envelope: envelopeOf(m, r.entity)}
-		})
-		if err != nil {
-			return err
+		r.started.Set(true)
+		if messages := s.take(ctx, r.prefetch); len(messages) > 0 {
+			ttl := lockPeriod(messages[0].LockedUntil, r.link.Clock.Now())
+			_ = r.keeper.Lend(ctx, intake, messages, ttl, r.deliveryOf) // the loop's condition sees why it ended
 		}
 	}
 }
 
-// The bounds on what a lock is taken to last, whatever the two clocks say.
-const (
-	shortestLock = time.Second
-	longestLock  = 5 * time.Minute
-)
+func (r *Receiver) deliveryOf(m *message) transport.Delivery {
+	return transport.Delivery{Envelope: envelopeOf(m.ReceivedMessage, r.entity)}
+}
 
-func (r *Receiver) lockOf(m message) time.Duration {
-	if m.LockedUntil == nil {
-		return time.Minute
+// take waits for up to n messages. It returns none if ctx or the connection ends.
+func (s *source) take(ctx context.Context, n int) (messages []*message) {
+	received, err := read(func() ([]*azservicebus.ReceivedMessage, error) { return s.taker.ReceiveMessages(ctx, n, nil) })
+	if err == nil && len(received) == 0 {
+		err = errors.New("the link broke") // the SDK reports that as no messages
 	}
-	return min(max(m.LockedUntil.Sub(r.link.Clock.Now()), shortestLock), longestLock)
+	if err != nil && ctx.Err() == nil {
+		s.fail(err)
+	}
+	for _, m := range received {
+		messages = append(messages, &message{m, s})
+	}
+	return messages
+}
+
+var errUnreadable = errors.New("the SDK cannot read a message")
+
+// read survives the SDK's panic at a property of a type that it does not expect,
+// such as a DeadLetterReason that is a number, which any producer can set.
+func read(f func() ([]*azservicebus.ReceivedMessage, error)) (_ []*azservicebus.ReceivedMessage, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v", errUnreadable, cause)
+		}
+	}()
+	return f()
+}
+
+// lockPeriod is what a new lock is taken to last. Its end is by the service's
+// clock, which may differ from ours, so this errs on the short side.
+func lockPeriod(until *time.Time, now time.Time) time.Duration {
+	if until == nil || until.Sub(now) < time.Second/2 {
+		return 5 * time.Second
+	}
+	return min(until.Sub(now), time.Minute)
 }
 
 // Started implements [transport.Receiver].
 func (r *Receiver) Started() <-chan struct{} { return r.started.Done() }
 
-// Close abandons what is not acknowledged.
+// Close abandons what is not acknowledged. It does not wait for a connection to do so.
 func (r *Receiver) Close(ctx context.Context) error {
+	r.work.Stop(ctx, func() { r.link.Stop(ctx) })
+	settling, cancel := r.link.Clock.WithTimeout(ctx, r.timeout)
+	defer cancel()
+	if r.Health(ctx).Err != nil {
+		cancel()
+	}
+	r.keeper.Close(settling)
 	r.link.Stop(ctx)
-	if r.started.Set(false); r.client != nil {
-		r.keeper.Close(ctx)
-		_ = r.client.Close(ctx) // nothing is left to lose
-		r.client = nil
-	}
+	r.started.Set(false)
 	return nil
-}
-
-// A lender is a receiver as a [driver.LockingQueue].
-type lender struct{ *azservicebus.Receiver }
-
-func (q lender) Renew(ctx context.Context, held []message) error {
-	_, err := each(held, func(m message) error {
-		own := *m // the SDK writes to it, with no lock
-		return q.RenewMessageLock(ctx, &own, nil)
-	})
-	return err
-}
-
-func (q lender) Delete(ctx context.Context, done []message) ([]message, error) {
-	return each(done, func(m message) error { return q.CompleteMessage(ctx, m, nil) })
-}
-
-func (q lender) Release(ctx context.Context, held []message) error {
-	_, err := each(held, func(m message) error { return q.AbandonMessage(ctx, m, nil) })
-	return err
-}
-
-// each settles messages side by side, since each takes a round trip, and returns
-// those that failed. One whose lock is lost is past help, and will come again.
-func each(messages []message, settle func(message) error) (failed []message, last error) {
-	errs := make([]error, len(messages))
-	var calls sync.WaitGroup
-	for i, m := range messages {
-		calls.Go(func() { errs[i] = settle(m) })
-	}
-	calls.Wait()
-	for i, err := range errs {
-		if coded, ok := errors.AsType[*azservicebus.Error](err); err != nil && (!ok || coded.Code != azservicebus.CodeLockLost) {
-			failed, last = append(failed, messages[i]), err
-		}
-	}
-	return failed, last
 }

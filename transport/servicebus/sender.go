@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/messaging/azservicebus"
+	"github.com/Azure/go-amqp"
 
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
@@ -20,13 +21,13 @@ type Sender struct {
 	batch int
 
 	link    *driver.Link
-	current driver.Slot[*conn]
+	current driver.Slot[*target]
 }
 
-// A conn is a sender's link, until a call fails.
-type conn struct {
-	*azservicebus.Sender
-	fail context.CancelCauseFunc
+// A target is a sender's link on one connection.
+type target struct {
+	*conn
+	sender *azservicebus.Sender
 }
 
 // NewSender returns a sender to the queue or the topic that u names. Its parameters
@@ -34,7 +35,7 @@ type conn struct {
 func NewSender(u *url.URL, opts driver.Options) (*Sender, error) {
 	p := driver.NewParams(u.RawQuery)
 	s := &Sender{namespace: newNamespace(u, p), batch: p.Int("batch", 100, 1, 100)}
-	if s.subscription != "" {
+	if strings.Contains(s.entity, subscriptions) {
 		p.Fail(errors.New("a target is a queue or a topic, not a subscription"))
 	}
 	s.link = driver.NewLink(s.host, opts)
@@ -43,54 +44,29 @@ func NewSender(u *url.URL, opts driver.Options) (*Sender, error) {
 }
 
 // Open implements [transport.Sender].
-func (s *Sender) Open(ctx context.Context) error { return s.link.Start(ctx, s.run) }
+func (s *Sender) Open(ctx context.Context) error {
+	return s.link.Start(ctx, func(ctx, _ context.Context) error {
+		return serve(ctx, s.namespace, s.link, &s.current, newTarget)
+	})
+}
 
-func (s *Sender) run(ctx, abort context.Context) error {
-	client, err := s.newClient(0)
+func newTarget(ctx context.Context, c *conn) (*target, error) {
+	sender, err := c.client.NewSender(c.entity, nil)
 	if err != nil {
-		return err
-	}
-	defer func() {
-		closing, cancel := s.link.Clock.WithTimeout(abort, s.timeout)
-		defer cancel()
-		_ = client.Close(closing) // nothing is left to lose
-	}()
-	sender, err := client.NewSender(s.entity, nil)
-	if err != nil {
-		return err
+		return nil, err
 	}
 	// The SDK connects on first use, and to size a batch is a use.
-	connecting, cancel := s.link.Clock.WithTimeout(ctx, s.timeout)
-	_, err = sender.NewMessageBatch(connecting, nil)
-	if cancel(); err != nil {
-		return err
-	}
-	life, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	defer s.current.Fill(&conn{sender, fail})()
-	s.link.Up()
-	<-life.Done()
-	return context.Cause(life)
+	_, err = sender.NewMessageBatch(ctx, nil)
+	return &target{c, sender}, err
 }
 
 // Send implements [transport.Sender].
 func (s *Sender) Send(ctx context.Context, batch []transport.Envelope) []error {
-	c, err := s.current.Await(ctx)
+	t, err := live(ctx, &s.current)
 	if err != nil {
 		return transport.FailFrom(nil, len(batch), 0, err)
 	}
-	return driver.SendInParts(batch, messageOf, sameSession, func(part []*azservicebus.Message) (outcomes []error) {
-		for len(outcomes) < len(part) {
-			n, err := s.sendSome(ctx, c, part[len(outcomes):])
-			if err != nil && !transport.IsPermanent(err) {
-				if n = len(part) - len(outcomes); ctx.Err() == nil {
-					c.fail(err)
-				}
-			}
-			outcomes = append(outcomes, slices.Repeat([]error{err}, n)...)
-		}
-		return outcomes
-	})
+	return driver.SendInParts(batch, messageOf, sameSession, func(part []*azservicebus.Message) []error { return t.send(ctx, part) })
 }
 
 // sameSession keeps a batch to one session, as a partitioned entity demands.
@@ -99,28 +75,63 @@ func sameSession(part []*azservicebus.Message, next *azservicebus.Message) bool 
 	return a == b || a != nil && b != nil && *a == *b
 }
 
+// send returns an outcome for each message.
+func (t *target) send(ctx context.Context, messages []*azservicebus.Message) (outcomes []error) {
+	for most := len(messages); len(messages) > 0; {
+		n, err := t.sendSome(ctx, messages[:min(most, len(messages))])
+		switch {
+		case n > 1 && (isUnfit(err) || rejection(err) == amqp.ErrCondNotAllowed):
+			most = 1 // to find which message it was, or because the entity takes no such batch
+			continue
+		case isUnfit(err):
+			err = transport.Permanent(err)
+		case err != nil:
+			if n > 0 {
+				t.fail(err) // the link may be in the middle of a transfer
+			}
+			n = len(messages)
+		}
+		outcomes, messages = append(outcomes, slices.Repeat([]error{err}, n)...), messages[n:]
+	}
+	return outcomes
+}
+
 // sendSome sends the first n messages, as many as fit in a batch, which succeeds or fails as a whole.
-func (s *Sender) sendSome(ctx context.Context, c *conn, messages []*azservicebus.Message) (n int, err error) {
+func (t *target) sendSome(ctx context.Context, messages []*azservicebus.Message) (n int, err error) {
 	if err := ctx.Err(); err != nil {
 		return 0, err
 	}
-	ctx, cancel := s.link.Clock.WithTimeout(ctx, s.timeout)
-	defer cancel()
-	batch, err := c.NewMessageBatch(ctx, nil)
-	if err != nil {
-		return 0, err
+	err = t.call(ctx, func(ctx context.Context) error {
+		n = 1
+		batch, err := t.sender.NewMessageBatch(ctx, nil)
+		if err != nil {
+			return err
+		}
+		if batch.AddMessage(messages[0], nil) != nil { // a message may be larger than a batch can be
+			return t.sender.SendMessage(ctx, messages[0], nil)
+		}
+		for n < len(messages) && batch.AddMessage(messages[n], nil) == nil {
+			n++
+		}
+		return t.sender.SendMessageBatch(ctx, batch, nil)
+	})
+	return n, err
+}
+
+// isUnfit reports whether an error blames what was sent.
+func isUnfit(err error) bool {
+	return errors.Is(err, azservicebus.ErrMessageTooLarge) || rejection(err) == amqp.ErrCondMessageSizeExceeded ||
+		// The SDK calls argument-error and argument-out-of-range a lost connection, and shows only their text.
+		hasCode(err, azservicebus.CodeConnectionLost) && strings.Contains(err.Error(), "Condition: com.microsoft:argument-")
+}
+
+// rejection is why a transfer was rejected. Why a link ended may be another message's fault.
+func rejection(err error) amqp.ErrCond {
+	_, detached := errors.AsType[*amqp.LinkError](err)
+	if rejected, ok := errors.AsType[*amqp.Error](err); ok && !detached {
+		return rejected.Condition
 	}
-	for n < len(messages) && batch.AddMessage(messages[n], nil) == nil {
-		n++
-	}
-	if n > 1 {
-		return n, c.SendMessageBatch(ctx, batch, nil)
-	}
-	// A message alone may be larger than a batch can be.
-	if err = c.SendMessage(ctx, messages[0], nil); errors.Is(err, azservicebus.ErrMessageTooLarge) {
-		err = transport.Permanent(err)
-	}
-	return 1, err
+	return ""
 }
 
 // Window implements [transport.Sender].
@@ -135,5 +146,5 @@ func (s *Sender) Close(ctx context.Context) error {
 // Feeds implements [transport.Feeder]. A topic does not count, since a subscription's rules may keep a message out.
 func (s *Sender) Feeds(from transport.Receiver) func(subject string) bool {
 	r, ok := from.(*Receiver)
-	return driver.FeedsIf(ok && r.subscription == "" && strings.EqualFold(r.host+"/"+r.entity, s.host+"/"+s.entity))
+	return driver.FeedsIf(ok && driver.SameAddress(r.address(), s.address()) && strings.EqualFold(r.entity, s.entity))
 }

@@ -1,0 +1,86 @@
+package servicebus
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/messaging/azservicebus"
+
+	"github.com/bridgectl/bridgectl/transport"
+	"github.com/bridgectl/bridgectl/transport/driver"
+)
+
+// arrival is a message as the SDK hands it to a receiver.
+func arrival(m *azservicebus.Message) *azservicebus.ReceivedMessage {
+	properties := &azservicebus.AMQPAnnotatedMessageProperties{MessageID: *m.MessageID}
+	if m.CorrelationID != nil {
+		properties.CorrelationID = *m.CorrelationID
+	}
+	return &azservicebus.ReceivedMessage{
+		Subject: m.Subject, ContentType: m.ContentType, ReplyTo: m.ReplyTo, SessionID: m.SessionID, ApplicationProperties: m.ApplicationProperties,
+		RawAMQPMessage: &azservicebus.AMQPAnnotatedMessage{Properties: properties, Body: azservicebus.AMQPAnnotatedMessageBody{Data: [][]byte{m.Body}}},
+	}
+}
+
+func TestRoundTrip(t *testing.T) {
+	long := strings.Repeat("x", maxID+1)
+	for name, c := range map[string]struct {
+		id         string
+		headers    map[string]string
+		properties int // the application's
+		keepsID    bool
+	}{
+		"Plain":           {"a", map[string]string{"region": "eu", "empty": ""}, 2, true},
+		"OwnProperties":   {"a", map[string]string{transport.CorrelationHeader: "c", ContentTypeHeader: "text/plain", ReplyToHeader: "r", SessionHeader: "s"}, 0, true},
+		"UnfitProperties": {"a", map[string]string{transport.CorrelationHeader: long, ContentTypeHeader: "ü", ReplyToHeader: ""}, 3, true},
+		"LongID":          {long, map[string]string{}, 1, false},
+		"SharedID":        {"c", map[string]string{transport.CorrelationHeader: "c"}, 1, false},
+	} {
+		e := transport.Envelope{ID: c.id, Subject: "created", Headers: c.headers, Payload: []byte{0, 255}}
+		m, err := messageOf(e)
+		if err != nil {
+			t.Fatal(name, err)
+		}
+		if len(m.ApplicationProperties) != c.properties || (*m.MessageID == e.ID) != c.keepsID {
+			t.Errorf("%s: the ID is %q, and the properties are %v", name, *m.MessageID, m.ApplicationProperties)
+		}
+		if got := envelopeOf(arrival(m), "orders"); !reflect.DeepEqual(got, e) {
+			t.Errorf("%s: got %q; want %q", name, got, e)
+		}
+	}
+}
+
+func TestBareMessage(t *testing.T) {
+	m := arrival(&azservicebus.Message{MessageID: new(""), ApplicationProperties: map[string]driver.Value{"n": int64(7), "at": time.Unix(0, 0)}})
+	a, b := envelopeOf(m, "orders"), envelopeOf(m, "orders")
+	if a.ID == b.ID || a.Subject != "orders" || !reflect.DeepEqual(a.Headers, map[string]string{"n": "7", "at": "1970-01-01T00:00:00Z"}) {
+		t.Errorf("got %q and %q", a, b)
+	}
+}
+
+func TestWhatCannotBeCarried(t *testing.T) {
+	large := strings.Repeat("x", 31<<10)
+	for name, e := range map[string]transport.Envelope{
+		"BinaryName":    {Headers: map[string]string{"\xff": ""}},
+		"BinaryValue":   {Headers: map[string]string{"a": "\xff"}},
+		"BinaryID":      {ID: "\xff"},
+		"BinarySubject": {Subject: "\xff"},
+		"LargeHeader":   {Headers: map[string]string{"a": strings.Repeat("x", maxProperty)}},
+		"LargeHeaders":  {Headers: map[string]string{"a": large, "b": large}},
+	} {
+		if _, err := messageOf(e); err == nil {
+			t.Errorf("%s was accepted", name)
+		}
+	}
+}
+
+func TestLockPeriodAllowsForAWrongClock(t *testing.T) {
+	now := time.Unix(0, 0)
+	for left, want := range map[time.Duration]time.Duration{30 * time.Second: 30 * time.Second, time.Hour: time.Minute, -time.Hour: 5 * time.Second} {
+		if got := lockPeriod(new(now.Add(left)), now); got != want {
+			t.Errorf("with %v left, got %v; want %v", left, got, want)
+		}
+	}
+}
