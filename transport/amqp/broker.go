@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -66,14 +67,19 @@ func newBroker(u *url.URL, p *driver.Params) broker {
 		p.Fail(errors.New("the URL has no host"))
 	case b.queue == "" && b.exchange == "":
 		p.Fail(errors.New("the URL names no queue and no exchange; write amqp://host/QUEUE, or add ?exchange=NAME"))
-	case max(len(b.queue), len(b.exchange), len(b.vhost)) > maxName:
-		p.Fail(fmt.Errorf("a name in the URL is over %d bytes", maxName))
 	case b.declare != "" && b.declare != "classic" && b.declare != "quorum":
 		p.Fail(errors.New("the URL parameter declare must be classic or quorum"))
 	case b.heartbeat < time.Second:
 		p.Fail(errors.New("the URL parameter heartbeat must be at least 1s"))
 	}
 	return b
+}
+
+// checkNames refuses a name that the library would cut short.
+func (b *broker) checkNames(p *driver.Params, keys ...string) {
+	if slices.ContainsFunc(append([]string{b.queue, b.exchange, b.vhost}, keys...), func(name string) bool { return len(name) > maxName }) {
+		p.Fail(fmt.Errorf("a name or a routing key is over %d bytes", maxName))
+	}
 }
 
 // A conn is one connection to a broker. The library's calls take no context, so

@@ -1,7 +1,9 @@
 package amqp
 
 import (
+	"errors"
 	"fmt"
+	"math/big"
 	"strconv"
 
 	"github.com/google/uuid"
@@ -31,10 +33,13 @@ var properties = []struct {
 func envelopeOf(d *amqp.Delivery) transport.Envelope {
 	e := transport.Envelope{ID: d.MessageId, Subject: d.RoutingKey, Payload: d.Body, Headers: make(map[string]string, len(d.Headers))}
 	for name, value := range d.Headers {
-		if name == transport.IDHeader && e.ID == "" {
-			e.ID = driver.Text(value)
-		} else {
-			e.Headers[name] = driver.Text(value)
+		switch {
+		case name == transport.IDHeader && e.ID == "":
+			e.ID = text(value)
+		case name == "CC": // which no target could take as a text
+			e.Headers["amqp.cc"] = text(value)
+		case name != "x-delivery-count": // which is about this queue, and not the message
+			e.Headers[name] = text(value)
 		}
 	}
 	for _, p := range properties {
@@ -49,6 +54,15 @@ func envelopeOf(d *amqp.Delivery) transport.Envelope {
 		e.ID = uuid.NewString()
 	}
 	return e
+}
+
+func text(value driver.Value) string {
+	d, ok := value.(amqp.Decimal)
+	if !ok {
+		return driver.Text(value)
+	}
+	unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(d.Scale)), nil)
+	return new(big.Rat).SetFrac(big.NewInt(int64(d.Value)), unit).FloatString(int(d.Scale))
 }
 
 // A publication is a message with its routing key.
@@ -78,6 +92,9 @@ func publicationOf(e transport.Envelope, key string, frameSize int) (*publicatio
 			p.Headers[name], size = value, size+len(name)+len(value)+6
 		}
 	}
+	if p.ReplyTo == "amq.rabbitmq.reply-to" {
+		return nil, errors.New("RabbitMQ takes the reply-to amq.rabbitmq.reply-to only from a client that waits for the reply")
+	}
 	if p.MessageId = e.ID; len(e.ID) > maxName {
 		p.MessageId, p.Headers[transport.IDHeader] = "", e.ID
 	}
@@ -91,7 +108,7 @@ func publicationOf(e transport.Envelope, key string, frameSize int) (*publicatio
 func (p *publication) setProperty(name, value string) bool {
 	if name == PriorityHeader {
 		priority, err := strconv.ParseUint(value, 10, 8)
-		if err == nil && priority > 0 {
+		if err == nil && value[0] != '0' {
 			p.Priority = uint8(priority)
 		}
 		return p.Priority > 0

@@ -2,10 +2,12 @@ package amqp
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
@@ -17,7 +19,11 @@ import (
 type publisher struct {
 	*conn
 	s    *Sender
-	idle chan *channel // nil stands for one that is not open yet
+	busy chan struct{} // has an entry for each channel in use
+	idle chan *channel
+	// proven is the size of a payload that the broker has taken. A larger one goes
+	// alone, since a broker that finds it too large fails all that is unconfirmed.
+	proven atomic.Int64
 }
 
 type channel struct {
@@ -29,36 +35,24 @@ type channel struct {
 const maxChannels = 32
 
 func newPublisher(s *Sender, c *conn) *publisher {
-	p := &publisher{conn: c, s: s, idle: make(chan *channel, max(min(maxChannels, c.Config.ChannelMax), 1))}
-	for range cap(p.idle) {
-		p.idle <- nil
-	}
-	return p
+	n := min(maxChannels, c.Config.ChannelMax)
+	return &publisher{conn: c, s: s, busy: make(chan struct{}, n), idle: make(chan *channel, n)}
 }
+
+func (p *publisher) isProven(pub *publication) bool { return int64(len(pub.Body)) <= p.proven.Load() }
 
 // publish returns an outcome for each message. The library's calls can block and
 // take no context, so they have a goroutine, which the timeout bounds.
 func (p *publisher) publish(ctx context.Context, group []*publication) []error {
-	var ch *channel
 	select {
-	case ch = <-p.idle:
+	case p.busy <- struct{}{}:
 	case <-ctx.Done():
 		return all(group, context.Cause(ctx))
 	}
 	done := make(chan []error, 1)
 	go func() {
-		late := p.s.link.Clock.AfterFunc(p.s.timeout, func() { p.end(fmt.Errorf("no confirm came within %s", p.s.timeout)) })
-		defer late.Stop()
-		defer func() { p.idle <- ch }()
-		var err error
-		if ch == nil || ch.IsClosed() {
-			ch, err = p.openChannel()
-		}
-		if err = errors.Join(err, ctx.Err()); err != nil {
-			done <- all(group, err)
-		} else {
-			done <- p.confirm(ch, group)
-		}
+		defer func() { <-p.busy }()
+		done <- p.attempt(ctx, group)
 	}()
 	select {
 	case outcomes := <-done:
@@ -68,7 +62,41 @@ func (p *publisher) publish(ctx context.Context, group []*publication) []error {
 	}
 }
 
+// attempt gives up on the connection once nothing has moved for the timeout. A
+// group as a whole may take longer, as large messages on a slow line do.
+func (p *publisher) attempt(ctx context.Context, group []*publication) []error {
+	late := p.s.link.Clock.AfterFunc(p.s.timeout, func() { p.end(fmt.Errorf("no confirm came within %s", p.s.timeout)) })
+	defer late.Stop()
+	ch, err := p.takeChannel()
+	if err != nil {
+		p.end(err)
+		return all(group, context.Cause(p.life))
+	}
+	defer func() { p.idle <- ch }()
+	if ctx.Err() != nil {
+		return all(group, context.Cause(ctx))
+	}
+	outcomes := p.confirm(ch, group, func() { late.Reset(p.s.timeout) })
+	if outcomes[0] == nil && !p.isProven(group[0]) {
+		p.proven.Store(int64(len(group[0].Body)))
+	}
+	return outcomes
+}
+
 func all(group []*publication, err error) []error { return slices.Repeat([]error{err}, len(group)) }
+
+func (p *publisher) takeChannel() (*channel, error) {
+	for {
+		select {
+		case ch := <-p.idle:
+			if !ch.IsClosed() {
+				return ch, nil
+			}
+		default:
+			return p.openChannel()
+		}
+	}
+}
 
 func (p *publisher) openChannel() (*channel, error) {
 	ch, err := p.Channel()
@@ -85,25 +113,30 @@ func (p *publisher) openChannel() (*channel, error) {
 
 var errNacked = errors.New("the broker did not take the message; is its queue full?")
 
-func (p *publisher) confirm(ch *channel, group []*publication) []error {
-	var confirms []*amqp.DeferredConfirmation
+func (p *publisher) confirm(ch *channel, group []*publication, moved func()) []error {
+	confirms := make([]*amqp.DeferredConfirmation, 0, len(group))
 	err := p.socket.corked(func() {
 		for _, pub := range group {
 			confirm, err := ch.PublishWithDeferredConfirm(p.s.exchange, pub.key, true, false, pub.Publishing)
 			if err != nil {
+				if !ch.IsClosed() {
+					p.end(err)
+				}
 				return
 			}
 			confirms = append(confirms, confirm)
+			moved()
 		}
 	})
 	if err != nil {
 		p.end(err)
 	}
-	outcomes := all(group, errNacked)
+	outcomes := all(group, cmp.Or(context.Cause(p.life), errNacked))
 	for i, confirm := range confirms {
 		if confirm.Wait() {
 			outcomes[i] = nil
 		}
+		moved()
 	}
 	if ch.IsClosed() {
 		why := p.whyClosed(ch, len(group))

@@ -43,6 +43,7 @@ func NewReceiver(u *url.URL, opts driver.Options) (*Receiver, error) {
 	if r.queue == "" && !opts.Ephemeral {
 		r.queue, r.declare = "bridgectl."+cmp.Or(opts.Route, r.exchange), cmp.Or(r.declare, "classic")
 	}
+	r.checkNames(p, r.keys...)
 	r.link = driver.NewLink(r.address, opts)
 	r.Session = r.link
 	return r, p.Err()

@@ -6,7 +6,8 @@ import (
 	"errors"
 	"net/url"
 	"slices"
-	"sync/atomic"
+	"strings"
+	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
@@ -22,9 +23,6 @@ type Sender struct {
 
 	link    *driver.Link
 	current driver.Slot[*publisher]
-	// proven is the largest payload that the broker has taken. A larger one goes
-	// alone, since a broker that finds it too large fails all that is unconfirmed.
-	proven atomic.Int64
 }
 
 // NewSender returns a sender to the queue that u names or, with the parameter
@@ -37,6 +35,7 @@ func NewSender(u *url.URL, opts driver.Options) (*Sender, error) {
 		p.Fail(errors.New("a target is either a queue, with or without declare, or an exchange, with or without routing_key"))
 	}
 	s.key = cmp.Or(s.key, s.queue)
+	s.checkNames(p, s.key)
 	s.link = driver.NewLink(s.address, opts)
 	s.Session = s.link
 	return s, p.Err()
@@ -57,7 +56,6 @@ func (s *Sender) run(ctx, abort context.Context) error {
 		return err
 	}
 	defer c.end(nil)
-	s.proven.Store(surelyTaken)
 	defer s.current.Fill(newPublisher(s, c))()
 	s.link.Up()
 	for blocks := c.NotifyBlocked(make(chan amqp.Blocking, 1)); ; {
@@ -69,15 +67,17 @@ func (s *Sender) run(ctx, abort context.Context) error {
 				s.link.Log.Warn("the broker takes no messages for now", "reason", block.Reason)
 			}
 		case <-ctx.Done():
-			return nil // with nothing owed to the broker, and one that blocks would not answer a goodbye
+			defer s.link.Clock.AfterFunc(farewell, func() { c.end(nil) }).Stop()
+			return c.Close()
 		case <-c.life.Done():
 			return context.Cause(c.life)
 		}
 	}
 }
 
-// surelyTaken is a size that no broker refuses.
-const surelyTaken = 4 << 10
+// farewell is how long a goodbye may take. Nothing is owed to the broker by then,
+// and one that is short of memory does not answer.
+const farewell = time.Second
 
 // Send implements [transport.Sender].
 func (s *Sender) Send(ctx context.Context, batch []transport.Envelope) []error {
@@ -85,19 +85,12 @@ func (s *Sender) Send(ctx context.Context, batch []transport.Envelope) []error {
 	if err != nil {
 		return transport.FailFrom(nil, len(batch), 0, err)
 	}
-	unproven := func(pub *publication) bool { return int64(len(pub.Body)) > s.proven.Load() }
 	return driver.SendInParts(batch,
 		func(e transport.Envelope) (*publication, error) {
 			return publicationOf(e, cmp.Or(s.key, e.Subject), p.Config.FrameSize)
 		},
-		func(group []*publication, next *publication) bool { return !unproven(group[0]) && !unproven(next) },
-		func(group []*publication) []error {
-			outcomes := p.publish(ctx, group)
-			if outcomes[0] == nil && unproven(group[0]) {
-				s.proven.Store(int64(len(group[0].Body)))
-			}
-			return outcomes
-		})
+		func(group []*publication, next *publication) bool { return p.isProven(group[0]) && p.isProven(next) },
+		func(group []*publication) []error { return p.publish(ctx, group) })
 }
 
 const window = 512
@@ -111,16 +104,32 @@ func (s *Sender) Close(ctx context.Context) error {
 	return nil
 }
 
-// Feeds implements [transport.Feeder]. It knows of no binding but the receiver's own, to every key or to this one.
+// Feeds implements [transport.Feeder]. It knows of no binding but the receiver's
+// own, and takes the exchange for one of the type topic.
 func (s *Sender) Feeds(from transport.Receiver) func(subject string) bool {
 	r, ok := from.(*Receiver)
-	switch {
-	case !ok || !driver.SameAddress(r.address, s.address) || r.vhost != s.vhost:
+	if !ok || !driver.SameAddress(r.address, s.address) || r.vhost != s.vhost {
 		return nil
+	}
+	bound := func(key string) bool {
+		return slices.ContainsFunc(r.keys, func(binding string) bool { return matches(strings.Split(binding, "."), strings.Split(key, ".")) })
+	}
+	switch {
 	case s.queue != "" || r.exchange != s.exchange:
 		return driver.FeedsIf(s.queue != "" && r.queue == s.queue)
 	case s.key != "" || slices.Contains(r.keys, "#"):
-		return driver.FeedsIf(slices.Contains(r.keys, "#") || slices.Contains(r.keys, s.key))
+		return driver.FeedsIf(bound(s.key))
 	}
-	return func(subject string) bool { return subject != "" && slices.Contains(r.keys, subject) }
+	return func(subject string) bool { return subject != "" && bound(subject) }
+}
+
+// matches reports whether a key fits a binding, in which * is one word and # any number of them.
+func matches(binding, key []string) bool {
+	switch {
+	case len(binding) == 0:
+		return len(key) == 0
+	case binding[0] == "#":
+		return matches(binding[1:], key) || len(key) > 0 && matches(binding, key[1:])
+	}
+	return len(key) > 0 && (binding[0] == "*" || binding[0] == key[0]) && matches(binding[1:], key[1:])
 }

@@ -1,0 +1,25 @@
+package amqp_test
+
+import (
+	"fmt"
+	"log"
+	"net/url"
+
+	"github.com/bridgectl/bridgectl/transport/amqp"
+	"github.com/bridgectl/bridgectl/transport/driver"
+)
+
+// A sender can tell, without a connection, which messages would come back through a receiver.
+func Example() {
+	from, err := amqp.NewReceiver(&url.URL{Scheme: "amqp", Host: "localhost", RawQuery: "exchange=shop&routing_key=orders.*"}, driver.Options{Route: "orders"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	to, err := amqp.NewSender(&url.URL{Scheme: "amqp", Host: "localhost", RawQuery: "exchange=shop"}, driver.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	comesBack := to.Feeds(from)
+	fmt.Println(comesBack("orders.created"), comesBack("invoices.created"))
+	// Output: true false
+}
