@@ -41,6 +41,7 @@ var layout = []row{
 	{"runtime/forward", "runtime/store transport transport/driver"},
 	{"runtime/outbox", "runtime/lease runtime/store transport internal/wait clock"},
 	{"runtime/lease", "runtime/store internal/wait clock"},
+	{"runtime/store/storetest", "runtime/store transport internal/wait clock"},
 	{"runtime/store/postgres", "runtime/store/... internal/wait clock"},
 	{"runtime/store/sqlite", "runtime/store/... clock"},
 	{"runtime/store/internal/sqlstore", "runtime/store internal/wait"},

@@ -5,6 +5,7 @@ package integration
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -12,12 +13,14 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/runtime/store/postgres"
+	"github.com/bridgectl/bridgectl/runtime/store/storetest"
 )
 
 // A postgresServer is a real PostgreSQL on a free loopback port, until the test ends.
@@ -152,4 +155,103 @@ func postgresStore(t *testing.T, url string) store.Store {
 	s := orFatal(postgres.New(url, clock.Real{}))(t)
 	t.Cleanup(func() { s.Close() })
 	return s
+}
+
+func TestPostgresStoreConforms(t *testing.T) {
+	storetest.Run(t, startPostgres(t).database, postgresStore)
+}
+
+func TestPostgresStoreOpensEveryVersion(t *testing.T) {
+	p := startPostgres(t)
+	for _, fixture := range orFatal(os.ReadDir("testdata/store"))(t) {
+		storetest.CheckFilled(t, postgresStore(t, p.restore(t, fixture.Name())))
+	}
+}
+
+// restore makes a database from a fixture.
+func (p *postgresServer) restore(t *testing.T, fixture string) (url string) {
+	t.Helper()
+	url = p.database(t)
+	execSQL(t, url, string(orFatal(os.ReadFile("testdata/store/"+fixture))(t)))
+	return url
+}
+
+func (p *postgresServer) dump(t *testing.T, url string) string {
+	t.Helper()
+	return string(orFatal(p.command("pg_dump", "--inserts", "--no-owner", "--restrict-key=fixed", url).Output())(t))
+}
+
+func TestPostgresStoreIsRefusedAndLeftUntouched(t *testing.T) {
+	p := startPostgres(t)
+	for script, want := range map[string]string{
+		"UPDATE bridgectl_schema SET version = 99":        "use a newer bridgectl",
+		"DELETE FROM bridgectl_schema":                    "it is damaged",
+		"DROP TABLE bridgectl_schema, bridgectl_outbox":   "it is damaged",
+		"DROP TABLE bridgectl_keys":                       "it is damaged",
+		"ALTER TABLE bridgectl_leases DROP COLUMN secret": "it is damaged",
+		"DROP SCHEMA public CASCADE; CREATE SCHEMA public; CREATE TABLE bridgectl_outbox (theirs text)": "it is damaged",
+	} {
+		url := p.restore(t, "v1.sql")
+		execSQL(t, url, script)
+		before := p.dump(t, url)
+		if _, err := postgresStore(t, url).Swap(t.Context(), nil, store.Letter{}); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %q", script, err, want)
+		}
+		if p.dump(t, url) != before {
+			t.Errorf("%s: the store was changed", script)
+		}
+	}
+}
+
+func TestPostgresStoreKeepsItsPasswordOutOfErrors(t *testing.T) {
+	p := startPostgres(t)
+	url := p.url("postgres")
+	check := func(url, want string) {
+		t.Helper()
+		if text := fmt.Sprint(postgresStore(t, url).Open(t.Context())); !strings.Contains(text, want) || strings.Contains(text, postgresPassword) {
+			t.Errorf("got %s, want %q and no password", text, want)
+		}
+	}
+	check(url+"&password=not-"+postgresPassword, "authentication failed")
+	check(p.url("none"), "does not exist")
+	check(url+"&typo=1", "typo")
+	p.stop()
+	check(url, "refused")
+}
+
+func TestPostgresStoresInTwoSchemasAreApart(t *testing.T) {
+	url := startPostgres(t).restore(t, "v1.sql")
+	execSQL(t, url, "CREATE SCHEMA other")
+	storetest.Fill(t, postgresStore(t, url+"&search_path=other"))
+	storetest.CheckFilled(t, postgresStore(t, url+"&search_path=other"))
+	storetest.CheckFilled(t, postgresStore(t, url))
+}
+
+func TestPostgresStoreOutlastsACrash(t *testing.T) {
+	p := startPostgres(t)
+	url := p.database(t)
+	s := postgresStore(t, url)
+	storetest.Fill(t, s)
+	ctx, cancel := clock.Real{}.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	p.crash()
+	if _, err := s.Backlogs(ctx); err == nil {
+		t.Fatal("a server that is down answered")
+	}
+	p.start(t)
+
+	// The first report may be the one that follows a new connection.
+	other := postgresStore(t, url)
+	for range 2 {
+		released := s.Changed(store.Released, "job")
+		if err := other.Release(ctx, store.Fence{Name: "job"}); err != nil {
+			t.Fatal(err)
+		}
+		select {
+		case <-released:
+		case <-ctx.Done():
+			t.Fatal("the store did not listen again")
+		}
+	}
+	storetest.CheckFilled(t, s)
 }

@@ -28,7 +28,7 @@ type Query struct {
 	Route string
 	IDs   []int64
 	After int64 // only letters with a higher ID
-	Limit int
+	Limit int   // if above zero
 }
 
 // DeadLetters keeps letters.

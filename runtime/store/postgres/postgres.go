@@ -42,7 +42,7 @@ const maxConnections = 8
 // made, if need be, in the first schema of the search path.
 func New(url string, clk clock.Clock) (store.Store, error) {
 	config, err := pgx.ParseConfig(url)
-	if err != nil {
+	if err != nil || ambiguous(url) {
 		return nil, errors.New("the store's URL is not valid for PostgreSQL, or names a file that cannot be read; in a password, write special characters as %XX")
 	}
 	for name, value := range settings {
@@ -68,6 +68,13 @@ func New(url string, clk clock.Clock) (store.Store, error) {
 		})
 		return d, nil
 	})}, nil
+}
+
+// ambiguous reports whether part of a password could be read as a host or a
+// database, and so be sent there and shown in errors.
+func ambiguous(url string) bool {
+	_, rest, _ := strings.Cut(url, "://")
+	return strings.ContainsAny(rest[:max(strings.LastIndex(rest, "@"), 0)], "@/?#")
 }
 
 // listen passes on the changes of other processes until its connection breaks,

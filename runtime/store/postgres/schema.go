@@ -3,7 +3,10 @@ package postgres
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
+
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/bridgectl/bridgectl/runtime/store/internal/sqlstore"
 )
@@ -63,13 +66,14 @@ func migrate(ctx context.Context, tx *sql.Tx) error {
 		exists  bool
 		version int
 	)
-	const anyTable = `SELECT count(*) > 0 FROM pg_tables WHERE schemaname = current_schema() AND tablename IN ('bridgectl_schema', 'bridgectl_outbox')`
+	const anyTable = `SELECT count(*) > 0 FROM pg_tables WHERE schemaname = current_schema() AND tablename IN
+		('bridgectl_schema', 'bridgectl_letters', 'bridgectl_queues', 'bridgectl_outbox', 'bridgectl_keys', 'bridgectl_leases')`
 	if err := tx.QueryRowContext(ctx, anyTable).Scan(&exists); err != nil {
 		return err
 	}
 	if exists {
 		if err := tx.QueryRowContext(ctx, `SELECT version FROM bridgectl_schema`).Scan(&version); err != nil {
-			return fmt.Errorf("it is damaged: it has no version: %w", err)
+			return diagnose(fmt.Errorf("it has no version: %w", err))
 		}
 	}
 	if err := sqlstore.CheckVersion(version, len(migrations)); err != nil {
@@ -80,5 +84,14 @@ func migrate(ctx context.Context, tx *sql.Tx) error {
 			return err
 		}
 	}
-	return sqlstore.CheckTables(ctx, tx)
+	return diagnose(sqlstore.CheckTables(ctx, tx))
+}
+
+// diagnose tells what is missing from a store apart from a lost connection or a lack of rights.
+func diagnose(err error) error {
+	const undefinedTable, undefinedColumn = "42P01", "42703"
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok && (e.Code == undefinedTable || e.Code == undefinedColumn) || errors.Is(err, sql.ErrNoRows) {
+		return sqlstore.Damaged(err)
+	}
+	return err
 }

@@ -40,12 +40,15 @@ func (d *dialect) Transact(ctx context.Context, durable bool, f func(context.Con
 // ForUpdate is empty, since a transaction has the whole file.
 func (*dialect) ForUpdate() string { return "" }
 
+// ForKeyShare is empty for the same reason.
+func (*dialect) ForKeyShare() string { return "" }
+
 // Now is the machine's time, which all who can open the file share.
 func (*dialect) Now(context.Context, sqlstore.Querier) (time.Time, error) {
 	return clock.Real{}.Now(), nil
 }
 
-func (*dialect) Insert(ctx context.Context, tx *sql.Tx, queue, position int64, rows []sqlstore.Row) error {
+func (*dialect) Insert(ctx context.Context, tx *sql.Tx, queue, position int64, rows []sqlstore.Row, _ string) error {
 	addRow, err := tx.PrepareContext(ctx, `INSERT INTO bridgectl_outbox (position, time, message) VALUES (?, ?, ?)`)
 	if err != nil {
 		return err
@@ -65,7 +68,8 @@ func (*dialect) Insert(ctx context.Context, tx *sql.Tx, queue, position int64, r
 			return err
 		}
 	}
-	return nil
+	_, err = tx.ExecContext(ctx, `UPDATE bridgectl_queues SET last = ? WHERE id = ?`, position-1, queue)
+	return err
 }
 
 func (*dialect) Stored(ctx context.Context, tx *sql.Tx, queue, after int64, keys [][]byte) (*sql.Rows, error) {

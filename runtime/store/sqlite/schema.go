@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 
+	"modernc.org/sqlite"
+	lib "modernc.org/sqlite/lib"
+
 	"github.com/bridgectl/bridgectl/runtime/store/internal/sqlstore"
 )
 
@@ -55,27 +58,23 @@ var migrations = []string{
 }
 
 // migrate writes nothing until it has found the file to be a sound store.
-func (d *dialect) migrate(ctx context.Context) error {
+func (d *dialect) migrate(ctx context.Context, f *file) error {
 	version, err := versionOf(ctx, d.reader)
+	if err == nil {
+		err = d.checkPages(ctx, f)
+	}
 	if err != nil {
 		return err
 	}
-	var verdict string
-	if err := d.reader.QueryRowContext(ctx, `PRAGMA quick_check(1)`).Scan(&verdict); err != nil {
-		return fmt.Errorf("it is damaged: %w", err)
-	} else if verdict != "ok" {
-		return fmt.Errorf("it is damaged: %s", verdict)
-	}
 	if version < len(migrations) {
 		err = d.Transact(ctx, true, upgrade)
-	}
-	if err == nil {
+	} else {
 		err = sqlstore.CheckTables(ctx, d.reader)
 	}
-	if err == nil {
-		_, err = d.writer.ExecContext(ctx, `PRAGMA journal_mode = WAL`)
+	if err != nil {
+		return err
 	}
-	return err
+	return d.useLog(ctx)
 }
 
 func versionOf(ctx context.Context, q sqlstore.Querier) (version int, err error) {
@@ -84,10 +83,25 @@ func versionOf(ctx context.Context, q sqlstore.Querier) (version int, err error)
 	if err := q.QueryRowContext(ctx, identity).Scan(&application, &version, &tables); err != nil {
 		return 0, err
 	}
-	if application != applicationID && (tables > 0 || version != 0) || version < 0 {
+	blank := application == 0 && version == 0 && tables == 0
+	if !blank && (application != applicationID || version < 1) {
 		return 0, errors.New("this database is not a bridgectl store")
 	}
 	return version, sqlstore.CheckVersion(version, len(migrations))
+}
+
+func (d *dialect) checkPages(ctx context.Context, f *file) error {
+	var (
+		verdict  string
+		pageSize int64
+	)
+	if err := d.reader.QueryRowContext(ctx, `SELECT quick_check, page_size FROM pragma_quick_check, pragma_page_size`).Scan(&verdict, &pageSize); err != nil {
+		return err
+	}
+	if verdict != "ok" {
+		return sqlstore.Damaged(errors.New(verdict))
+	}
+	return f.checkSize(pageSize)
 }
 
 func upgrade(ctx context.Context, tx *sql.Tx) error {
@@ -96,5 +110,39 @@ func upgrade(ctx context.Context, tx *sql.Tx) error {
 		mark := fmt.Sprintf("; PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, version+1)
 		_, err = tx.ExecContext(ctx, migrations[version]+mark)
 	}
+	if err != nil {
+		return err
+	}
+	return sqlstore.CheckTables(ctx, tx)
+}
+
+// useLog turns the write-ahead log on. SQLite does not wait for another writer to
+// do that, so an empty transaction does.
+func (d *dialect) useLog(ctx context.Context) error {
+	for {
+		_, err := d.writer.ExecContext(ctx, `PRAGMA journal_mode = WAL`)
+		if codeOf(err) != lib.SQLITE_BUSY {
+			return err
+		}
+		if err := d.Transact(ctx, false, func(context.Context, *sql.Tx) error { return nil }); err != nil {
+			return err
+		}
+	}
+}
+
+// diagnose tells a damaged file apart from one that is locked or out of reach.
+func diagnose(err error) error {
+	switch codeOf(err) {
+	case lib.SQLITE_CORRUPT, lib.SQLITE_NOTADB, lib.SQLITE_ERROR: // the last is for a missing table or column
+		return sqlstore.Damaged(err)
+	}
 	return err
+}
+
+// codeOf returns SQLite's primary result code, or 0.
+func codeOf(err error) int {
+	if e, ok := errors.AsType[*sqlite.Error](err); ok {
+		return e.Code() & 0xff
+	}
+	return 0
 }

@@ -6,55 +6,48 @@ import (
 	"database/sql"
 	"errors"
 	"net/url"
-	"os"
 	"path/filepath"
-
-	_ "modernc.org/sqlite" // the driver
 
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/runtime/store/internal/sqlstore"
 )
 
-type file struct{ *sqlstore.Store }
+type database struct{ *sqlstore.Store }
 
-func (file) Local() bool { return true }
+func (database) Local() bool { return true }
 
 // New returns the store at path. The file is made, if need be, when it is first used.
 func New(path string) store.Store {
-	return file{sqlstore.New(path, func(ctx context.Context, _ *sqlstore.Topics) (sqlstore.Dialect, error) {
-		d, err := connect(path)
+	return database{sqlstore.New(path, func(ctx context.Context, _ *sqlstore.Topics) (sqlstore.Dialect, error) {
+		f, err := findFile(path)
 		if err != nil {
 			return nil, err
 		}
-		if err := d.migrate(ctx); err != nil {
-			return nil, errors.Join(err, d.Close())
+		d, err := connect(f)
+		if err != nil {
+			return nil, err
+		}
+		if err := d.migrate(ctx, f); err != nil {
+			return nil, errors.Join(diagnose(err), d.Close())
 		}
 		return d, nil
 	})}
 }
 
 const (
-	settings = "_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_size_limit(16777216)"
+	// Without fullfsync, a commit on macOS goes no further than the drive's cache.
+	settings = "_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_size_limit(16777216)&_pragma=fullfsync(1)"
 	readers  = 2
 )
 
-func connect(path string) (*dialect, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	// SQLite would let everyone read the messages.
-	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
-	if err == nil {
-		err = f.Close()
-	}
-	if err != nil && !errors.Is(err, os.ErrExist) {
-		return nil, err
-	}
-	dsn := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: settings}
-	d := new(dialect)
+func connect(f *file) (d *dialect, err error) {
+	dsn := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(f.path), RawQuery: settings}
+	d = new(dialect)
 	if d.writer, err = sql.Open("sqlite", dsn.String()); err != nil {
 		return nil, err
+	}
+	if f.hadLog {
+		dsn.RawQuery += "&mode=ro" // or else to close a refused store would merge the log into it
 	}
 	if d.reader, err = sql.Open("sqlite", dsn.String()); err != nil {
 		return nil, errors.Join(err, d.writer.Close())

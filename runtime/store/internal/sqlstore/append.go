@@ -2,6 +2,7 @@ package sqlstore
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/bridgectl/bridgectl/runtime/store"
@@ -9,15 +10,19 @@ import (
 
 // Append implements [store.Outbox].
 func (s *Store) Append(ctx context.Context, a store.Appending) (taken int, err error) {
+	if len(a.Targets) == 0 {
+		return 0, errors.New("an append needs a target")
+	}
+	targets := slices.Compact(slices.Sorted(slices.Values(a.Targets))) // in order, so that no two appends wait for each other
 	err = s.transact(ctx, true, func(ctx context.Context, t txn) (err error) {
 		if a.Fence != (store.Fence{}) {
-			if err := checkFence(ctx, t.Tx, a.Fence); err != nil {
+			if err := t.holdFence(ctx, a.Fence); err != nil {
 				return err
 			}
 		}
 		var queues []queue
 		room := a.MaxDepth
-		for _, target := range slices.Sorted(slices.Values(a.Targets)) { // so that no two appends wait for each other
+		for _, target := range targets {
 			q, err := t.lockQueue(ctx, store.Queue{Route: a.Route, Target: target})
 			if err != nil {
 				return err
@@ -33,14 +38,12 @@ func (s *Store) Append(ctx context.Context, a store.Appending) (taken int, err e
 			return nil
 		}
 		for _, q := range queues {
-			if err := t.Insert(ctx, t.Tx, q.id, q.last+1, rows); err != nil {
-				return err
-			}
-			if _, err := t.ExecContext(ctx, `UPDATE bridgectl_queues SET last = $2 WHERE id = $1`, q.id, q.last+int64(len(rows))); err != nil {
+			if err := t.Insert(ctx, t.Tx, q.id, q.last+1, rows, topic(store.Appended, a.Route)); err != nil {
 				return err
 			}
 		}
-		return t.changed(ctx, store.Appended, a.Route)
+		t.changed(store.Appended, a.Route)
+		return nil
 	})
 	if err != nil {
 		return 0, err

@@ -3,7 +3,6 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 
 	"github.com/bridgectl/bridgectl/runtime/store"
@@ -18,19 +17,25 @@ func (s *Store) Claim(ctx context.Context, f store.Fence, name store.Queue, afte
 	if err != nil {
 		return nil, err
 	}
-	if err := checkFence(ctx, d.Reader(), f); err != nil {
+	q, err := fencedQueue(ctx, d.Reader(), f, name, "")
+	if err != nil {
 		return nil, err
 	}
-	q, err := readQueue(ctx, d.Reader(), name, "")
-	if after = max(after, q.done); errors.Is(err, sql.ErrNoRows) || err == nil && after == q.last {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	} else if after > q.last {
+	if after = max(after, q.done); after > q.last {
 		return nil, errRewound
 	}
-	rows, err := d.Reader().QueryContext(ctx, `SELECT position, message FROM bridgectl_outbox WHERE position > $1 AND position <= $2 ORDER BY position`,
-		after, min(after+int64(limit), q.last))
+	// A range is quick under any plan, as a LIMIT is not. It is empty only if
+	// somebody has deleted rows, which must not hide those behind them.
+	for limit > 0 && after < q.last && claimed == nil && err == nil {
+		through := after + min(int64(limit), q.last-after)
+		claimed, err = readRows(ctx, d.Reader(), after, through)
+		after = through
+	}
+	return claimed, err
+}
+
+func readRows(ctx context.Context, db *sql.DB, after, through int64) (claimed []store.Row, err error) {
+	rows, err := db.QueryContext(ctx, `SELECT position, message FROM bridgectl_outbox WHERE position > $1 AND position <= $2 ORDER BY position`, after, through)
 	size := 0
 	err = each(rows, err, func() error {
 		var (
@@ -61,10 +66,7 @@ const sweepAfter = 4096
 // Complete implements [store.Outbox].
 func (s *Store) Complete(ctx context.Context, f store.Fence, name store.Queue, through int64) error {
 	return s.transact(ctx, false, func(ctx context.Context, t txn) error {
-		q, err := t.lockQueue(ctx, name)
-		if err == nil {
-			err = checkFence(ctx, t.Tx, f)
-		}
+		q, err := fencedQueue(ctx, t.Tx, f, name, t.ForKeyShare())
 		switch {
 		case err != nil || through <= q.done:
 			return err
@@ -77,14 +79,19 @@ func (s *Store) Complete(ctx context.Context, f store.Fence, name store.Queue, t
 		// Keys are in no order, so to remove each with its row would cost a page apiece.
 		// They wait until they outnumber those in use, and then go in one pass.
 		if through-q.swept >= max(sweepAfter, q.last-through) {
+			if _, err := t.lockQueue(ctx, name); err != nil { // or this and an append could each wait for a key of the other's
+				return err
+			}
 			if _, err := t.ExecContext(ctx, `DELETE FROM bridgectl_keys WHERE queue = $1 AND position <= $2`, q.id, through); err != nil {
 				return err
 			}
 			q.swept = through
 		}
-		if _, err := t.ExecContext(ctx, `UPDATE bridgectl_queues SET done = $2, swept = $3 WHERE id = $1`, q.id, through, q.swept); err != nil {
+		// Only from here on must an append wait.
+		if _, err := t.ExecContext(ctx, `UPDATE bridgectl_queues SET done = $2, swept = $3 WHERE id = $1 AND done < $2`, q.id, through, q.swept); err != nil {
 			return err
 		}
-		return t.changed(ctx, store.Completed, name.Route)
+		t.changed(store.Completed, name.Route) // those who wait for room elsewhere can poll
+		return nil
 	})
 }

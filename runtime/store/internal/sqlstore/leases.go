@@ -44,7 +44,7 @@ func (t txn) extend(ctx context.Context, f store.Fence, ttl time.Duration) error
 		return err
 	}
 	const extend = `UPDATE bridgectl_leases SET expires = $3 WHERE name = $1 AND token = $2 RETURNING 1`
-	return fenced(t.QueryRowContext(ctx, extend, f.Name, f.Token, now.Add(ttl).UnixMicro()))
+	return fenced(t.QueryRowContext(ctx, extend, f.Name, f.Token, now.Add(ttl).UnixMicro()).Scan(new(int)))
 }
 
 // Release implements [store.Leases].
@@ -54,7 +54,8 @@ func (s *Store) Release(ctx context.Context, f store.Fence) error {
 		if _, err := t.ExecContext(ctx, free, f.Name, f.Token); err != nil {
 			return err
 		}
-		return t.changed(ctx, store.Released, f.Name)
+		t.changed(store.Released, f.Name)
+		return t.Announce(ctx, t.Tx, topic(store.Released, f.Name))
 	})
 }
 
@@ -82,13 +83,15 @@ func readLease(ctx context.Context, d Dialect, q Querier, name, lock string) (l 
 	return l, err
 }
 
-func checkFence(ctx context.Context, q Querier, f store.Fence) error {
-	return fenced(q.QueryRowContext(ctx, `SELECT 1 FROM bridgectl_leases WHERE name = $1 AND token = $2`, f.Name, f.Token))
+const selectFence = `SELECT 1 AS held FROM bridgectl_leases WHERE name = $1 AND token = $2`
+
+// holdFence checks a fence, and keeps its lease from being acquired until the transaction ends.
+func (t txn) holdFence(ctx context.Context, f store.Fence) error {
+	return fenced(t.QueryRowContext(ctx, selectFence+t.ForKeyShare(), f.Name, f.Token).Scan(new(int)))
 }
 
-// fenced reads the answer to a statement that finds no row if its token is old.
-func fenced(row *sql.Row) error {
-	err := row.Scan(new(int))
+// fenced explains the error of a statement that finds no row if its token is old.
+func fenced(err error) error {
 	if errors.Is(err, sql.ErrNoRows) {
 		return store.ErrFenced
 	}

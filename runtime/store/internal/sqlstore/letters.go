@@ -59,7 +59,7 @@ func (s *Store) List(ctx context.Context, q store.Query) (letters []store.Letter
 		where += " AND " + idIn(q.IDs)
 	}
 	rows, err := d.Reader().QueryContext(ctx, `SELECT id, route, target, reason, time, message FROM bridgectl_letters WHERE `+where+` ORDER BY id LIMIT $3`,
-		q.After, q.Route, cmp.Or(q.Limit, math.MaxInt))
+		q.After, q.Route, cmp.Or(max(q.Limit, 0), math.MaxInt))
 	err = each(rows, err, func() error {
 		var (
 			l       store.Letter

@@ -23,15 +23,19 @@ type queue struct {
 
 const span = 1 << 47
 
-func readQueue(ctx context.Context, from Querier, name store.Queue, lock string) (q queue, err error) {
-	err = from.QueryRowContext(ctx, `SELECT id, done, last, swept FROM bridgectl_queues WHERE route = $1 AND target = $2`+lock, name.Route, name.Target).
+// fencedQueue checks a fence, with a lock on its lease, and reads a queue: the zero one if there is none.
+func fencedQueue(ctx context.Context, from Querier, f store.Fence, name store.Queue, lock string) (q queue, err error) {
+	err = from.QueryRowContext(ctx, `
+		SELECT coalesce(id, 0), coalesce(done, 0), coalesce(last, 0), coalesce(swept, 0)
+		FROM (`+selectFence+lock+`) AS fence LEFT JOIN bridgectl_queues ON route = $3 AND target = $4`, f.Name, f.Token, name.Route, name.Target).
 		Scan(&q.id, &q.done, &q.last, &q.swept)
-	return q, err
+	return q, fenced(err)
 }
 
 // lockQueue makes the queue if it is new.
-func (t txn) lockQueue(ctx context.Context, name store.Queue) (queue, error) {
-	q, err := readQueue(ctx, t.Tx, name, t.ForUpdate())
+func (t txn) lockQueue(ctx context.Context, name store.Queue) (q queue, err error) {
+	err = t.QueryRowContext(ctx, `SELECT id, done, last, swept FROM bridgectl_queues WHERE route = $1 AND target = $2`+t.ForUpdate(), name.Route, name.Target).
+		Scan(&q.id, &q.done, &q.last, &q.swept)
 	if !errors.Is(err, sql.ErrNoRows) {
 		return q, err
 	}

@@ -13,11 +13,19 @@ func CheckVersion(version, latest int) error {
 	return nil
 }
 
-// CheckTables refuses a store that lacks part of its schema.
+// CheckTables fails if a store lacks a table or a column.
 func CheckTables(ctx context.Context, q Querier) error {
-	const all = `SELECT count(*) FROM bridgectl_letters, bridgectl_queues, bridgectl_outbox, bridgectl_keys, bridgectl_leases WHERE 1 = 0`
-	if err := q.QueryRowContext(ctx, all).Scan(new(int)); err != nil {
-		return fmt.Errorf("it is damaged: %w", err)
-	}
-	return nil
+	const all = `SELECT count(*) FROM
+		(SELECT id, route, target, reason, time, message FROM bridgectl_letters) AS letters,
+		(SELECT id, route, target, done, last, swept FROM bridgectl_queues) AS queues,
+		(SELECT position, time, message FROM bridgectl_outbox) AS outbox,
+		(SELECT queue, key, position FROM bridgectl_keys) AS keys,
+		(SELECT name, token, holder, address, secret, expires FROM bridgectl_leases) AS leases
+		WHERE 1 = 0`
+	return q.QueryRowContext(ctx, all).Scan(new(int))
+}
+
+// Damaged refuses a store for a reason.
+func Damaged(reason error) error {
+	return fmt.Errorf("it is damaged: %w", reason)
 }

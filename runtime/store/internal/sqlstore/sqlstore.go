@@ -19,10 +19,12 @@ type Dialect interface {
 	Transact(ctx context.Context, durable bool, f func(context.Context, *sql.Tx) error) error
 	// ForUpdate ends a SELECT that locks its rows.
 	ForUpdate() string
+	// ForKeyShare ends a SELECT whose rows ForUpdate must wait for, and an UPDATE need not.
+	ForKeyShare() string
 	Now(ctx context.Context, q Querier) (time.Time, error)
 
-	// Insert adds rows to the outbox, from a position on, with their keys.
-	Insert(ctx context.Context, tx *sql.Tx, queue, position int64, rows []Row) error
+	// Insert adds rows to the end of a queue, from a position on, with their keys, and announces a topic.
+	Insert(ctx context.Context, tx *sql.Tx, queue, position int64, rows []Row, topic string) error
 	// Stored selects those of some keys that a queue has beyond a position.
 	Stored(ctx context.Context, tx *sql.Tx, queue, after int64, keys [][]byte) (*sql.Rows, error)
 	// Announce has other processes told of a topic once tx commits, if that can be done.
@@ -95,13 +97,9 @@ type txn struct {
 	changes *[]string
 }
 
-// changed has waiters told of a change once the transaction commits.
-func (t txn) changed(ctx context.Context, kind store.Change, name string) error {
+// changed has this process's waiters told of a change once the transaction commits.
+func (t txn) changed(kind store.Change, name string) {
 	*t.changes = append(*t.changes, topic(kind, name))
-	if kind == store.Completed {
-		return nil // those who wait for room elsewhere can poll
-	}
-	return t.Announce(ctx, t.Tx, topic(kind, name))
 }
 
 func (s *Store) transact(ctx context.Context, durable bool, f func(context.Context, txn) error) error {
