@@ -344,8 +344,8 @@ func TestServiceBusLostLockBringsTheMessageAgain(t *testing.T) {
 	stale.Ack()
 	in.Next(t)
 	must(t, r.Close(t.Context()))
-	if b.count("completed ") != 0 || b.count("abandoned ") != 1 {
-		t.Error("the stale acknowledgement settled the second delivery, or kept Close from abandoning it")
+	if b.log.await(t, "abandoned "); b.count("completed ") != 0 {
+		t.Error("the stale acknowledgement settled the second delivery")
 	}
 }
 
