@@ -133,6 +133,9 @@ func (r *rig) link() *link {
 	if r.cfg.Store == nil {
 		s := sqlite.New(filepath.Join(r.TempDir(), "store.db"))
 		r.Cleanup(func() { r.must(s.Close()) })
+		// If two make the first read at once, SQLite has one pause, and virtual time stands still.
+		_, err := s.Backlogs(r.Context())
+		r.must(err)
 		r.cfg.Store = &link{Store: s}
 	}
 	return r.cfg.Store.(*link)

@@ -128,6 +128,15 @@ func TestAFailingStorePushesBack(t *testing.T) {
 	}
 }
 
+func TestACommitWithoutAnAnswerIsRepeatedOnlyAfterAPause(t *testing.T) {
+	withOutbox(t, func(r *rig) {
+		r.start()
+		r.link().fail(errUnanswered, "Append")
+		r.put("1")
+		r.expect("1", "", 1)
+	})
+}
+
 func TestARedeliveryIsStoredOnceWhileItsRowIsThere(t *testing.T) {
 	withOutbox(t, func(r *rig) {
 		r.out.fail(errDown)

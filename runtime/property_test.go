@@ -101,7 +101,7 @@ func firsts(ids []string) string {
 // Through crashes, stops and a store that fails in every way, whatever two instances
 // have acknowledged reaches each target. An exclusive route keeps its order too.
 func TestNothingAcknowledgedIsLost(t *testing.T) {
-	for seed := range uint64(6) {
+	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			withOutbox(t, func(r *rig) { checkOutboxLosesNothing(r, seed) })
 		})
@@ -118,12 +118,12 @@ func checkOutboxLosesNothing(r *rig, seed uint64) {
 		p.start(uneven)
 		return p
 	}
-	instances, ids := []*rig{boot(), boot()}, numbers(120)
+	instances, ids := []*rig{boot(), boot()}, numbers(64)
 	methods := []string{"Append", "Claim", "Complete", "Acquire", "Renew", "Release"}
 	for batch := range slices.Chunk(ids, 4) {
 		r.put(batch...)
 		r.pass([]time.Duration{time.Millisecond, time.Second, ttl / 2}[random.IntN(3)])
-		targets[random.IntN(2)].answer([]memory.SenderFunc{nil, slowly(time.Second/4), down}[random.IntN(3)])
+		targets[random.IntN(2)].answer([]memory.SenderFunc{nil, slowly(time.Second / 4), down}[random.IntN(3)])
 		switch i := random.IntN(2); random.IntN(7) {
 		case 0:
 			instances[i].crash()

@@ -84,6 +84,9 @@ func (w *Writer) Run(ctx context.Context) error {
 				w.cfg.Logger.Warn("the outbox is full; messages wait at their source", "depth", a.MaxDepth)
 			}
 		}
+		if err != nil {
+			room = nil // a commit that failed may have been made, and its delivery must not set off the next
+		}
 		_ = wait.ChangeOr(ctx, w.cfg.Clock, room, poll.Delay(setback)) // the loop's condition sees why it ended
 	}
 	return nil
