@@ -23,7 +23,7 @@ var deliveries = map[string]runtime.Delivery{"direct_hold": runtime.DirectHold, 
 const maxOutboxDepth = 1_000_000_000
 
 func (p *parser) route(n *yaml.Node) (r runtime.Route) {
-	var from, to *yaml.Node
+	var from, to, depth *yaml.Node
 	before := p.Faults()
 	p.setsSubject = false
 	p.Mapping(n, yamlfile.Keys{
@@ -38,7 +38,7 @@ func (p *parser) route(n *yaml.Node) (r runtime.Route) {
 		"concurrency":   func(n *yaml.Node) { r.Concurrency = p.Count(n, 1) },
 		"ordering_key":  func(n *yaml.Node) { r.Key = keyOf(p.expression(n)) },
 		"exclusive":     func(n *yaml.Node) { r.Exclusive = p.Boolean(n) },
-		"outbox_depth":  func(n *yaml.Node) { r.OutboxDepth = p.CountUpTo(n, 1, maxOutboxDepth) },
+		"outbox_depth":  func(n *yaml.Node) { r.OutboxDepth, depth = p.CountUpTo(n, 1, maxOutboxDepth), n },
 		"delivery": func(n *yaml.Node) {
 			r.Delivery = yamlfile.Scalar(p.Parser, n, "direct_hold or shared_outbox", func(name string) (runtime.Delivery, bool) {
 				mode, ok := deliveries[name]
@@ -46,8 +46,8 @@ func (p *parser) route(n *yaml.Node) (r runtime.Route) {
 			})
 		},
 	}, "id", "from", "to")
-	if r.OutboxDepth > 0 && r.Delivery != runtime.SharedOutbox {
-		p.Failf(n, "outbox_depth needs delivery: shared_outbox")
+	if depth != nil && r.Delivery != runtime.SharedOutbox && p.Faults() == before {
+		p.Failf(depth, "outbox_depth needs delivery: shared_outbox")
 	}
 
 	opts := p.opts

@@ -97,7 +97,7 @@ func (p *parser) file(n *yaml.Node) *File {
 		},
 		"monitor_token": func(n *yaml.Node) { f.MonitorToken = strings.TrimSpace(p.Filled(n)) },
 		"advertise": func(n *yaml.Node) {
-			f.Advertise = p.Filled(n)
+			f.Advertise = p.Text(n)
 			p.Check(n, CheckAdvertise(f.Advertise))
 		},
 		"store": func(n *yaml.Node) {
@@ -130,20 +130,29 @@ func (p *parser) file(n *yaml.Node) *File {
 	return f
 }
 
+var (
+	// What is meant for PostgreSQL must not become a file that is named after its password.
+	connectionString = regexp.MustCompile(`(?i)^\s*(postgres(ql)?:|(host|hostaddr|port|dbname|user|password|service|sslmode)\s*=)`)
+	// An @ past the host means that part of a password would be taken for a name, and shown.
+	strayAt = regexp.MustCompile(`[/?#].*@`)
+)
+
 // CheckStore refuses a location that is neither a path nor a PostgreSQL URL.
 func CheckStore(location string) error {
-	switch scheme, _, isURL := strings.Cut(location, "://"); {
+	switch scheme, rest, isURL := strings.Cut(location, "://"); {
 	case strings.TrimSpace(location) == "":
 		return errors.New("the value is empty")
-	case isURL && scheme != "postgres" && scheme != "postgresql", location == ":memory:":
+	case isURL && scheme != "postgres" && scheme != "postgresql", !isURL && connectionString.MatchString(location), location == ":memory:":
 		return errors.New("a store is a file's path, or a postgres:// URL")
+	case isURL && strayAt.MatchString(rest):
+		return errors.New("the store's URL has an @ after a /, ? or #; in a password or a parameter, write these as %40, %2F, %3F and %23")
 	}
 	return nil
 }
 
 // CheckAdvertise refuses what other instances could not forward messages to.
 func CheckAdvertise(text string) error {
-	if u, err := driver.ParseURL(text); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" {
+	if u, err := driver.ParseURL(text); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.ContainsAny(text, "@?#") {
 		return errors.New("advertise wants the URL of this instance's monitor, such as http://10.0.0.7:8081")
 	}
 	return nil

@@ -22,6 +22,8 @@ type Watcher struct {
 	// Settle is how long new content must stay the same before it counts. Content
 	// that may be only the start of what is being written must do so for Doubt.
 	Settle, Doubt time.Duration
+	// Check, if set, can refuse a file that is valid.
+	Check func(*File) error
 
 	path    string
 	opts    driver.Options
@@ -137,6 +139,11 @@ func (w *Watcher) consider(ctx, abort context.Context, v version, whole bool) bo
 }
 
 func (w *Watcher) apply(ctx context.Context, next *File) error {
+	if w.Check != nil {
+		if err := w.Check(next); err != nil {
+			return err
+		}
+	}
 	remove, put := next.changesFrom(w.applied)
 	if err := w.rt.Update(ctx, remove, put...); err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/bridgectl/bridgectl/internal/routefile"
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
@@ -23,6 +24,16 @@ func listenMonitor(ctx context.Context, address string) (net.Listener, error) {
 		return nil, fmt.Errorf("monitor: %w", err)
 	}
 	return socket, nil
+}
+
+// checkForwarding refuses routes whose standbys would have nowhere to forward to.
+func checkForwarding(f *routefile.File, monitor net.Listener) error {
+	for _, r := range f.Routes {
+		if r.Forwards() && monitor == nil {
+			return fmt.Errorf("route %s is exclusive and listens, so it needs a monitor for standbys to forward to", r.ID)
+		}
+	}
+	return nil
 }
 
 // urlOf returns where others can reach a listener: by the host's name, if it listens everywhere.

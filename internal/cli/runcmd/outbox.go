@@ -1,6 +1,7 @@
 package runcmd
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -63,8 +64,15 @@ func (q *queues) one(backlogs []store.Backlog) (store.Backlog, error) {
 		return store.Backlog{}, errors.New("choose one queue with --route and, if it has several, --target; outbox list shows them")
 	case len(backlogs) == 0:
 		return store.Backlog{}, errors.New("no such queue holds messages; outbox list shows those that do")
+	case q.target == "" && q.inFile(backlogs[0].Queue):
+		return store.Backlog{}, fmt.Errorf("the route still delivers to %s; if that is the queue you mean, name it with --target", backlogs[0].Target)
 	}
 	return backlogs[0], nil
+}
+
+// inFile reports whether a route file was given, and one of its routes drains a queue.
+func (q *queues) inFile(queue store.Queue) bool {
+	return q.file != nil && slices.ContainsFunc(q.file.Routes, func(r runtime.Route) bool { return r.Drains(queue) })
 }
 
 func newOutboxList() *cobra.Command {
@@ -79,11 +87,13 @@ func newOutboxList() *cobra.Command {
 	return q.command(cmd, func(cmd *cobra.Command, backlogs []store.Backlog) error {
 		list := []runtime.OutboxHealth{}
 		for _, b := range backlogs {
-			orphaned := q.file != nil && !slices.ContainsFunc(q.file.Routes, func(r runtime.Route) bool { return r.Drains(b.Queue) })
-			list = append(list, runtime.HealthOf(b, orphaned))
+			list = append(list, runtime.HealthOf(b, q.file != nil && !q.inFile(b.Queue)))
 		}
 		if format == "json" {
 			return json.NewEncoder(cmd.OutOrStdout()).Encode(list)
+		}
+		if len(list) == 0 {
+			cmd.PrintErrln("No messages wait in the outbox.")
 		}
 		w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 		printOutboxes(w, list)
@@ -116,7 +126,7 @@ func newOutboxReplay() *cobra.Command {
 		Long: `Replay sends a queue's messages, as the steps left them, in order. What the target
 refuses becomes a dead letter.
 
-Exit status: 0 the queue is empty, 1 some remain, 2 could not run.`,
+Exit status: 0 all were delivered, 1 some were not, 2 could not run.`,
 		Example: "  bridgectl outbox replay routes.yaml --route orders --to http://127.0.0.1:9090/orders",
 	}
 	cmd.Flags().StringVar(&to, "to", "", "the `URL` to deliver to")
@@ -133,7 +143,8 @@ Exit status: 0 the queue is empty, 1 some remain, 2 could not run.`,
 		if err != nil {
 			return err
 		}
-		rt, err := runtime.New(runtime.Config{Logger: q.log, Store: q.store})
+		letters := &countedLetters{DeadLetters: q.store}
+		rt, err := runtime.New(runtime.Config{Logger: q.log, Store: q.store, DeadLetters: letters})
 		if err != nil {
 			return err
 		}
@@ -141,13 +152,32 @@ Exit status: 0 the queue is empty, 1 some remain, 2 could not run.`,
 		if errors.Is(err, outbox.ErrDraining) {
 			return err
 		}
-		fmt.Fprintf(cmd.OutOrStdout(), "Replayed %s of %s.\n", app.Number(n), app.Count(int(b.Depth), "message"))
+		fmt.Fprintf(cmd.OutOrStdout(), "Replayed %s of %s.\n", app.Number(n-letters.added), app.Count(max(n, int(b.Depth)), "message"))
+		if letters.added > 0 {
+			cmd.PrintErrf("The target refused %s; see bridgectl dlq.\n", app.Count(letters.added, "message"))
+		}
 		if err != nil {
 			cmd.PrintErrln("Gave up:", app.Printable(err.Error()))
+		}
+		if err != nil || letters.added > 0 {
 			return app.ErrFailed
 		}
 		return nil
 	})
+}
+
+// countedLetters tells what a replay has dead-lettered from what it has delivered.
+type countedLetters struct {
+	store.DeadLetters
+	added int
+}
+
+func (c *countedLetters) Swap(ctx context.Context, remove []int64, add ...store.Letter) ([]int64, error) {
+	ids, err := c.DeadLetters.Swap(ctx, remove, add...)
+	if err == nil {
+		c.added += len(ids)
+	}
+	return ids, err
 }
 
 func newOutboxPurge() *cobra.Command {

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"net"
 	"os"
 	goruntime "runtime"
-	"slices"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -88,8 +86,10 @@ func run(ctx context.Context, stderr io.Writer, opts runOptions, path string) (e
 		}
 		defer socket.Close()
 		cfg.Advertise = cmp.Or(cfg.Advertise, urlOf(socket))
-	} else if i := slices.IndexFunc(file.Routes, func(r runtime.Route) bool { return r.Forwards() }); i >= 0 {
-		return fmt.Errorf("route %s is exclusive and listens, so it needs a monitor for standbys to forward to", file.Routes[i].ID)
+	}
+	check := func(f *routefile.File) error { return checkForwarding(f, socket) }
+	if err := check(file); err != nil {
+		return err
 	}
 	if cfg.Store, err = storeAt(cmp.Or(opts.override.Store, file.Store)); err != nil {
 		return err
@@ -112,7 +112,9 @@ func run(ctx context.Context, stderr io.Writer, opts runOptions, path string) (e
 	var reloads sync.WaitGroup
 	defer reloads.Wait()
 	if path != "" {
-		reloads.Go(func() { routefile.NewWatcher(path, file, rt, transports).Run(running, draining) })
+		watcher := routefile.NewWatcher(path, file, rt, transports)
+		watcher.Check = check
+		reloads.Go(func() { watcher.Run(running, draining) })
 	}
 	if rt.WaitLevel(running, runtime.Full) == nil {
 		log.Info("ready")
