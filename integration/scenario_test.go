@@ -49,16 +49,7 @@ func TestScenarios(t *testing.T) {
 				verdict = "fail"
 			}
 			o := startTest(t, s.path).expect(t, verdict)
-			t.Logf("%d sent, %d not owed, %d duplicated", o.Counts.Sent, o.NotOwed, o.Counts.Duplicated)
-			for _, f := range o.Faults {
-				t.Logf("%s after %d sent: %d duplicated, recovered in %.3f s", f.Name, f.SentBefore, f.Duplicated, f.Recovery)
-			}
-			if len(o.Faults) != s.faults {
-				t.Errorf("%d faults were injected; want %d", len(o.Faults), s.faults)
-			}
-			if o.NotOwed > o.Counts.Sent/2 {
-				t.Error("most sends failed, so the run proves little")
-			}
+			o.proves(t, s.faults)
 			if s.also != nil {
 				s.also(t, o)
 			}
@@ -73,7 +64,7 @@ func TestEveryScenarioIsRun(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, e := range entries {
-			if !slices.ContainsFunc(scenarios, func(s scenario) bool { return s.path == dir+e.Name() }) {
+			if !e.IsDir() && !slices.ContainsFunc(scenarios, func(s scenario) bool { return s.path == dir+e.Name() }) {
 				t.Errorf("%s has no row in scenarios", dir+e.Name())
 			}
 		}
@@ -149,6 +140,21 @@ func (r trial) expect(t *testing.T, verdict string) outcome {
 	}
 	t.Fatalf("status %d; want the verdict %s\n%.4000s\n%s", status, verdict, &r.stdout, &r.stderr)
 	return o
+}
+
+// proves logs what each fault cost, and makes sure that the run was a test of them.
+func (o outcome) proves(t *testing.T, faults int) {
+	t.Helper()
+	t.Logf("%d sent, %d not owed, %d duplicated", o.Counts.Sent, o.NotOwed, o.Counts.Duplicated)
+	for _, f := range o.Faults {
+		t.Logf("%s after %d sent: %d duplicated, recovered in %.3f s", f.Name, f.SentBefore, f.Duplicated, f.Recovery)
+	}
+	if len(o.Faults) != faults {
+		t.Errorf("%d faults were injected; want %d", len(o.Faults), faults)
+	}
+	if o.NotOwed > o.Counts.Sent/2 {
+		t.Error("most sends failed, so the run proves little")
+	}
 }
 
 // count returns how often a dump or a log has a text.
