@@ -39,7 +39,7 @@ const postgresPassword = "swordfish"
 func startPostgres(t *testing.T) *postgresServer {
 	t.Helper()
 	program := orFatal(filepath.EvalSymlinks(need(t, "postgres")))(t)
-	p := &postgresServer{bin: filepath.Dir(program), dir: orFatal(os.MkdirTemp("", "postgres"))(t)} // others cannot enter t.TempDir
+	p := &postgresServer{bin: filepath.Dir(program), dir: orFatal(os.MkdirTemp("", "postgres"))(t)} //nolint:usetesting // another user cannot enter t.TempDir
 	t.Cleanup(func() {
 		p.stop()
 		os.RemoveAll(p.dir)
@@ -220,9 +220,11 @@ func TestPostgresStoreKeepsItsPasswordOutOfErrors(t *testing.T) {
 }
 
 func TestPostgresStoresInTwoSchemasAreApart(t *testing.T) {
-	url := startPostgres(t).restore(t, "v1.sql")
+	p := startPostgres(t)
+	url := p.restore(t, "v1.sql")
 	execSQL(t, url, "CREATE SCHEMA other")
 	storetest.Fill(t, postgresStore(t, url+"&search_path=other"))
+	p.restart(t)
 	storetest.CheckFilled(t, postgresStore(t, url+"&search_path=other"))
 	storetest.CheckFilled(t, postgresStore(t, url))
 }
