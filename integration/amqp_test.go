@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -44,6 +45,7 @@ func TestAMQP(t *testing.T) {
 		"OddButPossible":    r.oddButPossible,
 		"NeverRequeued":     r.neverRequeued,
 		"NoConfirm":         r.noConfirm,
+		"SlowLine":          r.slowLine,
 		"BlockedRoute":      r.blockedRoute,
 		"ForeignHeaders":    r.foreignHeaders,
 		"ForeignMessage":    r.foreignMessage,
@@ -63,6 +65,16 @@ func TestAMQPLosesNothing(t *testing.T) {
 	if len(o.Faults) != 12 || o.NotOwed > o.Counts.Sent/4 {
 		t.Errorf("with %d faults and %d failed sends, the run proves little", len(o.Faults), o.NotOwed)
 	}
+}
+
+func TestAMQPMemoryAlarm(t *testing.T) {
+	r, log, fake := startRabbitMQ(t, "vm_memory_high_watermark.absolute = 1MB"), new(brokerLog), clocktest.NewFake()
+	s := amqpTarget(t, r.url("q?declare=classic&heartbeat=1h"), driver.Options{Clock: fake, Logger: slog.New(slog.NewTextHandler(log, nil))})
+	outcome := make(chan error)
+	go func() { outcome <- transport.Send(t.Context(), s, reading) }()
+	log.await(t, "low on memory")
+	fake.Advance(30 * time.Second)
+	amqpTransient(t, <-outcome, "no confirm came")
 }
 
 func amqpOptions(t *testing.T) driver.Options {
@@ -108,9 +120,9 @@ func (r *rabbitMQ) listen(t *testing.T, rest string) *transporttest.Intake {
 }
 
 // publish sends a message as another program would.
-func (r *rabbitMQ) publish(t *testing.T, exchange, key string, m amqp.Publishing) {
+func (r *rabbitMQ) publish(t *testing.T, queue string, m amqp.Publishing) {
 	t.Helper()
-	if !orFatal(r.client(t).PublishWithDeferredConfirm(exchange, key, false, false, m))(t).Wait() {
+	if !orFatal(r.client(t).PublishWithDeferredConfirm("", queue, false, false, m))(t).Wait() {
 		t.Fatal("the broker did not take the message")
 	}
 }
@@ -316,13 +328,13 @@ func (r *rabbitMQ) neverRequeued(t *testing.T) {
 		}
 	}))
 	defer target.Close()
-	r.publish(t, "", queue, amqp.Publishing{MessageId: "held"})
+	r.publish(t, queue, amqp.Publishing{MessageId: "held"})
 	bridge := startBridgectl(t, "run", "--from", r.url(queue), "--to", target.URL, "--store", filepath.Join(t.TempDir(), "bridge.db"))
 	attempts.await(t, "....")
 	if bridge.signal(t, syscall.SIGTERM); bridge.wait() != 0 {
 		t.Fatalf("the bridge failed:\n%s", &bridge.stderr)
 	}
-	r.publish(t, "", queue, amqp.Publishing{MessageId: "next"})
+	r.publish(t, queue, amqp.Publishing{MessageId: "next"})
 	amqpExpect(t, r.listen(t, queue), "next")
 }
 
@@ -331,13 +343,14 @@ type tap struct {
 	url     string
 	mute    atomic.Bool
 	answers brokerLog // a dot for each
+	upload  io.Writer // gets what goes to the broker
 }
 
-func (r *rabbitMQ) tap(t *testing.T) *tap {
+func (r *rabbitMQ) tap(t *testing.T, upload io.Writer) *tap {
 	t.Helper()
 	l := orFatal(net.Listen("tcp", "127.0.0.1:0"))(t)
 	t.Cleanup(func() { l.Close() })
-	p := &tap{url: "amqp://" + l.Addr().String() + "/"}
+	p := &tap{url: "amqp://" + l.Addr().String() + "/", upload: upload}
 	go func() {
 		for near, err := l.Accept(); err == nil; near, err = l.Accept() {
 			go p.carry(near, r.address)
@@ -348,13 +361,16 @@ func (r *rabbitMQ) tap(t *testing.T) *tap {
 
 func (p *tap) carry(near net.Conn, to string) {
 	defer near.Close()
+	if tcp, ok := near.(*net.TCPConn); !ok || tcp.SetReadBuffer(256<<10) != nil { // so that a writer feels its pace
+		return
+	}
 	far, err := net.Dial("tcp", to)
 	if err != nil {
 		return
 	}
 	go func() {
 		defer far.Close()
-		_, _ = io.Copy(far, near) // until either hangs up
+		_, _ = io.Copy(io.MultiWriter(p.upload, far), near) // until either hangs up
 	}()
 	for buffer := make([]byte, 4096); err == nil; {
 		var n int
@@ -380,7 +396,7 @@ func (r *rabbitMQ) noConfirm(t *testing.T) {
 			s.Close(ended)
 		},
 	} {
-		queue, p, opts := r.queue(t, nil), r.tap(t), amqpOptions(t)
+		queue, p, opts := r.queue(t, nil), r.tap(t, io.Discard), amqpOptions(t)
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		s := stuck{clock: clocktest.NewFake(), cancel: cancel}
@@ -396,15 +412,32 @@ func (r *rabbitMQ) noConfirm(t *testing.T) {
 	}
 
 	// Nor does a stop that has no deadline wait for the broker.
-	p := r.tap(t)
+	p := r.tap(t, io.Discard)
 	s := amqpTarget(t, p.url+r.queue(t, nil), amqpOptions(t))
 	amqpSend(t, s, "confirmed")
 	p.mute.Store(true)
 	s.Close(t.Context())
 }
 
+// A line takes two seconds of its clock for a mebibyte.
+type line struct{ clock *clocktest.Fake }
+
+func (l line) Write(p []byte) (int, error) {
+	l.clock.Advance(time.Duration(len(p)) * 2 * time.Second >> 20)
+	return len(p), nil
+}
+
+func (r *rabbitMQ) slowLine(t *testing.T) {
+	fake, opts := clocktest.NewFake(), amqpOptions(t)
+	opts.Clock = fake
+	s := amqpTarget(t, r.tap(t, line{fake}).url+r.queue(t, nil), opts)
+	if err := errors.Join(s.Send(t.Context(), slices.Repeat([]transport.Envelope{{Payload: make([]byte, 1<<20)}}, 24))...); err != nil {
+		t.Errorf("a batch that takes longer than the timeout fails: %v", err)
+	}
+}
+
 func (r *rabbitMQ) blockedRoute(t *testing.T) {
-	queue, p, in, ids := r.queue(t, nil), r.tap(t), new(transporttest.Intake), numbered("m", 40)
+	queue, p, in, ids := r.queue(t, nil), r.tap(t, io.Discard), new(transporttest.Intake), numbered("m", 40)
 	route := blockedIntake{in, make(chan struct{})}
 	source := amqpSource(t, p.url+queue+"?heartbeat=2s&prefetch=20", route)
 	transporttest.WaitEvent(t, source, transport.Connected)
@@ -421,7 +454,7 @@ func (r *rabbitMQ) blockedRoute(t *testing.T) {
 func (r *rabbitMQ) foreignHeaders(t *testing.T) {
 	queue := r.queue(t, nil)
 	in := r.listen(t, queue)
-	r.publish(t, "", queue, amqp.Publishing{ContentType: "text/plain", CorrelationId: "c", Priority: 3, Headers: amqp.Table{
+	r.publish(t, queue, amqp.Publishing{ContentType: "text/plain", CorrelationId: "c", Priority: 3, Headers: amqp.Table{
 		"int": int64(9007199254740993), "float": 1.5, "bool": true, "void": nil, "bytes": []byte("raw"), "decimal": amqp.Decimal{Scale: 2, Value: -105},
 		"time": time.Unix(86400, 0), "table": amqp.Table{"n": int32(1)}, "CC": []driver.Value{"other"},
 	}})
@@ -441,13 +474,13 @@ func (r *rabbitMQ) foreignHeaders(t *testing.T) {
 
 func (r *rabbitMQ) foreignMessage(t *testing.T) {
 	queue := r.queue(t, amqp.Table{"x-queue-type": "quorum"})
-	r.publish(t, "", queue, amqp.Publishing{Body: []byte("an order")})
+	r.publish(t, queue, amqp.Publishing{Body: []byte("an order")})
 	tester := startTest(t, "--send", r.url(r.queue(t, nil)), "--receive", r.url(queue))
 	if status := tester.wait(); status != 2 || !strings.Contains(tester.stderr.String(), "not test traffic") {
 		t.Fatalf("status %d:\n%s", status, &tester.stderr)
 	}
 	deliveries := orFatal(r.client(t).Consume(queue, "", true, false, false, false, nil))(t)
-	r.publish(t, "", queue, amqp.Publishing{Body: []byte("the next")})
+	r.publish(t, queue, amqp.Publishing{Body: []byte("the next")})
 	d := <-deliveries
 	if string(d.Body) == "the next" {
 		d = <-deliveries // it may overtake one that is still being released
