@@ -24,6 +24,7 @@ var suites = []suite{
 	{"inprocess", inProcessSuite},
 	{"http", httpSuite},
 	{"mqtt", mqttSuite},
+	{"amqp", amqpSuite},
 	{"tester", testerSuite},
 }
 
