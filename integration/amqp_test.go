@@ -499,7 +499,14 @@ func (r *rabbitMQ) recordLeavesNoQueue(t *testing.T) {
 	if record.signal(t, syscall.SIGINT); record.wait() != 0 {
 		t.Fatalf("record failed:\n%s", &record.stderr)
 	}
-	if err := transport.Send(t.Context(), s, reading); !strings.Contains(fmt.Sprint(err), "NO_ROUTE") {
+	err := transport.Send(t.Context(), s, reading)
+	for range 10_000 { // a queue refuses messages while it is being deleted
+		if err == nil || transport.IsPermanent(err) {
+			break
+		}
+		err = transport.Send(t.Context(), s, reading)
+	}
+	if !strings.Contains(fmt.Sprint(err), "NO_ROUTE") {
 		t.Errorf("a message after the recording has the outcome %v; want no queue to take it", err)
 	}
 }
