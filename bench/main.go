@@ -19,13 +19,19 @@ type suite struct {
 var suites = []suite{
 	{"audit", auditSuite},
 	{"adopt", adoptSuite},
+	{"fix", fixSuite},
 	{"verify", verifySuite},
 	{"formats", formatsSuite},
+	{"assert", assertSuite},
 	{"inprocess", inProcessSuite},
 	{"http", httpSuite},
 	{"mqtt", mqttSuite},
 	{"amqp", amqpSuite},
 	{"tester", testerSuite},
+	{"outbox", outboxSuite},
+	{"backlog", backlogSuite},
+	{"streams", streamsSuite},
+	{"startup", startupSuite},
 }
 
 func main() {
