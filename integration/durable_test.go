@@ -146,15 +146,19 @@ func TestDurableWithABacklog(t *testing.T) {
 	const depth = 100_000
 	onEachStore(t, func(t *testing.T, store string) {
 		target := startMosquitto(t, "max_queued_messages 1000000")
+		_ = target.cmd.Process.Kill() // so soon after its start, it may miss a SIGTERM
 		target.stop()
 		in, sent, received := tempFile(t, "in.jsonl", ""), tempFile(t, "sent.jsonl", ""), tempFile(t, "received.jsonl", "")
 		succeed(t, "send", "file:"+in, "--count", fmt.Sprint(depth+100), "--size", "64", "--out", sent)
 		routes := tempFile(t, "routes.yaml", fmt.Sprintf(
 			"{store: %q, routes: [{id: plant, from: %q, to: %q, delivery: shared_outbox, outbox_depth: %d}]}", store, "file:"+in, target.url("copy"), depth))
 		bridge := startBridgectl(t, "run", routes)
-		bridge.stderr.await(t, "the outbox is full")
+		// With the race detector, on a busy machine, this may take longer than await allows.
+		filling, cancel := clock.Real{}.WithTimeout(t.Context(), 3*time.Minute)
+		defer cancel()
+		_ = bridge.stderr.changed.Until(filling, func() bool { return strings.Contains(bridge.stderr.String(), "the outbox is full") }) // the depth tells
 		if list := succeed(t, "outbox", "list", routes); !strings.Contains(list, fmt.Sprintf(" %d ", depth)) {
-			t.Fatalf("the outbox does not hold %d messages:\n%s", depth, list)
+			t.Fatalf("the outbox does not hold %d messages:\n%s%s", depth, list, &bridge.stderr)
 		}
 
 		bridge.signal(t, syscall.SIGSTOP) // so that it sends nothing before the recorder has subscribed
