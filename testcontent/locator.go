@@ -8,11 +8,12 @@ import (
 
 	"github.com/bridgectl/bridgectl/testcontent/dump"
 	"github.com/bridgectl/bridgectl/testcontent/internal/jsonvalue"
+	"github.com/bridgectl/bridgectl/transport"
 )
 
 // Where a test message carries its TID.
 const (
-	TIDHeader = "x-bridge.test-msg-id"
+	TIDHeader = transport.TIDHeader
 	TIDField  = "_tid"
 )
 

@@ -14,6 +14,9 @@ const CorrelationHeader = "x-bridge.correlation-id"
 // IDHeader carries an envelope's ID where a protocol has no place for it, or too small a one.
 const IDHeader = "x-bridge.message-id"
 
+// TIDHeader carries the ID of a test message. A transport with room for only some headers keeps it.
+const TIDHeader = "x-bridge.test-msg-id"
+
 // An Envelope is one message, in a form that no protocol owns.
 type Envelope struct {
 	// ID identifies the message from hop to hop.

@@ -18,9 +18,6 @@ import (
 // Packed is the attribute that holds, as a URL's query, the headers that cannot be attributes.
 const Packed = "x-bridge.headers"
 
-// TIDHeader is the header that always gets an attribute, and a place in a wrapped body.
-const TIDHeader = "x-bridge.test-msg-id"
-
 const maxAttributes = 10
 
 var (
@@ -35,7 +32,7 @@ func legal(text string) bool {
 	})
 }
 
-// Attributes returns the string attributes for a message's ID and headers.
+// Attributes returns the string attributes for a message's ID and headers. Its TID always gets one.
 func Attributes(e transport.Envelope) map[string]string {
 	attributes, packed := map[string]string{}, url.Values{}
 	if e.ID != "" {
@@ -46,7 +43,7 @@ func Attributes(e transport.Envelope) map[string]string {
 		switch value := e.Headers[name]; {
 		case name == Packed, name == transport.IDHeader, len(name) > 256, !attributeName.MatchString(name), reservedName.MatchString(name), !legal(value):
 			packed.Set(name, value)
-		case strings.EqualFold(name, TIDHeader):
+		case strings.EqualFold(name, transport.TIDHeader):
 			plain = slices.Insert(plain, 0, name)
 		default:
 			plain = append(plain, name)
@@ -90,10 +87,10 @@ func ReadAttribute(name, value string, header func(name, value string)) (id stri
 	return ""
 }
 
-// TID returns the value of a message's TIDHeader, in any letter case, if SQS takes it as a text.
+// TID returns the value of a message's [transport.TIDHeader], in any letter case, if SQS takes it as a text.
 func TID(e transport.Envelope) (tid string) {
 	for name, value := range e.Headers {
-		if strings.EqualFold(name, TIDHeader) && legal(value) {
+		if strings.EqualFold(name, transport.TIDHeader) && legal(value) {
 			tid = max(tid, value) // the same one each time, if there are several
 		}
 	}

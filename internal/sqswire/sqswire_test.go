@@ -13,7 +13,7 @@ import (
 
 var pieces = []string{
 	"a", "B", "7", "-", "_", ".", " ", "%", "%41", "+", "&", "=", ";", `"`, "\n", "\x00", "\xff", "ü", "\uFFFE", "\xed\xa0\x80", "🌍",
-	"AWS.", "amazon.", strings.Repeat("n", 256), Packed, TIDHeader, strings.ToUpper(TIDHeader), transport.IDHeader,
+	"AWS.", "amazon.", strings.Repeat("n", 256), Packed, transport.TIDHeader, strings.ToUpper(transport.TIDHeader), transport.IDHeader,
 	string(wrapperStart), `{"x-bridge.base64":"YQ=="}`,
 }
 
@@ -79,7 +79,7 @@ func TestLookalikeIsItsOwnPayload(t *testing.T) {
 }
 
 func TestAttributes(t *testing.T) {
-	ten := map[string]string{"a": "1", "b": "1", "c": "1", "d": "1", "e": "1", "f": "1", "g": "1", "h": "1", "i": "1", TIDHeader: "t-1"}
+	ten := map[string]string{"a": "1", "b": "1", "c": "1", "d": "1", "e": "1", "f": "1", "g": "1", "h": "1", "i": "1", transport.TIDHeader: "t-1"}
 	for _, tt := range []struct {
 		id      string
 		headers map[string]string

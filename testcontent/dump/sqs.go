@@ -107,8 +107,8 @@ func (d *Decoder) finishSQS(r *Record) error {
 	}
 	var tid string
 	if r.Payload, tid = sqswire.ReadBody(r.Payload); tid != "" {
-		if _, polled := r.Header(sqswire.TIDHeader); !polled {
-			r.addHeader(sqswire.TIDHeader, tid)
+		if _, polled := r.Header(transport.TIDHeader); !polled {
+			r.addHeader(transport.TIDHeader, tid)
 		}
 	}
 	return nil

@@ -30,7 +30,7 @@ func envelopeOf(m *types.Message, queue string) transport.Envelope {
 		}
 	}
 	if tid != "" && sqswire.TID(e) == "" { // somebody passed on the body alone
-		e.Headers[sqswire.TIDHeader] = tid
+		e.Headers[transport.TIDHeader] = tid
 	}
 	return e
 }
