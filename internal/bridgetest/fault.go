@@ -47,7 +47,7 @@ type Outage struct {
 
 // holdFor keeps the traffic from passing the first of some faults.
 func (t *tally) holdFor(faults []Fault) {
-	t.change(func() {
+	t.mu.Change(func() {
 		if t.holdAt = math.MaxInt; len(faults) > 0 {
 			t.holdAt = faults[0].After
 		}
@@ -87,10 +87,10 @@ func (t *tally) awaitTrigger(ctx context.Context, f Fault) (short error) {
 
 func (t *trial) suffer(ctx context.Context, f Fault, o *Outage, later []Fault) error {
 	tally, began := t.tally, t.Clock.Now()
-	tally.change(func() {
+	tally.mu.Change(func() {
 		tally.outage, o.From, o.passed, o.before = o, tally.Sent(), tally.highest-tally.disorder, tally.Counts
 	})
-	defer tally.change(func() {
+	defer tally.mu.Change(func() {
 		o.To, o.ended = tally.Sent(), t.Clock.Now()
 		o.Duration, o.handed, o.acked = o.ended.Sub(began), len(tally.marks), tally.Acked
 		tally.outage, tally.healed = nil, append(tally.healed, o)
@@ -100,7 +100,7 @@ func (t *trial) suffer(ctx context.Context, f Fault, o *Outage, later []Fault) e
 		return err
 	}
 	if f.Until > 0 {
-		tally.change(func() { tally.holdAt = f.Until })
+		tally.mu.Change(func() { tally.holdAt = f.Until })
 		over := func() (bool, time.Time) { return tally.Sent() >= f.Until || tally.finished || o.blocking, time.Time{} }
 		if err := tally.await(ctx, over); err != nil {
 			return err

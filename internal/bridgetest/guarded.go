@@ -4,25 +4,16 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/internal/wait"
 )
 
-// A guarded is the lock of some state whose changes can be waited for.
+// A guarded is some state whose changes can be waited for, up to a deadline.
 type guarded struct {
-	clock   clock.Clock
-	changed wait.Signal
-	mu      sync.Mutex
-}
-
-func (g *guarded) change(f func()) {
-	defer g.changed.Notify()
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	f()
+	clock clock.Clock
+	mu    wait.Guard
 }
 
 // errLate ends a wait at its deadline.
@@ -32,7 +23,7 @@ var errLate = errors.New("late")
 // deadline that it last gave has passed. The zero time is no deadline.
 func (g *guarded) await(ctx context.Context, check func() (done bool, deadline time.Time)) error {
 	for {
-		changed := g.changed.Next()
+		changed := g.mu.Changed.Next()
 		g.mu.Lock()
 		done, deadline := check()
 		g.mu.Unlock()
@@ -62,7 +53,7 @@ func (g *guarded) sleep(ctx context.Context, changed <-chan struct{}, deadline t
 	}
 	// If the tester itself was held up, what arrived meanwhile has yet to be read.
 	if overslept := g.clock.Now().Sub(deadline); overslept > 0 {
-		return wait.ChangeOr(ctx, g.clock, g.changed.Next(), min(overslept, time.Second))
+		return wait.ChangeOr(ctx, g.clock, g.mu.Changed.Next(), min(overslept, time.Second))
 	}
 	return nil
 }

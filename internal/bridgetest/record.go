@@ -68,7 +68,7 @@ func (r Recording) Run(ctx context.Context) (Recorded, error) {
 // arrive notes messages. Those with no TID cannot be what is expected, so they do
 // not keep a recording of a busy topic from ending.
 func (s *recording) arrive(tids []string, expecting bool) {
-	s.change(func() {
+	s.mu.Change(func() {
 		now := s.clock.Now()
 		s.Messages += len(tids)
 		for _, tid := range tids {
@@ -139,7 +139,7 @@ func (s *recording) countMissing(path string) (owed int, err error) {
 			s.mu.Unlock()
 		}
 	}
-	if s.change(func() { s.Missing = missing }); owed == 0 {
+	if s.mu.Change(func() { s.Missing = missing }); owed == 0 {
 		return 0, errors.New(path + " has no tagged message that was acknowledged")
 	}
 	return owed, nil

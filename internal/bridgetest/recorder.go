@@ -60,10 +60,10 @@ func (r *recorder) open(ctx context.Context) error {
 
 // close writes and acknowledges what it has taken, and takes no more.
 func (r *recorder) close() error {
-	r.change(func() { r.closed = true })
+	r.mu.Change(func() { r.closed = true })
 	r.workers.Wait()
 	r.checkSession() // for the last time, since to close is to disconnect
-	r.change(func() { r.gone = true })
+	r.mu.Change(func() { r.gone = true })
 	return closeEnd(r.patience, r.from)
 }
 
@@ -109,10 +109,8 @@ func (r *recorder) take(ctx context.Context, d transport.Delivery) (err error) {
 		return nil
 	}
 	now := r.clock.Now()
-	defer r.changed.Notify()
-	waited := r.changed.Until(ctx, func() bool {
-		r.mu.Lock()
-		defer r.mu.Unlock()
+	defer r.mu.Changed.Notify()
+	waited := r.mu.Until(ctx, func() bool {
 		if p := &r.pending; r.closed {
 			err = errClosed
 		} else if len(p.lines) < batchBytes {
@@ -132,11 +130,11 @@ func (r *recorder) write() {
 			p, r.pending = r.pending, page{p.lines[:0], p.tids[:0], p.acks[:0]}
 			return len(p.acks) > 0 || r.closed, time.Time{}
 		})
-		if r.changed.Notify(); err != nil || len(p.acks) == 0 {
+		if r.mu.Changed.Notify(); err != nil || len(p.acks) == 0 {
 			return
 		}
 		if _, err := r.out.Write(p.lines); err != nil {
-			r.change(func() { r.closed, r.unwritten = true, err })
+			r.mu.Change(func() { r.closed, r.unwritten = true, err })
 			r.fail(dumpError{err})
 			return
 		}

@@ -66,7 +66,7 @@ func (s Sending) send(ctx context.Context, tagger *testcontent.Tagger, t *tally)
 	})
 	g.Go(func() error { return s.consume(ctx, ready, t) })
 	err := g.Wait()
-	t.change(func() { t.finished = err == nil })
+	t.mu.Change(func() { t.finished = err == nil })
 	return err
 }
 

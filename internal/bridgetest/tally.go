@@ -86,7 +86,7 @@ func (t *tally) admit(ctx context.Context) (n int, err error) {
 
 // hand notes that n more messages are about to be sent.
 func (t *tally) hand(n int) {
-	t.change(func() {
+	t.mu.Change(func() {
 		if t.ahead == 0 {
 			t.lastCopy = t.clock.Now() // a silence with nothing outstanding says nothing
 		}
@@ -107,7 +107,7 @@ func statusOf(errs []error, i int) dump.Status {
 // sent notes the outcomes of the messages last handed over. It fails once no send
 // has succeeded for the timeout, with no fault to explain that.
 func (t *tally) sent(n int, errs []error, began time.Time) (err error) {
-	t.change(func() {
+	t.mu.Change(func() {
 		first, ackedBefore := t.Sent(), t.Acked
 		for i := range n {
 			switch statusOf(errs, i) {
@@ -149,7 +149,7 @@ func (t *tally) sent(n int, errs []error, began time.Time) (err error) {
 
 // arrive notes copies by their numbers. One that was never sent is only a copy.
 func (t *tally) arrive(numbers []int) {
-	t.change(func() {
+	t.mu.Change(func() {
 		now, before := t.clock.Now(), t.Arrived
 		t.Copies, t.lastCopy = t.Copies+len(numbers), now
 		for _, n := range numbers {

@@ -121,7 +121,7 @@ func (t *trial) keep(tid string) (bool, error) {
 	case tid == "" && Consumes(t.From):
 		return false, ErrForeign
 	default:
-		t.tally.change(func() { t.tally.Ignored++ })
+		t.tally.mu.Change(func() { t.tally.Ignored++ })
 	}
 	return false, nil
 }

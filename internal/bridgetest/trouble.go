@@ -28,7 +28,7 @@ const safeBacklog = 1000
 
 // note keeps the trouble that explains the most.
 func (r *recorder) note(t trouble) {
-	r.change(func() {
+	r.mu.Change(func() {
 		if len(t.explains) > len(r.mishap.explains) && !r.gone {
 			r.mishap = t
 		}
@@ -65,5 +65,5 @@ func (r *recorder) trouble() trouble {
 // forgetTrouble is for when nothing so far can have cost a message.
 func (r *recorder) forgetTrouble() {
 	r.checkSession()
-	r.change(func() { r.mishap = trouble{} })
+	r.mu.Change(func() { r.mishap = trouble{} })
 }

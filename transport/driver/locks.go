@@ -31,10 +31,9 @@ type Keeper[M comparable] struct {
 	// Linger is how long an acknowledgement may wait for others, and Timeout how long a call may take.
 	Linger, Timeout time.Duration
 
-	changed  wait.Signal
 	renewals sync.WaitGroup
 
-	mu    sync.Mutex
+	mu    wait.Guard
 	held  map[M]*loan[M] // acknowledged or not
 	loans []*loan[M]     // in the order of their arrival
 	acked []M
@@ -66,13 +65,13 @@ func (k *Keeper[M]) Lend(ctx context.Context, intake transport.Intake, messages 
 			return err
 		}
 	}
-	return k.until(ctx, func() bool { return len(k.held) < maxHeld })
+	return k.mu.Until(ctx, func() bool { return len(k.held) < maxHeld })
 }
 
 func (k *Keeper[M]) hold(ctx context.Context, messages []M, ttl time.Duration) {
 	ctx, end := context.WithCancel(context.WithoutCancel(ctx))
 	l, since := &loan[M]{slices.Clone(messages), end}, k.Link.Clock.Now()
-	k.change(func() {
+	k.mu.Change(func() {
 		if k.held == nil {
 			k.held = map[M]*loan[M]{}
 		}
@@ -98,7 +97,7 @@ func (k *Keeper[M]) hold(ctx context.Context, messages []M, ttl time.Duration) {
 }
 
 func (k *Keeper[M]) ack(m M) {
-	k.change(func() {
+	k.mu.Change(func() {
 		if k.held[m] != nil {
 			k.acked = append(k.acked, m)
 		}
@@ -107,9 +106,9 @@ func (k *Keeper[M]) ack(m M) {
 
 // Run deletes what is acknowledged until ctx ends.
 func (k *Keeper[M]) Run(ctx context.Context) {
-	for failures := 0; k.until(ctx, func() bool { return len(k.acked) > 0 }) == nil && ctx.Err() == nil; {
+	for failures := 0; k.mu.Until(ctx, func() bool { return len(k.acked) > 0 }) == nil && ctx.Err() == nil; {
 		lingering, cancel := k.Link.Clock.WithTimeout(ctx, k.Linger)
-		_ = k.until(lingering, func() bool { return len(k.acked) >= min(k.Batch, len(k.held)) }) // a part will do
+		_ = k.mu.Until(lingering, func() bool { return len(k.acked) >= min(k.Batch, len(k.held)) }) // a part will do
 		cancel()
 		stuck, err := k.deleteSome(ctx)
 		if err != nil && ctx.Err() == nil {
@@ -127,14 +126,14 @@ func (k *Keeper[M]) Run(ctx context.Context) {
 // deleteSome makes one call, and reports whether that settled no message.
 func (k *Keeper[M]) deleteSome(ctx context.Context) (stuck bool, err error) {
 	var batch []M
-	k.change(func() {
+	k.mu.Change(func() {
 		n := min(len(k.acked), k.Batch)
 		batch, k.acked = k.acked[:n:n], k.acked[n:]
 	})
 	ctx, cancel := k.Link.Clock.WithTimeout(ctx, k.Timeout)
 	defer cancel()
 	again, err := k.Queue.Delete(ctx, batch)
-	k.change(func() {
+	k.mu.Change(func() {
 		for _, m := range batch {
 			if slices.Contains(again, m) {
 				k.acked = append(k.acked, m)
@@ -169,7 +168,7 @@ const lastAttempts = 3
 func (k *Keeper[M]) deleteAll(ctx context.Context) (err error) {
 	for failures := 0; failures < lastAttempts; {
 		var pending, stuck bool
-		if k.change(func() { pending = len(k.acked) > 0 }); !pending {
+		if k.mu.Do(func() { pending = len(k.acked) > 0 }); !pending {
 			break
 		}
 		if stuck, err = k.deleteSome(ctx); stuck {
@@ -183,7 +182,7 @@ func (k *Keeper[M]) deleteAll(ctx context.Context) (err error) {
 
 func (k *Keeper[M]) releaseAll(ctx context.Context) error {
 	var rest []M
-	k.change(func() {
+	k.mu.Change(func() {
 		for _, l := range k.loans {
 			rest = append(rest, l.messages...)
 			l.end()
@@ -199,19 +198,4 @@ func (k *Keeper[M]) releaseAll(ctx context.Context) error {
 		err = cmp.Or(err, k.Queue.Release(ctx, batch))
 	}
 	return err
-}
-
-func (k *Keeper[M]) change(f func()) {
-	defer k.changed.Notify()
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	f()
-}
-
-func (k *Keeper[M]) until(ctx context.Context, holds func() bool) error {
-	return k.changed.Until(ctx, func() bool {
-		k.mu.Lock()
-		defer k.mu.Unlock()
-		return holds()
-	})
 }

@@ -3,7 +3,6 @@ package driver
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
@@ -14,10 +13,9 @@ const eventBacklog = 64
 
 // A Session implements [transport.Session] for the transport that reports to it.
 type Session struct {
-	changed wait.Signal
-	events  chan transport.Event
+	events chan transport.Event
 
-	mu     sync.Mutex
+	mu     wait.Guard
 	health transport.Health
 }
 
@@ -34,14 +32,14 @@ func (s *Session) Health(context.Context) transport.Health {
 }
 
 // Changed implements [transport.Session].
-func (s *Session) Changed() <-chan struct{} { return s.changed.Next() }
+func (s *Session) Changed() <-chan struct{} { return s.mu.Changed.Next() }
 
 // Events implements [transport.Session].
 func (s *Session) Events() <-chan transport.Event { return s.events }
 
 // Report records a change. Another failure to connect is no event.
 func (s *Session) Report(kind transport.EventKind, h transport.Health) {
-	defer s.changed.Notify()
+	defer s.mu.Changed.Notify()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	was := s.health

@@ -102,20 +102,16 @@ func (r *Receiver) follow(ctx context.Context, t *tail) {
 
 // progress is how far a file is acknowledged.
 type progress struct {
-	acks    driver.Ledger[position]
-	changed wait.Signal
+	acks driver.Ledger[position]
 
-	mu sync.Mutex
+	mu wait.Guard
 	at position
 }
 
 func newProgress(from position) *progress {
 	p := &progress{at: from}
 	p.acks.Settle = func(at position) {
-		defer p.changed.Notify()
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.at = at
+		p.mu.Change(func() { p.at = at })
 	}
 	return p
 }
@@ -129,7 +125,7 @@ func (p *progress) now() position {
 // save stores the offset whenever it has moved, and once more when ctx ends.
 func (r *Receiver) save(ctx context.Context, p *progress) error {
 	var saved position
-	for p.changed.Until(ctx, func() bool { return p.now() != saved }) == nil && ctx.Err() == nil {
+	for p.mu.Until(ctx, func() bool { return p.at != saved }) == nil && ctx.Err() == nil {
 		saved = p.now()
 		if err := saved.save(r.offsetPath); err != nil {
 			r.opts.Logger.Error("cannot store the offset; a restart would repeat messages", "error", err)

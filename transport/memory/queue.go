@@ -4,7 +4,6 @@ package memory
 
 import (
 	"context"
-	"sync"
 
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
@@ -13,16 +12,14 @@ import (
 // A Queue holds messages in order. Its zero value is empty and ready, and it is
 // safe for concurrent use.
 type Queue struct {
-	changed wait.Signal
-
-	mu      sync.Mutex
+	mu      wait.Guard
 	waiting backlog
 	held    int // by receivers, and not acknowledged
 }
 
 // Put adds messages. It does not copy them.
 func (q *Queue) Put(messages ...transport.Envelope) {
-	defer q.changed.Notify()
+	defer q.mu.Changed.Notify()
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, m := range messages {
@@ -32,9 +29,7 @@ func (q *Queue) Put(messages ...transport.Envelope) {
 
 // Take waits until n messages are there, and removes and returns them.
 func (q *Queue) Take(ctx context.Context, n int) (messages []transport.Envelope, err error) {
-	err = q.changed.Until(ctx, func() bool {
-		q.mu.Lock()
-		defer q.mu.Unlock()
+	err = q.mu.Until(ctx, func() bool {
 		if q.waiting.len < n {
 			return false
 		}
@@ -43,7 +38,7 @@ func (q *Queue) Take(ctx context.Context, n int) (messages []transport.Envelope,
 		}
 		return true
 	})
-	q.changed.Notify()
+	q.mu.Changed.Notify()
 	return messages, err
 }
 
@@ -56,5 +51,5 @@ func (q *Queue) Len() int {
 
 // WaitEmpty waits until every message is acknowledged or taken.
 func (q *Queue) WaitEmpty(ctx context.Context) error {
-	return q.changed.Until(ctx, func() bool { return q.Len() == 0 })
+	return q.mu.Changed.Until(ctx, func() bool { return q.Len() == 0 })
 }

@@ -23,7 +23,7 @@ func (q *Queue) Receiver() *Receiver { return &Receiver{queue: q} }
 func (r *Receiver) Open(ctx context.Context, intake transport.Intake) error {
 	err := r.background.Start(ctx, func(ctx context.Context) {
 		var d transport.Delivery
-		for ctx.Err() == nil && r.queue.changed.Until(ctx, func() bool { return r.hold(&d) }) == nil {
+		for ctx.Err() == nil && r.queue.mu.Changed.Until(ctx, func() bool { return r.hold(&d) }) == nil {
 			_ = intake.Deliver(ctx, d) // it fails only when ctx ends
 			d = transport.Delivery{}
 		}
@@ -59,7 +59,7 @@ func (r *Receiver) ack(h *entry) {
 		r.held[0], r.held = nil, r.held[1:]
 	}
 	if q.held--; q.held == 0 {
-		q.changed.Notify()
+		q.mu.Changed.Notify()
 	}
 }
 
@@ -72,7 +72,7 @@ func (r *Receiver) Close(ctx context.Context) error {
 	r.background.Stop(ctx, nil)
 
 	q := r.queue
-	defer q.changed.Notify()
+	defer q.mu.Changed.Notify()
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	var back backlog

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/eclipse/paho.golang/packets"
 
+	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
 )
 
@@ -17,7 +17,7 @@ type publisher struct {
 	*conn
 	free chan uint16 // packet IDs: as many as the broker lets be unanswered
 
-	mu      sync.Mutex
+	mu      wait.Guard
 	waiting []place // by packet ID
 }
 
@@ -63,7 +63,7 @@ func (p *publisher) publish(ctx context.Context, n int, packet func(i int) (*pac
 			}
 		}
 		if transport.IsPermanent(err) {
-			p.locked(func() { c.outcomes[i] = err })
+			p.mu.Do(func() { c.outcomes[i] = err })
 		} else if err != nil {
 			break
 		}
@@ -73,7 +73,7 @@ func (p *publisher) publish(ctx context.Context, n int, packet func(i int) (*pac
 			c.outcomes[i] = nil
 		}
 	}
-	p.locked(c.countDown)
+	p.mu.Do(c.countDown)
 	select {
 	case <-c.answered:
 	case <-ctx.Done():
@@ -169,10 +169,4 @@ func (c *call) countDown() {
 	if c.unanswered--; c.unanswered == 0 {
 		close(c.answered)
 	}
-}
-
-func (p *publisher) locked(f func()) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	f()
 }

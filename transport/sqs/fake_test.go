@@ -2,7 +2,6 @@ package sqs_test
 
 import (
 	"cmp"
-	"context"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -89,11 +88,10 @@ const (
 
 // A queue has the limits of SQS, and a clock that stands still. It is FIFO if its name says so.
 type queue struct {
-	name    string
-	clock   *clocktest.Fake
-	changed wait.Signal
+	name  string
+	clock *clocktest.Fake
 
-	mu       sync.Mutex
+	mu       wait.Guard
 	messages []*message
 	seen     map[string]bool // deduplication IDs
 	calls    map[string]int
@@ -114,21 +112,6 @@ func newQueue(name string) *queue {
 	return q
 }
 
-func (q *queue) change(f func()) {
-	defer q.changed.Notify()
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	f()
-}
-
-func (q *queue) until(ctx context.Context, holds func() bool) error {
-	return q.changed.Until(ctx, func() bool {
-		q.mu.Lock()
-		defer q.mu.Unlock()
-		return holds()
-	})
-}
-
 func serve(w http.ResponseWriter, r *http.Request) {
 	var in request
 	out := reply{Error: "QueueDoesNotExist"}
@@ -136,10 +119,10 @@ func serve(w http.ResponseWriter, r *http.Request) {
 		out.Error = "SerializationException"
 	} else if found, ok := queues.Load(cmp.Or(in.QueueName, path.Base(in.QueueURL))); ok {
 		q, action := found.(*queue), strings.TrimPrefix(r.Header.Get("X-Amz-Target"), "AmazonSQS.")
-		if in.WaitTimeSeconds > 0 && q.until(r.Context(), func() bool { return q.hurried || len(q.visible()) > 0 }) != nil {
+		if in.WaitTimeSeconds > 0 && q.mu.Until(r.Context(), func() bool { return q.hurried || len(q.visible()) > 0 }) != nil {
 			return
 		}
-		q.change(func() { out = q.answer(action, in) })
+		q.mu.Change(func() { out = q.answer(action, in) })
 	}
 	w.Header().Set("Content-Type", "application/x-amz-json-1.0")
 	if out.Error == "RequestEntityTooLarge" {

@@ -51,7 +51,7 @@ func TestLongStepYieldsOneDelivery(t *testing.T) {
 			}
 		}
 		from.clock.Advance(visibility / 3)
-		from.change(func() {
+		from.mu.Change(func() {
 			if n := len(from.visible()); n > 0 {
 				t.Errorf("after %v, others can have %d messages", passed, n)
 			}
@@ -78,7 +78,7 @@ func TestFailedDeletes(t *testing.T) {
 	for _, d := range []transport.Delivery{intake.Next(t), intake.Next(t), intake.Next(t)} {
 		d.Ack()
 	}
-	check(t, q.until(patient(t), func() bool { return len(q.messages) == 1 }))
+	check(t, q.mu.Until(patient(t), func() bool { return len(q.messages) == 1 }))
 	check(t, r.Close(patient(t)))
 	if left := q.bodies(); len(left) != 1 || left[0] == "0" {
 		t.Errorf("the queue has %q; want only the message whose handle was refused", left)
@@ -89,10 +89,10 @@ func TestStaleHandle(t *testing.T) {
 	q := standardQueue().fill(1)
 	intake := open(t, q.receiver(t, nil))
 	first := intake.Next(t)
-	q.change(func() { q.clock.Advance(visibility) }) // as if the process had been frozen
+	q.mu.Change(func() { q.clock.Advance(visibility) }) // as if the process had been frozen
 	second := intake.Next(t)
 	first.Ack()
-	check(t, q.until(patient(t), func() bool { return q.calls[deleting] == 1 }))
+	check(t, q.mu.Until(patient(t), func() bool { return q.calls[deleting] == 1 }))
 	if len(q.bodies()) != 1 || first.ID != second.ID {
 		t.Fatalf("the deliveries are %q and %q, and the queue has %q", first.ID, second.ID, q.bodies())
 	}
@@ -127,9 +127,9 @@ func TestReceiverRecovers(t *testing.T) {
 	if h.Connected || wait.Closed(r.Started()) || !strings.Contains(h.Err.Error(), "AccessDenied") {
 		t.Errorf("a receiver that may not receive has started, or has the health %+v", h)
 	}
-	q.change(func() { delete(denied, receiving) })
+	q.mu.Change(func() { delete(denied, receiving) })
 	intake.Next(t)
-	q.change(func() {
+	q.mu.Change(func() {
 		if hidden := q.messages[0].hiddenUntil.Sub(q.clock.Now()); hidden != 30*time.Second {
 			t.Errorf("the message is hidden for %v; want the default, as the queue's timeout cannot be read", hidden)
 		}

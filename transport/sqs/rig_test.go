@@ -53,8 +53,8 @@ type receiver struct {
 }
 
 func (r receiver) Close(ctx context.Context) error {
-	r.q.change(func() { r.q.hurried = true })
-	defer r.q.change(func() { r.q.hurried = false })
+	r.q.mu.Change(func() { r.q.hurried = true })
+	defer r.q.mu.Change(func() { r.q.hurried = false })
 	return r.Receiver.Close(ctx)
 }
 
@@ -84,7 +84,7 @@ func open(t *testing.T, r transport.Receiver) *transporttest.Intake {
 
 // fill adds messages whose bodies are their numbers.
 func (q *queue) fill(n int) *queue {
-	q.change(func() {
+	q.mu.Change(func() {
 		for i := range n {
 			q.messages = append(q.messages, &message{ID: rand.Text(), Body: fmt.Sprint(i)})
 		}
@@ -93,7 +93,7 @@ func (q *queue) fill(n int) *queue {
 }
 
 func (q *queue) bodies() (bodies []string) {
-	q.change(func() {
+	q.mu.Change(func() {
 		for _, m := range q.messages {
 			bodies = append(bodies, m.Body)
 		}
@@ -102,13 +102,13 @@ func (q *queue) bodies() (bodies []string) {
 }
 
 func (q *queue) count(action string) (n int) {
-	q.change(func() { n = q.calls[action] })
+	q.mu.Change(func() { n = q.calls[action] })
 	return n
 }
 
 func (q *queue) awaitEmpty(t *testing.T) {
 	t.Helper()
-	if q.until(patient(t), func() bool { return len(q.messages) == 0 }) != nil {
+	if q.mu.Until(patient(t), func() bool { return len(q.messages) == 0 }) != nil {
 		t.Fatalf("the queue still has %q", q.bodies())
 	}
 }

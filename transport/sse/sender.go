@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -24,10 +23,9 @@ type Sender struct {
 	buffer   int // bytes, for each client
 	log      *slog.Logger
 
-	changed wait.Signal // the clients, or what is flushed
 	dropped atomic.Int64
 
-	mu      sync.Mutex
+	mu      wait.Guard // signals a change of the clients, or of what is flushed
 	open    bool
 	clients []*client
 }
@@ -61,10 +59,7 @@ func (s *Sender) Addr() string { return s.endpoint.Addr() }
 
 // WaitClientConnected waits until at least n clients listen.
 func (s *Sender) WaitClientConnected(ctx context.Context, n int) error {
-	return s.changed.Until(ctx, func() (enough bool) {
-		s.locked(func() { enough = len(s.clients) >= n })
-		return enough
-	})
+	return s.mu.Until(ctx, func() bool { return len(s.clients) >= n })
 }
 
 // Dropped counts the clients that were disconnected because their buffer was full.
@@ -78,7 +73,7 @@ func (s *Sender) Feeds(from transport.Receiver) func(subject string) bool {
 
 // Open implements [transport.Sender].
 func (s *Sender) Open(ctx context.Context) error {
-	s.locked(func() { s.open = true })
+	s.mu.Do(func() { s.open = true })
 	return s.endpoint.Serve(ctx, http.HandlerFunc(s.serve))
 }
 
@@ -89,15 +84,13 @@ func (s *Sender) Send(ctx context.Context, batch []transport.Envelope) []error {
 		ch.text = appendEvent(ch.text, e)
 	}
 	offered := map[*client]bool{}
-	err := s.changed.Until(ctx, func() bool {
-		s.locked(func() {
-			for _, c := range slices.Clone(s.clients) {
-				if !offered[c] && ctx.Err() == nil {
-					offered[c] = true
-					s.offer(c, ch)
-				}
+	err := s.mu.Until(ctx, func() bool {
+		for _, c := range slices.Clone(s.clients) {
+			if !offered[c] && ctx.Err() == nil {
+				offered[c] = true
+				s.offer(c, ch)
 			}
-		})
+		}
 		return ch.flushed.Load()
 	})
 	if err != nil {
@@ -122,7 +115,7 @@ func (s *Sender) offer(c *client, ch *chunk) {
 
 // remove is called with the lock held.
 func (s *Sender) remove(c *client) {
-	defer s.changed.Notify()
+	defer s.mu.Changed.Notify()
 	c.leave()
 	s.clients = slices.DeleteFunc(s.clients, func(other *client) bool { return other == c })
 }
@@ -135,13 +128,12 @@ func (s *Sender) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	ctx, leave := context.WithCancel(r.Context())
 	c := &client{wake: make(chan struct{}, 1), leave: leave}
-	defer s.locked(func() { s.remove(c) })
-	s.locked(func() {
+	defer s.mu.Do(func() { s.remove(c) })
+	s.mu.Change(func() {
 		if s.clients = append(s.clients, c); !s.open {
 			s.remove(c)
 		}
 	})
-	s.changed.Notify()
 
 	w.Header().Set("Content-Type", mediaType)
 	w.Header().Set("Cache-Control", "no-store")
@@ -169,7 +161,7 @@ func (s *Sender) flush(ctx context.Context, w http.ResponseWriter, c *client) er
 		}
 	}()
 	var queue []*chunk
-	s.locked(func() { queue, c.queue = c.queue, nil })
+	s.mu.Do(func() { queue, c.queue = c.queue, nil })
 	for _, ch := range queue {
 		if _, err := w.Write(ch.text); err != nil {
 			return err
@@ -177,9 +169,9 @@ func (s *Sender) flush(ctx context.Context, w http.ResponseWriter, c *client) er
 		if err := control.Flush(); err != nil {
 			return err
 		}
-		s.locked(func() { c.backlog -= len(ch.text) })
+		s.mu.Do(func() { c.backlog -= len(ch.text) })
 		ch.flushed.Store(true)
-		s.changed.Notify()
+		s.mu.Changed.Notify()
 	}
 	return nil
 }
@@ -191,23 +183,14 @@ func (*Sender) Window() int { return window }
 
 // Close lets the clients read what they are owed until ctx ends, and disconnects them.
 func (s *Sender) Close(ctx context.Context) error {
-	_ = s.changed.Until(ctx, func() (done bool) { // those that are too slow lose the rest
-		s.locked(func() {
-			done = !slices.ContainsFunc(s.clients, func(c *client) bool { return c.backlog > 0 })
-		})
-		return done
+	_ = s.mu.Until(ctx, func() bool { // those that are too slow lose the rest
+		return !slices.ContainsFunc(s.clients, func(c *client) bool { return c.backlog > 0 })
 	})
-	s.locked(func() {
+	s.mu.Do(func() {
 		for s.open = false; len(s.clients) > 0; {
 			s.remove(s.clients[0])
 		}
 	})
 	s.endpoint.Close(ctx)
 	return nil
-}
-
-func (s *Sender) locked(f func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	f()
 }

@@ -3,7 +3,6 @@ package transporttest
 import (
 	"context"
 	"errors"
-	"sync"
 	"testing"
 
 	"github.com/bridgectl/bridgectl/internal/wait"
@@ -16,10 +15,9 @@ var ErrStopped = errors.New("the intake has stopped")
 // An Intake collects deliveries, without limit, for a test to take and
 // acknowledge. Its zero value is ready.
 type Intake struct {
-	changed wait.Signal
 	stopped wait.Latch
 
-	mu         sync.Mutex
+	mu         wait.Guard
 	deliveries []transport.Delivery
 }
 
@@ -28,10 +26,7 @@ func (in *Intake) Deliver(ctx context.Context, d transport.Delivery) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	defer in.changed.Notify()
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	in.deliveries = append(in.deliveries, d)
+	in.mu.Change(func() { in.deliveries = append(in.deliveries, d) })
 	return nil
 }
 
@@ -63,9 +58,7 @@ func (in *Intake) Stop() { in.stopped.Set(true) }
 
 // Take waits for the oldest delivery that has not been taken.
 func (in *Intake) Take(ctx context.Context) (d transport.Delivery, err error) {
-	err = in.changed.Until(ctx, func() bool {
-		in.mu.Lock()
-		defer in.mu.Unlock()
+	err = in.mu.Until(ctx, func() bool {
 		if len(in.deliveries) == 0 {
 			return false
 		}
