@@ -2,10 +2,6 @@
 package routefile
 
 import (
-	"crypto/sha256"
-	"errors"
-	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
@@ -69,23 +65,6 @@ func parse(p *yamlfile.Parser, root *yaml.Node, source []byte, opts driver.Optio
 	return f, nil
 }
 
-var filterParam = regexp.MustCompile(`\b(topic|share)=[^&]*`)
-
-// FromURLs makes the file that has one route and nothing else. The route's ID
-// derives from its URLs, less their credentials and the parameters that only tune them.
-func FromURLs(from string, to []string, opts driver.Options) (*File, error) {
-	text := func(value string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: value} }
-	targets, identity := &yaml.Node{Kind: yaml.SequenceNode}, append(filterParam.FindAllString(from, -1), driver.Redact(from))
-	for _, url := range to {
-		targets.Content, identity = append(targets.Content, text(url)), append(identity, driver.Redact(url))
-	}
-	sum := sha256.Sum256([]byte(strings.Join(identity, "\n")))
-	route := &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{
-		text("id"), text(fmt.Sprintf("route-%x", sum[:6])), text("from"), text(from), text("to"), targets,
-	}}
-	return parse(new(yamlfile.Parser), &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{text("routes"), route}}, nil, opts)
-}
-
 func (p *parser) file(n *yaml.Node) *File {
 	f := &File{Settings: Settings{Store: runtime.DefaultStore, ShutdownTimeout: runtime.DefaultShutdownTimeout}}
 	f.digests = map[string]digest{}
@@ -128,32 +107,4 @@ func (p *parser) file(n *yaml.Node) *File {
 		p.Failf(n, "there are no routes")
 	}
 	return f
-}
-
-var (
-	// What is meant for PostgreSQL must not become a file that is named after its password.
-	connectionString = regexp.MustCompile(`(?i)^\s*(postgres(ql)?:|(host|hostaddr|port|dbname|user|password|service|sslmode)\s*=)`)
-	// An @ past the host means that part of a password would be taken for a name, and shown.
-	strayAt = regexp.MustCompile(`[/?#].*@`)
-)
-
-// CheckStore refuses a location that is neither a path nor a PostgreSQL URL.
-func CheckStore(location string) error {
-	switch scheme, rest, isURL := strings.Cut(location, "://"); {
-	case strings.TrimSpace(location) == "":
-		return errors.New("the value is empty")
-	case isURL && scheme != "postgres" && scheme != "postgresql", !isURL && connectionString.MatchString(location), location == ":memory:":
-		return errors.New("a store is a file's path, or a postgres:// URL")
-	case isURL && strayAt.MatchString(rest):
-		return errors.New("the store's URL has an @ after a /, ? or #; in a password or a parameter, write these as %40, %2F, %3F and %23")
-	}
-	return nil
-}
-
-// CheckAdvertise refuses what other instances could not forward messages to.
-func CheckAdvertise(text string) error {
-	if u, err := driver.ParseURL(text); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.ContainsAny(text, "@?#") {
-		return errors.New("advertise wants the URL of this instance's monitor, such as http://10.0.0.7:8081")
-	}
-	return nil
 }
