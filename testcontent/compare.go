@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"hash/maphash"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/bridgectl/bridgectl/testcontent/dump"
 	"github.com/bridgectl/bridgectl/testcontent/internal/jsonvalue"
@@ -184,35 +182,4 @@ func describeDamage(r *dump.Record) string {
 
 func differentBytes(sent, got []byte) finding {
 	return finding{difference: contrast(fmt.Sprint("byte ", commonPrefix(sent, got)), sent, got)}
-}
-
-func commonPrefix(a, b []byte) (n int) {
-	for n < len(a) && n < len(b) && a[n] == b[n] {
-		n++
-	}
-	return n
-}
-
-// contrast shows two values where they first differ.
-func contrast(where string, sent, got []byte) *Difference {
-	at := commonPrefix(sent, got)
-	return &Difference{where, excerpt(sent, at), excerpt(got, at)}
-}
-
-// excerptRadius is how many bytes an excerpt has on either side of its middle.
-const excerptRadius = 40
-
-// excerpt returns the part of a value around an offset, in whole characters.
-func excerpt(value []byte, at int) string {
-	start := max(0, at-excerptRadius)
-	end := min(len(value), start+2*excerptRadius)
-	for range utf8.UTFMax - 1 {
-		if start > 0 && !utf8.RuneStart(value[start]) {
-			start--
-		}
-		if end < len(value) && !utf8.RuneStart(value[end]) {
-			end++
-		}
-	}
-	return strings.Repeat("…", min(start, 1)) + string(value[start:end]) + strings.Repeat("…", min(len(value)-end, 1))
 }

@@ -1,0 +1,37 @@
+package testcontent
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+func commonPrefix(a, b []byte) (n int) {
+	for n < len(a) && n < len(b) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
+
+// contrast shows two values where they first differ.
+func contrast(where string, sent, got []byte) *Difference {
+	at := commonPrefix(sent, got)
+	return &Difference{where, excerpt(sent, at), excerpt(got, at)}
+}
+
+// excerptRadius is how many bytes an excerpt has on either side of its middle.
+const excerptRadius = 40
+
+// excerpt returns the part of a value around an offset, in whole characters.
+func excerpt(value []byte, at int) string {
+	start := max(0, at-excerptRadius)
+	end := min(len(value), start+2*excerptRadius)
+	for range utf8.UTFMax - 1 {
+		if start > 0 && !utf8.RuneStart(value[start]) {
+			start--
+		}
+		if end < len(value) && !utf8.RuneStart(value[end]) {
+			end++
+		}
+	}
+	return strings.Repeat("…", min(start, 1)) + string(value[start:end]) + strings.Repeat("…", min(len(value)-end, 1))
+}
