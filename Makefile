@@ -9,7 +9,7 @@ SUITES ?=
 
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 
-.PHONY: build dist demo test test-integration lint check bench audit-timings audit-test-timings
+.PHONY: build dist demo test test-integration soak lint check bench audit-timings audit-test-timings
 
 build:
 	$(GO) build -o bin/ ./cmd/...
@@ -44,8 +44,11 @@ test: audit-timings audit-test-timings
 test-integration: audit-timings audit-test-timings
 	$(GO) test $(TESTFLAGS) -tags integration -count 1 -timeout 30m ./integration/...
 
+soak:
+	$(GO) test -tags integration,soak -run Soak -v -count 1 -timeout 20m ./integration
+
 lint: $(GOLANGCI)
-	$(GO) vet -tags integration ./...
+	$(GO) vet -tags integration,soak ./...
 	$(GOLANGCI) run
 	for module in bench integration/golangci; do (cd $$module && $(GO) vet ./... && $(GOLANGCI) run) || exit 1; done
 

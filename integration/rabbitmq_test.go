@@ -32,7 +32,7 @@ type rabbitMQ struct {
 func startRabbitMQ(t *testing.T, config ...string) *rabbitMQ {
 	t.Helper()
 	need(t, "rabbitmq-server")
-	dir, ports, log := t.TempDir(), rabbitPorts(t), new(brokerLog)
+	dir, ports, log := t.TempDir(), freePorts(t), new(brokerLog)
 	r := &rabbitMQ{"127.0.0.1:" + ports[0], "127.0.0.1:" + ports[3], transporttest.NewTLSFiles(t)}
 	config = append([]string{
 		"listeners.ssl.1 = " + r.tlsAddress, "ssl_options.verify = verify_peer", "ssl_options.fail_if_no_peer_cert = true",
@@ -64,7 +64,7 @@ func startRabbitMQ(t *testing.T, config ...string) *rabbitMQ {
 	return r
 }
 
-func rabbitPorts(t *testing.T) (ports [4]string) {
+func freePorts(t *testing.T) (ports [4]string) {
 	t.Helper()
 	for i := range ports {
 		l := orFatal(net.Listen("tcp", "127.0.0.1:0"))(t)

@@ -36,14 +36,17 @@ type source struct {
 	manager *azservicebus.Receiver
 }
 
+// settledTogether is how many messages are completed side by side, at least.
+const settledTogether = 32
+
 // NewReceiver returns a receiver of the queue or the subscription that u names.
 // Its parameters are prefetch, timeout, emulator, ca, cert and key.
 func NewReceiver(u *url.URL, opts driver.Options) (*Receiver, error) {
 	p := driver.NewParams(u.RawQuery)
-	r := &Receiver{namespace: newNamespace(u, p), prefetch: p.Int("prefetch", 32, 1, 1000)}
+	r := &Receiver{namespace: newNamespace(u, p), prefetch: p.Int("prefetch", 1, 1, 1000)}
 	r.link = driver.NewLink(r.host, opts)
 	r.Session = r.link
-	r.keeper = &driver.Keeper[*message]{Queue: lender{&r.current, r.link.Log}, Link: r.link, Batch: r.prefetch, Timeout: r.timeout}
+	r.keeper = &driver.Keeper[*message]{Queue: lender{&r.current, r.link.Log}, Link: r.link, Batch: max(r.prefetch, settledTogether), Timeout: r.timeout}
 	return r, p.Err()
 }
 
