@@ -80,8 +80,11 @@ func (m *mosquitto) start(t *testing.T) {
 // stop shuts the broker down in good order.
 func (m *mosquitto) stop() {
 	if m.cmd != nil {
-		_ = m.cmd.Process.Signal(syscall.SIGTERM) // it may have ended already
-		<-m.log.ended.Done()
+		// It forgets a signal that comes just after it has logged that it runs.
+		for !wait.Closed(m.log.ended.Done()) {
+			_ = m.cmd.Process.Signal(syscall.SIGTERM) // it may have ended already
+			_ = wait.ChangeOr(context.Background(), clock.Real{}, m.log.ended.Done(), time.Second)
+		}
 		m.cmd = nil
 	}
 }

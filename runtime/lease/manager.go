@@ -85,7 +85,7 @@ func (m *SessionManager) Run(ctx context.Context, preempt bool, job Job) {
 		case ctx.Err() != nil:
 		case err == nil:
 			failures = 1
-			_ = wait.ChangeOr(ctx, m.Clock, released, min(l.Left, m.TTL/15)) // the loop's condition sees why it ended
+			_ = wait.ChangeOr(ctx, m.Clock, released, min(l.Left, m.poll())) // the loop's condition sees why it ended
 		default:
 			if m.Clock.Now().Sub(began) > m.TTL {
 				failures = 1
@@ -99,6 +99,15 @@ func (m *SessionManager) Run(ctx context.Context, preempt bool, job Job) {
 }
 
 // acquire outlasts ctx by the grace: a lease that is granted unbeknown would not be released.
+// poll is how often a standby asks. A local store is cheap to ask, and does not
+// report another process's release.
+func (m *SessionManager) poll() time.Duration {
+	if m.Store.Local() {
+		return min(m.TTL/15, 100*time.Millisecond)
+	}
+	return m.TTL / 15
+}
+
 func (m *SessionManager) acquire(ctx context.Context, preempt bool) (store.Lease, error) {
 	asking, cancel := m.Clock.WithTimeout(context.WithoutCancel(ctx), m.TTL/2)
 	defer cancel()
