@@ -2,6 +2,10 @@
 package cli
 
 import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
 	"github.com/bridgectl/bridgectl/internal/cli/auditcmd"
 	"github.com/bridgectl/bridgectl/internal/cli/runcmd"
 	"github.com/bridgectl/bridgectl/internal/cli/testcmd"
@@ -10,6 +14,6 @@ import (
 
 // Main runs bridgectl and returns its exit status.
 func Main() int {
-	commands := append(append(runcmd.Commands(), testcmd.Commands()...), verifycmd.New())
+	commands := slices.Concat([]*cobra.Command{verifycmd.New()}, testcmd.Commands(), runcmd.Commands())
 	return auditcmd.Main("bridgectl", "Audit the timing of Go code, and test message bridges", commands...)
 }

@@ -25,6 +25,7 @@ func New(name, short string, commands ...*cobra.Command) *cobra.Command {
 	root := &cobra.Command{
 		Use:           name,
 		Short:         short,
+		Example:       firstExamples(commands),
 		Version:       Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -43,26 +44,45 @@ func New(name, short string, commands ...*cobra.Command) *cobra.Command {
 			return err
 		},
 	})
-	rename(root, name)
+	adopt(root, name)
 	return root
 }
 
-// rename makes the examples of shared commands name the program that has them.
-func rename(cmd *cobra.Command, name string) {
-	cmd.Example = strings.ReplaceAll(cmd.Example, "bridgectl ", name+" ")
-	for _, sub := range cmd.Commands() {
-		rename(sub, name)
+// adopt makes the examples of a command and those below it name the program that
+// has them, and their complaints about arguments show the usage.
+func adopt(cmd *cobra.Command, program string) {
+	cmd.Example = strings.ReplaceAll(cmd.Example, "bridgectl ", program+" ")
+	if check := cmd.Args; check != nil && !cmd.HasSubCommands() {
+		cmd.Args = func(cmd *cobra.Command, args []string) error {
+			if err := check(cmd, args); err != nil {
+				return fmt.Errorf("%w; usage: %s", err, cmd.UseLine())
+			}
+			return nil
+		}
 	}
+	for _, sub := range cmd.Commands() {
+		adopt(sub, program)
+	}
+}
+
+// firstExamples is the example of a command that holds others: a line from each.
+func firstExamples(commands []*cobra.Command) string {
+	lines := make([]string, len(commands))
+	for i, cmd := range commands {
+		lines[i], _, _ = strings.Cut(cmd.Example, "\n")
+	}
+	return strings.Join(lines, "\n")
 }
 
 // Group returns a command that only holds others. Unlike cobra's default, it
 // fails on a misspelt one, which a script would otherwise take for a pass.
 func Group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   name,
-		Short: short,
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Use:     name,
+		Short:   short,
+		Example: firstExamples(commands),
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(commands...)
 	return cmd

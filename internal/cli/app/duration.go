@@ -17,7 +17,7 @@ func (d *Duration) String() string {
 }
 
 // Type names the value in help.
-func (*Duration) Type() string { return "duration" }
+func (*Duration) Type() string { return "DURATION" }
 
 // Set parses the flag.
 func (d *Duration) Set(text string) error {

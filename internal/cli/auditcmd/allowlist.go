@@ -77,8 +77,8 @@ func newAdd() *cobra.Command {
 			return saveLists(cmd.OutOrStdout(), changes)
 		},
 	}
-	cmd.Flags().StringVar(&j.Class, "class", "", "an upper-case word, such as REPLACEABLE, DEADLINE or ESSENTIAL")
-	cmd.Flags().StringVar(&j.Reason, "reason", "", "why the wait stays, on one line")
+	cmd.Flags().StringVar(&j.Class, "class", "", "the wait's `CLASS`: an upper-case word, such as REPLACEABLE, DEADLINE or ESSENTIAL")
+	cmd.Flags().StringVar(&j.Reason, "reason", "", "the `REASON` why the wait stays, on one line")
 	cobra.CheckErr(cmd.MarkFlagRequired("class"))
 	cobra.CheckErr(cmd.MarkFlagRequired("reason"))
 	return cmd

@@ -23,5 +23,6 @@ func Main(name, short string, more ...*cobra.Command) int {
 		}
 		return app.Status(name, err, os.Stderr)
 	}
-	return app.Execute(app.New(name, short, append(more, newAudit(), newAllowlist(), newExplain())...), args)
+	commands := append([]*cobra.Command{newAudit(), newAllowlist(), newExplain()}, more...)
+	return app.Execute(app.New(name, short, commands...), args)
 }

@@ -35,13 +35,14 @@ func printReport(w *bufio.Writer, r *audit.Result) {
 		fmt.Fprintln(w)
 	}
 	if len(debt.Sleeps) > 0 {
-		fmt.Fprintln(w, app.Bold.Sprintf("%9s  %s", "Sleep", "Test"))
+		width := max(9, len(debt.Slept.String()))
+		fmt.Fprintln(w, app.Bold.Sprintf("%*s  %s", width, "Sleep", "Test"))
 		for i := range debt.Sleeps {
 			f := &debt.Sleeps[i]
-			fmt.Fprintf(w, "%9s  %s:%d:%d\n", f.Sleeps, app.Printable(local(f.File)), f.Line, f.Column)
+			fmt.Fprintf(w, "%*s  %s:%d:%d\n", width, f.Sleeps, app.Printable(local(f.File)), f.Line, f.Column)
 		}
-		fmt.Fprintf(w, "%9s  in %s (a lower bound: each counts once, and computed lengths not at all)\n\n",
-			debt.Slept, app.Count(len(debt.Sleeps), "constant sleep"))
+		fmt.Fprintf(w, "%*s  in %s (a lower bound: each counts once, and computed lengths not at all)\n\n",
+			width, debt.Slept, app.Count(len(debt.Sleeps), "constant sleep"))
 	}
 	fmt.Fprintln(w, summary(r))
 }

@@ -28,8 +28,13 @@ type routes struct {
 
 func (r *routes) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&r.from, "from", "", "the source `URL` of a single route, in place of a file")
-	cmd.Flags().StringArrayVar(&r.to, "to", nil, "its target `URL`; may be repeated")
-	cmd.MarkFlagsRequiredTogether("from", "to")
+	cmd.Flags().StringArrayVar(&r.to, "to", nil, "a target `URL` of the route that --from starts (repeatable)")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if cmd.Flags().Changed("from") != cmd.Flags().Changed("to") {
+			return errors.New("give both --from and --to")
+		}
+		return nil
+	}
 }
 
 func (r *routes) load(path string, opts driver.Options) (*routefile.File, error) {

@@ -68,7 +68,7 @@ func targetOf(l store.Letter) string {
 // printer makes a command that prints letters, as text with row or as JSON Lines.
 func (s *selection) printer(cmd *cobra.Command, heading string, row func(io.Writer, store.Letter)) *cobra.Command {
 	format := "text"
-	app.Choice(cmd, &format, "format", "how to print; json is a dump that verify and send read", "text", "json")
+	app.Choice(cmd, &format, "format", "how to print the result; json is a dump that verify and send read", "text", "json")
 	return s.command(cmd, func(cmd *cobra.Command) error {
 		w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 		for letters, err := range s.pages(cmd.Context()) {

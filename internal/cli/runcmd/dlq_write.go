@@ -46,10 +46,11 @@ func newReplay() *cobra.Command {
 	var s selection
 	timeout := 30 * time.Second
 	cmd := &cobra.Command{
-		Use:   "replay FILE [ID...]",
+		Use:   "replay [FILE] [ID...]",
 		Short: "Send dead letters again, and remove those that are delivered",
 		Long: `Replay sends each letter to the target that refused it, and to no other. One that
 failed in a step runs the steps again. With no IDs it replays every letter.
+It needs the routes: their file, or the --from and --to that run was given.
 
 Exit status: 0 all delivered, 1 some remain, 2 could not run.`,
 		Example: "  bridgectl dlq replay routes.yaml\n  bridgectl dlq replay routes.yaml 7 8",

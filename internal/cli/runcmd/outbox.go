@@ -83,7 +83,7 @@ func newOutboxList() *cobra.Command {
 		Short:   "List the queues that hold messages",
 		Example: "  bridgectl outbox list routes.yaml",
 	}
-	app.Choice(cmd, &format, "format", "how to print the list", "text", "json")
+	app.Choice(cmd, &format, "format", "how to print the result", "text", "json")
 	return q.command(cmd, func(cmd *cobra.Command, backlogs []store.Backlog) error {
 		list := []runtime.OutboxHealth{}
 		for _, b := range backlogs {
@@ -129,7 +129,7 @@ refuses becomes a dead letter.
 Exit status: 0 all were delivered, 1 some were not, 2 could not run.`,
 		Example: "  bridgectl outbox replay routes.yaml --route orders --to http://127.0.0.1:9090/orders",
 	}
-	cmd.Flags().StringVar(&to, "to", "", "the `URL` to deliver to")
+	cmd.Flags().StringVar(&to, "to", "", "the target `URL` to deliver the queue to")
 	cobra.CheckErr(cmd.MarkFlagRequired("to"))
 	cmd.Flags().Var((*app.Duration)(&timeout), "timeout", "how long to keep trying a target that is down")
 	return q.command(cmd, func(cmd *cobra.Command, backlogs []store.Backlog) error {

@@ -49,14 +49,14 @@ second cancels them, and they stay at their source. Flags override the file, and
 		},
 	}
 	opts.register(cmd)
-	cmd.Flags().StringVar(&opts.override.Monitor, "monitor", "", "serve readiness, health and metrics at this `address`")
-	cmd.Flags().StringVar(&opts.override.Store, "store", "", "the store's `file` or postgres:// URL (default "+runtime.DefaultStore+")")
+	cmd.Flags().StringVar(&opts.override.Monitor, "monitor", "", "serve readiness, health and metrics at this `ADDRESS`")
+	cmd.Flags().StringVar(&opts.override.Store, "store", "", storeUsage)
 	cmd.Flags().Var((*app.Duration)(&opts.override.ShutdownTimeout), "shutdown-timeout", "how long a stop lets messages finish (default 25s)")
 	cmd.Flags().Func("advertise", "the `URL` at which other instances reach the monitor (default: its address)", func(url string) error {
 		opts.override.Advertise = url
 		return routefile.CheckAdvertise(url)
 	})
-	cmd.Flags().StringVar(&opts.instance, "instance", "", "this process's `name` among those that share work (default: the host's)")
+	cmd.Flags().StringVar(&opts.instance, "instance", "", "this process's `NAME` among those that share work (default: the host's)")
 	app.Choice(cmd, &opts.logFormat, "log-format", "how to write the log", "text", "json")
 	return cmd
 }

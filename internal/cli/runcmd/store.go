@@ -20,6 +20,8 @@ import (
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
+const storeUsage = "the store's `LOCATION`: a file or a postgres:// URL (default: the route file's, or " + runtime.DefaultStore + ")"
+
 // storeAt returns the store at a path or a URL. It connects to nothing yet.
 func storeAt(location string) (store.Store, error) {
 	if err := routefile.CheckStore(location); err != nil {
@@ -43,8 +45,8 @@ type stored struct {
 }
 
 func (s *stored) addFlags(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&s.location, "store", "", "the store's `file` or postgres:// URL (default: the route file's, or "+runtime.DefaultStore+")")
-	cmd.Flags().StringVar(&s.route, "route", "", "only what is of the route with this `ID`")
+	cmd.Flags().StringVar(&s.location, "store", "", storeUsage)
+	cmd.Flags().StringVar(&s.route, "route", "", "only the messages of the route with this `ID`")
 }
 
 // refuseEmpty keeps a script's unset variable from selecting every route, or another store.

@@ -25,9 +25,10 @@ func newSend() *cobra.Command {
 		Short: "Send tagged test messages, and write a dump of them",
 		Long: `Send writes each message to the dump as acked, failed or unknown, and tries none
 again. The dump has the suffix .partial until sending ends, by Ctrl-C too.
+Without --rate it can outrun a bridge, and a broker may drop the excess.
 
 Exit status: 0 all acknowledged, 1 some were not, 2 could not run or was interrupted.`,
-		Example: `  bridgectl send mqtt://localhost/in/orders --count 10000 --out sent.jsonl
+		Example: `  bridgectl send mqtt://localhost/in/orders --count 10000 --rate 1000 --out sent.jsonl
   bridgectl send http://localhost:8080/in --from orders.jsonl --rate 100 --out sent.jsonl`,
 		Args: cobra.ExactArgs(1),
 		RunE: o.run,

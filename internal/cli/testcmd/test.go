@@ -51,14 +51,14 @@ Exit status: 0 pass, 1 fail, 2 inconclusive or could not run.`,
 	f := cmd.Flags()
 	f.Lookup("header").Usage = "fail unless the header `NAME` survives; NAME=VALUE also sends it (repeatable)"
 	f.StringVar(&o.send, "send", "", "the `URL` at which messages go into the bridge")
-	f.StringVar(&o.receive, "receive", "", "the `URL` at which they come out")
+	f.StringVar(&o.receive, "receive", "", "the `URL` at which messages come out of the bridge")
 	f.StringVar(&o.out, "out", "", "keep the dumps and logs in this new `FOLDER` (default: a temporary one, kept unless the test passes)")
 	f.Func("window", fmt.Sprintf("let at most `N` messages be on their way (default %d)", o.window), func(text string) (err error) {
 		o.window, err = parseCount(text)
 		return err
 	})
-	durationFlag(cmd, &o.patience.Quiet, "quiet", "how long to wait for late duplicates")
-	durationFlag(cmd, &o.patience.Timeout, "timeout", "give up once nothing has arrived for so long")
+	durationFlag(cmd, &o.patience.Quiet, "quiet", "how long to wait for late duplicates once every message has arrived")
+	durationFlag(cmd, &o.patience.Timeout, "timeout", "how long to wait for a connection, the probe, the answer to a send, or the next missing message")
 	return cmd
 }
 

@@ -30,7 +30,7 @@ var printers = map[string]func(io.Writer, *testcontent.Report, outages) error{
 // Register sets the defaults, and gives cmd a flag for each option.
 func (o *Options) Register(cmd *cobra.Command) {
 	o.format, o.Payload = "text", testcontent.ByValue
-	app.Choice(cmd, &o.format, "format", "how to print the report", "text", "json", "junit", "html")
+	app.Choice(cmd, &o.format, "format", "how to print the result", "text", "json", "junit", "html")
 	app.Choice(cmd, &o.Payload, "payload", "compare payloads as JSON values, as bytes, or not at all", testcontent.ByValue, testcontent.Exact, testcontent.Ignore)
 
 	f := cmd.Flags()

@@ -37,9 +37,9 @@ Exit status: 0 pass, 1 fail, 2 inconclusive or could not run.`,
   kcat -C -J -e -b localhost -t orders | bridgectl verify sent.jsonl -
   bridgectl verify in.jsonl out.jsonl --tid-field order.id --ignore-field meta.time
   bridgectl verify sent.jsonl received.jsonl --format html > report.html`,
-		Args: func(cmd *cobra.Command, names []string) error {
+		Args: func(_ *cobra.Command, names []string) error {
 			if len(names) < 2 {
-				return fmt.Errorf("want a SENT dump and at least one RECEIVED dump; see %s --help", cmd.CommandPath())
+				return errors.New("want a SENT dump and at least one RECEIVED dump")
 			}
 			return nil
 		},
