@@ -1,5 +1,5 @@
 // Package wait holds the few ways in which the toolkit waits: for a change of
-// state, and before trying again.
+// state, before trying again, for a pace, and between the renewals of a lock.
 package wait
 
 import (

@@ -1,5 +1,6 @@
 // Package driver holds what the transports share: their options, the reading
-// of URLs, TLS, and the state of a session.
+// of URLs, TLS, listeners, sessions that reconnect, acknowledgements in order,
+// and locks on lent messages.
 package driver
 
 import (
