@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -12,14 +13,11 @@ import (
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
-// filterParam tells apart sources, such as SSE streams, whose query [driver.Redact] drops.
-var filterParam = regexp.MustCompile(`\b(topic|share)=[^&]*`)
-
 // FromURLs makes the file that has one route and nothing else. The route's ID
 // derives from its URLs, less their credentials and the parameters that only tune them.
 func FromURLs(from string, to []string, opts driver.Options) (*File, error) {
 	text := func(value string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: value} }
-	targets, identity := &yaml.Node{Kind: yaml.SequenceNode}, append(filterParam.FindAllString(from, -1), place(from))
+	targets, identity := &yaml.Node{Kind: yaml.SequenceNode}, []string{place(from)}
 	for _, url := range to {
 		targets.Content, identity = append(targets.Content, text(url)), append(identity, place(url))
 	}
@@ -37,5 +35,20 @@ func place(url string) string {
 	if end := strings.IndexAny(rest, "/?#"); end >= 0 {
 		url = scheme + "://" + rest[:end] + strings.ReplaceAll(rest[end:], "@", "%40")
 	}
-	return driver.Redact(url)
+	return driver.Redact(url) + serverQuery(url)
+}
+
+var (
+	// In these schemes the query may be the server's, and say where messages are.
+	webQuery   = regexp.MustCompile(`^\s*(?i:https?|sses?)://[^?#]*\?([^#]*)`)
+	notOfPlace = regexp.MustCompile(`(?i)^(?:[^=]*(?:token|key|secret|password|sig|signature|auth|code)|ca|cert|max_body|read_timeout|buffer)=`)
+)
+
+// serverQuery leaves out what is named like a credential, so that a new one finds the old backlog.
+func serverQuery(url string) string {
+	m := webQuery.FindStringSubmatch(url)
+	if m == nil {
+		return ""
+	}
+	return strings.Join(slices.DeleteFunc(strings.Split(m[1], "&"), notOfPlace.MatchString), "&")
 }

@@ -1,0 +1,24 @@
+package routefile
+
+import (
+	"testing"
+
+	"github.com/bridgectl/bridgectl/transport/driver"
+)
+
+// Two routes with one ID would share a session or a queue, and each get only part of it.
+func TestATargetsQueryIsPartOfTheRouteID(t *testing.T) {
+	id := func(query string) string {
+		f, err := FromURLs("mqtt://broker/a", []string{"http://host/hook" + query}, driver.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return f.Routes[0].ID
+	}
+	if id("?tenant=a") == id("?tenant=b") {
+		t.Error("two tenants share an ID")
+	}
+	if id("?tenant=a&access_token=1#timeout=1s") != id("?tenant=a&access_token=2") {
+		t.Error("a new token or timeout changes the ID")
+	}
+}
