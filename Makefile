@@ -14,14 +14,14 @@ PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 build:
 	$(GO) build -o bin/ ./cmd/...
 
-# git writes both kinds of archive, from an empty tree and the files added to it.
+# git writes both kinds of archive, and adds the programs to the manual of the last commit.
 dist:
 	rm -rf dist
 	for platform in $(PLATFORMS); do \
 		name=bridgectl-$$platform os=$${platform%-*} && \
-		CGO_ENABLED=0 GOOS=$$os GOARCH=$${platform#*-} $(GO) build -trimpath -ldflags '-s -w' -o dist/$$name/ ./cmd/... && \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$${platform#*-} $(GO) build -trimpath -buildvcs=auto -ldflags '-s -w' -o dist/$$name/ ./cmd/... && \
 		git archive --prefix $$name/ -o dist/$$name.$$([ $$os = windows ] && echo zip || echo tar.gz) \
-			$$(printf -- '--add-file %s ' LICENSE README.md dist/$$name/*) $$(git hash-object -t tree /dev/null) && \
+			$$(printf -- '--add-file %s ' dist/$$name/*) HEAD LICENSE README.md CHANGELOG.md docs examples && \
 		rm -r dist/$$name || exit 1; \
 	done
 	cd dist && $$(command -v sha256sum || echo shasum -a 256) bridgectl-* > SHA256SUMS

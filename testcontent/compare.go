@@ -149,6 +149,9 @@ func (c *comparer) compareValues() finding {
 		return finding{difference: contrast(excerpt([]byte(d.Path.String()), 0), []byte(d.A), []byte(d.B))}
 	case d != nil:
 		shown := contrast(excerpt([]byte(d.Path.String()), 0), []byte(d.A), []byte(d.B))
+		if shown.Sent == shown.Received {
+			return finding{doubt: fmt.Sprintf("%s: at %s, %s has too many digits to tell whether it changed", rewritten, shown.Where, shown.Sent)}
+		}
 		return finding{doubt: fmt.Sprintf("%s: at %s, %s was sent and %s is shown", rewritten, shown.Where, shown.Sent, shown.Received)}
 	case c.Payload == Exact:
 		return finding{doubt: rewritten + ", so bytes cannot be compared"}
