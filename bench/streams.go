@@ -10,7 +10,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-
 )
 
 // streamsSuite carries messages from a sender to a receiver of the transports that

@@ -30,8 +30,10 @@ func testerSuite(t *table, dir string) error {
 
 	url := "mqtt://" + addresses[0] + "/ours"
 	test := func(name string, n int, more ...string) contender {
-		return command(name, dir, 0, append([]string{"bridgectl", "test", "--send", url, "--receive", url,
-			"--count", strconv.Itoa(n), "--size", strconv.Itoa(mqttPayload)}, more...)...)
+		return command(name, dir, 0, append([]string{
+			"bridgectl", "test", "--send", url, "--receive", url,
+			"--count", strconv.Itoa(n), "--size", strconv.Itoa(mqttPayload),
+		}, more...)...)
 	}
 	for _, size := range []struct{ messages, runs, rounds int }{{100, 1, 7}, {2_000, 1, 7}, {50_000, 1, 7}, {50_000, 20, 1}} {
 		n := size.messages * size.runs
