@@ -377,7 +377,7 @@ func TestServiceBusBatches(t *testing.T) {
 	must(t, errors.Join(s.Send(t.Context(), []transport.Envelope{inSession("a"), inSession("a"), inSession("a"), inSession("b")})...))
 
 	// An intake that takes nothing shows what one call fetches.
-	busReceiver(t, b.url(queue), blockedIntake{released: make(chan struct{})})
+	busReceiver(t, b.url(queue, "prefetch=32"), blockedIntake{released: make(chan struct{})})
 	b.log.await(t, "delivered "+queue+" 32\n")
 	var sizes []string
 	for _, m := range regexp.MustCompile(`accepted \S+ (\d+)`).FindAllStringSubmatch(b.log.String(), -1) {

@@ -13,7 +13,7 @@ func TestInFlightIsBounded(t *testing.T) {
 		"by count":       {maxInFlight: 3, want: 3},
 		"by default":     {window: 4096, want: 1024},
 		"by two windows": {window: 20, want: 40},
-		"by bytes":       {size: 4 << 20, want: 4},
+		"by bytes":       {size: 1 << 20, want: 4},
 		"to one giant":   {size: 17 << 20, want: 1},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -13,8 +13,14 @@ import (
 // ErrSuspended refuses a message while its route is suspended.
 var ErrSuspended = errors.New("the route is suspended")
 
-// maxInFlightBytes closes the gate on large messages long before their number would.
-const maxInFlightBytes = 16 << 20
+// A limit closes a gate at so many messages or, if they are large, so many bytes.
+type limit struct{ count, bytes int }
+
+// A stream can fill its limit at any time, and needs only enough to keep sends flowing.
+const (
+	maxInFlightBytes = 16 << 20
+	laneBytes        = 4 << 20
+)
 
 // A gate admits the messages of one start, and counts those in flight.
 type gate struct {
@@ -28,11 +34,11 @@ type gate struct {
 	bytes   int
 }
 
-// try takes a slot if fewer than limit are taken. It fails if the gate is shut.
-func (g *gate) try(limit, size int) (ok bool, shut error) {
+// try takes a slot if the limit is not reached. It fails if the gate is shut.
+func (g *gate) try(l limit, size int) (ok bool, shut error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.shut != nil || g.count >= limit || g.bytes >= maxInFlightBytes {
+	if g.shut != nil || g.count >= l.count || g.bytes >= l.bytes {
 		return false, g.shut
 	}
 	g.bytes += size
@@ -43,25 +49,25 @@ func (g *gate) try(limit, size int) (ok bool, shut error) {
 }
 
 // await takes a slot for a message that can wait at its source while the gate is shut.
-func (g *gate) await(ctx context.Context, limit, size int) error {
+func (g *gate) await(ctx context.Context, l limit, size int) error {
 	return g.changed.Until(ctx, func() bool {
-		ok, _ := g.try(limit, size)
+		ok, _ := g.try(l, size)
 		return ok
 	})
 }
 
 // request takes a slot for a caller who is better told that the gate is shut.
-func (g *gate) request(ctx context.Context, limit int) (shut error) {
+func (g *gate) request(ctx context.Context, most int) (shut error) {
 	err := g.changed.Until(ctx, func() (ok bool) {
-		ok, shut = g.try(limit, 0)
+		ok, shut = g.try(limit{most, maxInFlightBytes}, 0)
 		return ok || shut != nil
 	})
 	return cmp.Or(err, shut)
 }
 
 // admit reads a caller's message once it has a slot, which it holds unless it fails.
-func (g *gate) admit(ctx context.Context, limit int, read func() (transport.Envelope, error)) (e transport.Envelope, err error) {
-	if err = g.request(ctx, limit); err != nil {
+func (g *gate) admit(ctx context.Context, most int, read func() (transport.Envelope, error)) (e transport.Envelope, err error) {
+	if err = g.request(ctx, most); err != nil {
 		return e, err
 	}
 	if e, err = read(); err != nil {

@@ -56,7 +56,7 @@ func (s *start) openOutbox(f store.Fence) (stop func()) {
 const outboxWindow = 512
 
 func (s *start) storeReady(ready <-chan *message) {
-	for messages := range batches(ready, min(outboxWindow, s.streamLimit), yielding) {
+	for messages := range batches(ready, min(outboxWindow, s.streamLimit.count), yielding) {
 		entries := make([]store.Entry, len(messages))
 		for i, m := range messages {
 			entries[i] = store.Entry{Key: m.key, Envelope: m.Envelope}

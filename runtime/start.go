@@ -23,7 +23,7 @@ type start struct {
 	*life
 
 	lanes       []lane
-	streamLimit int
+	streamLimit limit
 	writer      *outbox.Writer // nil unless the route has an outbox
 	workers     sync.WaitGroup
 	watchers    sync.WaitGroup

@@ -46,12 +46,12 @@ func (s *start) openLanes() {
 	}
 	perLane := max(laneBacklog, 2*window)
 	s.lanes = make([]lane, s.route.Concurrency)
-	s.streamLimit = min(s.route.MaxInFlight, perLane*len(s.lanes))
+	s.streamLimit = limit{min(s.route.MaxInFlight, perLane*len(s.lanes)), min(maxInFlightBytes, laneBytes*len(s.lanes))}
 	for i := range s.lanes {
 		l := &s.lanes[i]
 		l.received = make(chan *message, laneBacklog)
 		for _, send := range senders {
-			ready := make(chan *message, min(perLane, s.streamLimit))
+			ready := make(chan *message, min(perLane, s.streamLimit.count))
 			l.ready = append(l.ready, ready)
 			s.workers.Go(func() { send(ready) })
 		}

@@ -9,7 +9,7 @@ import (
 )
 
 // inboxBytes bounds an inbox of large messages long before their number would.
-const inboxBytes = 8 << 20
+const inboxBytes = 2 << 20
 
 // An Inbox holds what a receiver has read until its intake has room, so that a
 // connection is still served while its route is blocked.

@@ -100,7 +100,7 @@ func TestLedgerSettlesTheAcknowledgedPrefix(t *testing.T) {
 }
 
 func TestInboxIsBoundedByNumberAndBySize(t *testing.T) {
-	for size, fit := range map[int]int{0: 4, 3 << 20: 2, 9 << 20: 1} {
+	for size, fit := range map[int]int{0: 4, 3 << 18: 2, 9 << 20: 1} {
 		synctest.Test(t, func(t *testing.T) {
 			inbox, put, in := driver.NewInbox(4), make(chan struct{}, 6), new(transporttest.Intake)
 			payload, ids := make([]byte, size), strings.Split("abcdef", "")
