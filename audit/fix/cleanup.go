@@ -48,7 +48,7 @@ func (t timeline) pending(e effect) bool {
 	undone := func(later effect) bool {
 		if later.deferred {
 			// One in a branch that e is not part of may never be reached.
-			return later.subject == e.subject && later.block.Pos() <= e.pos && (later.releases || !e.acquires)
+			return later.subject == e.subject && later.block.Pos() <= e.pos && later.releases
 		}
 		return later.subject == e.subject && later.releases && later.block == e.block
 	}
