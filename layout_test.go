@@ -64,6 +64,7 @@ var layout = []row{
 	{"transport", ""},
 	{"internal/atomicfile", ""},
 	{"internal/fixture", ""},
+	{"internal/testlog", "internal/wait"},
 	{"internal/watch", "clock"},
 	{"internal/wait", "clock"},
 	{"clock/clocktest", "clock"},

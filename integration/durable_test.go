@@ -156,7 +156,7 @@ func TestDurableWithABacklog(t *testing.T) {
 		// With the race detector, on a busy machine, this may take longer than await allows.
 		filling, cancel := clock.Real{}.WithTimeout(t.Context(), 3*time.Minute)
 		defer cancel()
-		_ = bridge.stderr.changed.Until(filling, func() bool { return strings.Contains(bridge.stderr.String(), "the outbox is full") }) // the depth tells
+		_ = bridge.stderr.Changed().Until(filling, func() bool { return strings.Contains(bridge.stderr.String(), "the outbox is full") }) // the depth tells
 		if list := succeed(t, "outbox", "list", routes); !strings.Contains(list, fmt.Sprintf(" %d ", depth)) {
 			t.Fatalf("the outbox does not hold %d messages:\n%s%s", depth, list, &bridge.stderr)
 		}

@@ -11,12 +11,12 @@ import (
 	"os/user"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/internal/testlog"
 	"github.com/bridgectl/bridgectl/internal/wait"
 )
 
@@ -38,12 +38,7 @@ func startMosquitto(t *testing.T, config ...string) *mosquitto {
 	if err != nil {
 		t.Fatal(err)
 	}
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	m.address = l.Addr().String()
-	l.Close()
+	m.address = "127.0.0.1:" + freePorts(t)[0]
 
 	host, port, _ := net.SplitHostPort(m.address)
 	config = append([]string{
@@ -91,29 +86,13 @@ func (m *mosquitto) stop() {
 
 // A brokerLog collects what a program or a logger writes. Its zero value is ready.
 type brokerLog struct {
-	changed wait.Signal
-	ended   wait.Latch
-
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (l *brokerLog) Write(p []byte) (int, error) {
-	defer l.changed.Notify()
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(p)
-}
-
-func (l *brokerLog) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.String()
+	testlog.Log
+	ended wait.Latch
 }
 
 func (l *brokerLog) end() {
 	l.ended.Set(true)
-	l.changed.Notify()
+	l.Changed().Notify()
 }
 
 // await waits until the log has a text.
@@ -125,7 +104,7 @@ func (l *brokerLog) awaitTimes(t *testing.T, text string, n int) {
 	ctx, cancel := clock.Real{}.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	found := func() bool { return strings.Count(l.String(), text) >= n }
-	if _ = l.changed.Until(ctx, func() bool { return found() || wait.Closed(l.ended.Done()) }); !found() {
+	if _ = l.Changed().Until(ctx, func() bool { return found() || wait.Closed(l.ended.Done()) }); !found() {
 		t.Fatalf("the log does not have %q %d times:\n%s", text, n, l)
 	}
 }

@@ -47,9 +47,7 @@ func startPostgres(t *testing.T) *postgresServer {
 	if os.Geteuid() == 0 {
 		p.leaveRoot(t)
 	}
-	l := orFatal(net.Listen("tcp", "127.0.0.1:0"))(t)
-	p.address = l.Addr().String()
-	l.Close()
+	p.address = "127.0.0.1:" + freePorts(t)[0]
 
 	if err := os.WriteFile(filepath.Join(p.dir, "password"), []byte(postgresPassword), 0o644); err != nil {
 		t.Fatal(err)

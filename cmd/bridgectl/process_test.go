@@ -8,13 +8,12 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/bridgectl/bridgectl/clock"
-	"github.com/bridgectl/bridgectl/internal/wait"
+	"github.com/bridgectl/bridgectl/internal/testlog"
 )
 
 // A process is a bridgectl that a test has started. It is killed when the test
@@ -22,31 +21,11 @@ import (
 type process struct {
 	t              *testing.T
 	cmd            *exec.Cmd
-	stdout, stderr stream
+	stdout, stderr testlog.Log
 	exited         context.Context
 }
 
 const processLimit = time.Minute
-
-// A stream is what a process has written so far.
-type stream struct {
-	grown wait.Signal
-	mu    sync.Mutex
-	text  strings.Builder
-}
-
-func (s *stream) Write(p []byte) (int, error) {
-	defer s.grown.Notify()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.text.Write(p)
-}
-
-func (s *stream) String() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.text.String()
-}
 
 // A workdir is where a test's processes run, with what they have in their environment.
 type workdir struct {
@@ -106,7 +85,7 @@ func (w workdir) bridge(args ...string) *process {
 func (p *process) awaitLog(pattern string) string {
 	p.t.Helper()
 	re := regexp.MustCompile(pattern)
-	_ = p.stderr.grown.Until(p.exited, func() bool { return re.MatchString(p.stderr.String()) }) // its last words count too
+	_ = p.stderr.Changed().Until(p.exited, func() bool { return re.MatchString(p.stderr.String()) }) // its last words count too
 	match := re.FindStringSubmatch(p.stderr.String())
 	if match == nil {
 		p.t.Fatalf("bridgectl ended without logging %s", pattern)

@@ -31,13 +31,8 @@ func (t *trial) probe(ctx context.Context) error {
 			}
 		}
 		attempts++
-		timer := t.Clock.NewTimer(betweenProbes.Delay(attempts))
-		select {
-		case <-t.probed.Done():
-		case <-timer.C():
-		case <-probing.Done():
-		}
-		if timer.Stop(); wait.Closed(t.probed.Done()) {
+		_ = wait.ChangeOr(probing, t.Clock, t.probed.Done(), betweenProbes.Delay(attempts)) // the loop's condition sees why it ended
+		if wait.Closed(t.probed.Done()) {
 			t.recorder.forgetTrouble()
 			return nil
 		}

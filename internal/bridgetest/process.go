@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/internal/wait"
 )
 
 // A Process is a program that a scenario runs, with all that it starts in turn.
@@ -122,16 +123,10 @@ func (p *Process) Freeze(context.Context) error { return p.signal(freezeSignal) 
 func (p *Process) Thaw(context.Context) error { return p.signal(thawSignal) }
 
 func (p *Process) awaitEnd(ctx context.Context, d time.Duration) error {
-	timer := p.Clock.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-p.life.over.Done():
-		return nil
-	case <-timer.C():
-		return fmt.Errorf("%s did not end within %s", p.Name, d)
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	if err := wait.ChangeOr(ctx, p.Clock, p.life.over.Done(), d); err != nil || p.life.over.Err() != nil {
+		return err
 	}
+	return fmt.Errorf("%s did not end within %s", p.Name, d)
 }
 
 // end stops the process, and kills it if that takes long.
