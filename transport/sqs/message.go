@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"regexp"
+	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
@@ -43,7 +44,8 @@ type entry struct {
 
 const stringType = "String"
 
-var validGroup = regexp.MustCompile(`^[!-~]{1,128}$`)
+// Its count makes it slow to compile, so only those who use it pay for that.
+var validGroup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[!-~]{1,128}$`) })
 
 // entryOf takes a group for a FIFO queue, and "" for another.
 func entryOf(e transport.Envelope, group string) (entry, error) {
@@ -60,7 +62,7 @@ func entryOf(e transport.Envelope, group string) (entry, error) {
 	if group == "" {
 		return out, nil
 	}
-	if own := e.Headers[GroupHeader]; validGroup.MatchString(own) {
+	if own := e.Headers[GroupHeader]; validGroup().MatchString(own) {
 		group = own
 	} else if own != "" {
 		group = fmt.Sprintf("%x", sha256.Sum256([]byte(own)))

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -32,12 +33,12 @@ type place struct {
 }
 
 var (
-	queueName   = regexp.MustCompile(`^([\w-]{1,80}|[\w-]{1,75}\.fifo)$`)
+	queueName   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([\w-]{1,80}|[\w-]{1,75}\.fifo)$`) }) // slow to compile
 	endpointURL = regexp.MustCompile(`^https?://[^/\s]+(/\S*)?$`)
 )
 
 func newPlace(u *url.URL, p *driver.Params) place {
-	if !queueName.MatchString(u.Host) || strings.Trim(u.Path, "/") != "" || u.User != nil {
+	if !queueName().MatchString(u.Host) || strings.Trim(u.Path, "/") != "" || u.User != nil {
 		p.Fail(errors.New("want sqs://QUEUE, with the queue's name alone; the region and the credentials come from the environment"))
 	}
 	at := place{name: u.Host, account: p.String("account"), region: p.String("region"), endpoint: p.String("endpoint"), profile: p.String("profile")}

@@ -30,7 +30,7 @@ func NewSender(u *url.URL, opts driver.Options) (*Sender, error) {
 	p := driver.NewParams(u.RawQuery)
 	s := &Sender{place: newPlace(u, p), timeout: p.Duration("timeout", 30*time.Second), linger: p.Duration("linger", 5*time.Millisecond)}
 	if strings.HasSuffix(s.name, ".fifo") {
-		if s.group = cmp.Or(p.String("group"), "bridgectl"); !validGroup.MatchString(s.group) {
+		if s.group = cmp.Or(p.String("group"), "bridgectl"); !validGroup().MatchString(s.group) {
 			p.Fail(errors.New("the URL parameter group must be up to 128 letters, digits and punctuation marks"))
 		}
 	}
