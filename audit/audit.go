@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bridgectl/bridgectl/analyzers/allowlist"
+	"github.com/bridgectl/bridgectl/analyzers/policy"
 	"github.com/bridgectl/bridgectl/analyzers/timing"
-	"github.com/bridgectl/bridgectl/audit/allowlist"
-	"github.com/bridgectl/bridgectl/audit/policy"
 )
 
 // Options say what to audit.
@@ -83,7 +83,7 @@ func Run(opts Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	top, err := policy.Load(root)
+	top, err := timing.LoadPolicy(root)
 	if err != nil {
 		return nil, err
 	}

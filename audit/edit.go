@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bridgectl/bridgectl/audit/allowlist"
-	"github.com/bridgectl/bridgectl/audit/policy"
+	"github.com/bridgectl/bridgectl/analyzers/allowlist"
+	"github.com/bridgectl/bridgectl/analyzers/policy"
 )
 
 // A ListChange is the new content of one allowlist. Writing it is left to the caller.

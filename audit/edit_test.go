@@ -8,8 +8,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/bridgectl/bridgectl/analyzers/allowlist"
 	"github.com/bridgectl/bridgectl/audit"
-	"github.com/bridgectl/bridgectl/audit/allowlist"
 )
 
 // A sleeper is a module whose test files hold nothing but sleeps.

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/bridgectl/bridgectl/audit/policy"
+	"github.com/bridgectl/bridgectl/analyzers/policy"
 )
 
 // A pathSet holds absolute paths of files and folders.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/bridgectl/bridgectl/analyzers/policy"
 	"github.com/bridgectl/bridgectl/analyzers/timing"
-	"github.com/bridgectl/bridgectl/audit/policy"
 )
 
 // A walker checks the folders of a tree in parallel.
@@ -106,7 +106,7 @@ func mayMarkRoot(e fs.DirEntry) bool { return e.Name() == "audit" || e.Name() ==
 // enter loads the policy of a root inside the tree, which governs what is
 // below it here as it does under go vet.
 func (w *walker) enter(root string) (*policy.Policy, error) {
-	p, err := policy.Load(root)
+	p, err := timing.LoadPolicy(root)
 	if err == nil {
 		w.mu.Lock()
 		defer w.mu.Unlock()

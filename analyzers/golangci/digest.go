@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bridgectl/bridgectl/audit/policy"
+	"github.com/bridgectl/bridgectl/analyzers/policy"
 )
 
 // digest stands for the policy of every package that golangci-lint may lint

@@ -11,8 +11,8 @@ import (
 	"github.com/golangci/plugin-module-register/register"
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/bridgectl/bridgectl/analyzers/policy"
 	"github.com/bridgectl/bridgectl/analyzers/timing"
-	"github.com/bridgectl/bridgectl/audit/policy"
 )
 
 const name = "timingaudit"

@@ -64,7 +64,7 @@ func run(pass *analysis.Pass) (any, error) { //nolint:forbidigo // the signature
 					file := saved[dir+path.Base(v.Path)]
 					pass.Report(analysis.Diagnostic{
 						Pos: file.Pos(f.Offset), End: file.Pos(f.Offset + f.Width),
-						Category: string(f.Rule.Name), Message: f.Diagnostic(),
+						Category: f.Rule.Name, Message: f.Diagnostic(),
 					})
 				}
 			}

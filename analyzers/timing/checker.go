@@ -5,8 +5,8 @@ import (
 	"path"
 	"slices"
 
+	"github.com/bridgectl/bridgectl/analyzers/policy"
 	"github.com/bridgectl/bridgectl/analyzers/timing/internal/source"
-	"github.com/bridgectl/bridgectl/audit/policy"
 )
 
 // A Checker runs the rules over one folder at a time. It is the engine behind
@@ -76,12 +76,12 @@ type unit struct {
 }
 
 func checkKind(s *shared, p *policy.Policy, kind policy.Kind, units []unit) {
-	enabled := slices.DeleteFunc(Rules(), func(r *Rule) bool { return r.Applies != kind || !p.Enabled(r.Name) })
+	enabled := slices.DeleteFunc(Rules(), func(r *Rule) bool { return r.Applies != kind || !p.Enabled(r.Name, !r.OptIn) })
 	if len(enabled) == 0 || !slices.ContainsFunc(units, func(u unit) bool { return u.wanted && u.Kind == kind }) {
 		return
 	}
 	// A timer channel may be stored by a file that is not wanted.
-	needsHolders := slices.Contains(enabled, uncancellableWait)
+	needsHolders := slices.Contains(enabled, UncancellableWait)
 	var storing []*source.File
 	for i := range units {
 		u := &units[i]

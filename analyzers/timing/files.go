@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bridgectl/bridgectl/audit/policy"
+	"github.com/bridgectl/bridgectl/analyzers/policy"
 )
 
 // GoFiles returns the names of the Go files among the entries of the folder
@@ -36,7 +36,7 @@ func CheckPackage(dir string, files map[string][]byte) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := policy.Load(policy.FindRoot(dir))
+	p, err := LoadPolicy(policy.FindRoot(dir))
 	if err != nil {
 		return nil, err
 	}

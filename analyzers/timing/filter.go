@@ -39,7 +39,7 @@ func (m mention) mayMatch(f *source.File, r *Rule) bool {
 	switch {
 	case r.imports != nil:
 		return f.MayQualify(head, r.imports)
-	case r != uncancellableWait:
+	case r != UncancellableWait:
 		return true
 	case m.word == "C":
 		return selected(head) && !notAChannel.Match(tail[:min(len(tail), 3)]) && m.nearTimer(f)

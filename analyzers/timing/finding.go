@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bridgectl/bridgectl/analyzers/allowlist"
 	"github.com/bridgectl/bridgectl/analyzers/timing/internal/source"
-	"github.com/bridgectl/bridgectl/audit/allowlist"
 )
 
 // A Finding is one expression that breaks a rule.

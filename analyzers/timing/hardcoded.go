@@ -4,12 +4,14 @@ import (
 	"go/ast"
 	"slices"
 
+	"github.com/bridgectl/bridgectl/analyzers/policy"
 	"github.com/bridgectl/bridgectl/analyzers/timing/internal/source"
-	"github.com/bridgectl/bridgectl/audit/policy"
 )
 
-var hardcodedDuration = &Rule{
-	Name:    policy.HardcodedDuration,
+// HardcodedDuration is the rule of that name.
+var HardcodedDuration = &Rule{
+	Name:    "hardcoded-duration",
+	OptIn:   true,
 	Applies: policy.Production,
 	Summary: "The length of a wait or a timeout comes from configuration.",
 	Why: "The right timeout depends on where the program runs. An operator cannot change a\n" +

@@ -4,12 +4,13 @@ import (
 	"go/ast"
 	"slices"
 
+	"github.com/bridgectl/bridgectl/analyzers/policy"
 	"github.com/bridgectl/bridgectl/analyzers/timing/internal/source"
-	"github.com/bridgectl/bridgectl/audit/policy"
 )
 
-var rawWait = &Rule{
-	Name:    policy.RawWait,
+// RawWait is the rule of that name.
+var RawWait = &Rule{
+	Name:    "raw-wait",
 	Applies: policy.Production,
 	Summary: "Production code waits through a Clock, never on the real one.",
 	Why: "A test cannot move the real clock, so code that waits on it can only be tested\n" +

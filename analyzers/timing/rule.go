@@ -4,12 +4,13 @@ import (
 	"go/ast"
 	"slices"
 
-	"github.com/bridgectl/bridgectl/audit/policy"
+	"github.com/bridgectl/bridgectl/analyzers/policy"
 )
 
 // A Rule is one thing that the audit looks for, with its documentation.
 type Rule struct {
-	Name    policy.Rule
+	Name    string
+	OptIn   bool // the rule is off unless the configuration enables it
 	Applies policy.Kind
 	Summary string // one sentence
 	Why     string // paragraphs of Markdown
@@ -25,4 +26,13 @@ type Rule struct {
 // Rules returns every rule. Where two match one expression, the earlier reports it.
 func Rules() []*Rule { return slices.Clone(rules) }
 
-var rules = []*Rule{rawWait, uncancellableWait, testSleep, hardcodedDuration, wallClock}
+var rules = []*Rule{RawWait, UncancellableWait, TestSleep, HardcodedDuration, WallClock}
+
+// LoadPolicy reads the policy of a root, whose configuration may name these rules.
+func LoadPolicy(root string) (*policy.Policy, error) {
+	var known policy.Terms
+	for _, r := range rules {
+		known.Rules = append(known.Rules, r.Name)
+	}
+	return policy.Load(root, known)
+}

@@ -9,12 +9,12 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/bridgectl/bridgectl/analyzers/policy"
 	"github.com/bridgectl/bridgectl/analyzers/timing"
-	"github.com/bridgectl/bridgectl/audit/policy"
 )
 
 // broken returns the rules that the declarations break, with every rule enabled.
-func broken(t *testing.T, kind policy.Kind, decls string) (rules []policy.Rule) {
+func broken(t *testing.T, kind policy.Kind, decls string) (rules []string) {
 	t.Helper()
 	dir := t.TempDir()
 	if err := os.CopyFS(dir, fstest.MapFS{policy.ConfigFile: {Data: []byte("enable: [hardcoded-duration, wall-clock]")}}); err != nil {
@@ -37,7 +37,7 @@ func broken(t *testing.T, kind policy.Kind, decls string) (rules []policy.Rule) 
 func TestBeforeAndAfter(t *testing.T) {
 	const function = "func f(ctx context.Context, clk clock.Clock) error {\n%s\n}"
 	for _, r := range timing.Rules() {
-		if got := broken(t, r.Applies, fmt.Sprintf(function, r.Before)); !slices.Equal(got, []policy.Rule{r.Name}) {
+		if got := broken(t, r.Applies, fmt.Sprintf(function, r.Before)); !slices.Equal(got, []string{r.Name}) {
 			t.Errorf("Before of %s breaks %v", r.Name, got)
 		}
 		if got := broken(t, r.Applies, fmt.Sprintf(function, r.After)); got != nil {
@@ -83,7 +83,7 @@ func TestCodeThatDoesNotBuild(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := broken(t, policy.Production, decls+"\nfunc last() { time.NewTimer(d) }")
-			if !slices.Equal(got, []policy.Rule{policy.RawWait}) {
+			if !slices.Equal(got, []string{"raw-wait"}) {
 				t.Errorf("got %v, want only the raw wait that follows", got)
 			}
 		})

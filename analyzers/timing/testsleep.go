@@ -4,12 +4,13 @@ import (
 	"go/ast"
 	"slices"
 
+	"github.com/bridgectl/bridgectl/analyzers/policy"
 	"github.com/bridgectl/bridgectl/analyzers/timing/internal/source"
-	"github.com/bridgectl/bridgectl/audit/policy"
 )
 
-var testSleep = &Rule{
-	Name:    policy.TestSleep,
+// TestSleep is the rule of that name.
+var TestSleep = &Rule{
+	Name:    "test-sleep",
 	Applies: policy.Test,
 	Summary: "A test waits for a signal, not for time to pass.",
 	Why: "A sleep is a guess at how long something takes. It is too long on every good run\n" +

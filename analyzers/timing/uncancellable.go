@@ -5,12 +5,13 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/bridgectl/bridgectl/analyzers/policy"
 	"github.com/bridgectl/bridgectl/analyzers/timing/internal/source"
-	"github.com/bridgectl/bridgectl/audit/policy"
 )
 
-var uncancellableWait = &Rule{
-	Name:    policy.UncancellableWait,
+// UncancellableWait is the rule of that name.
+var UncancellableWait = &Rule{
+	Name:    "uncancellable-wait",
 	Applies: policy.Production,
 	Summary: "Something must be able to interrupt a wait on a timer.",
 	Why: "A wait that nothing interrupts delays every shutdown by its length, and in a loop\n" +

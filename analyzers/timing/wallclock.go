@@ -3,11 +3,13 @@ package timing
 import (
 	"go/ast"
 
-	"github.com/bridgectl/bridgectl/audit/policy"
+	"github.com/bridgectl/bridgectl/analyzers/policy"
 )
 
-var wallClock = &Rule{
-	Name:    policy.WallClock,
+// WallClock is the rule of that name.
+var WallClock = &Rule{
+	Name:    "wall-clock",
+	OptIn:   true,
 	Applies: policy.Production,
 	Summary: "Production code reads the time from a Clock.",
 	Why: "Code that waits on a fake clock and reads the real one sees two different times,\n" +

@@ -17,8 +17,9 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
+	"github.com/bridgectl/bridgectl/analyzers/policy"
+	"github.com/bridgectl/bridgectl/analyzers/timing"
 	"github.com/bridgectl/bridgectl/audit"
-	"github.com/bridgectl/bridgectl/audit/policy"
 )
 
 // A Plan is the set of fixes for an audit's findings. Making one writes nothing.
@@ -71,8 +72,8 @@ func targetsOf(r *audit.Result) targets {
 	wanted := targets{}
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		fixable := f.Rule.Name == policy.UncancellableWait ||
-			f.Rule.Name == policy.RawWait && (f.Call == "time.Sleep" || f.Call == "time.After")
+		fixable := f.Rule == timing.UncancellableWait ||
+			f.Rule == timing.RawWait && (f.Call == "time.Sleep" || f.Call == "time.After")
 		if fixable && f.Entry == nil {
 			path := filepath.Join(r.Root, filepath.FromSlash(f.File))
 			wanted[path] = append(wanted[path], f.Offset)

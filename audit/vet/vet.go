@@ -103,7 +103,7 @@ func check(cfg config) (diagnostics []diagnostic, err error) {
 		for _, f := range v.Findings {
 			if !f.Allowed {
 				posn := fmt.Sprintf("%s:%d:%d", filepath.Join(cfg.Dir, path.Base(v.Path)), f.Line, f.Column)
-				diagnostics = append(diagnostics, diagnostic{string(f.Rule.Name), posn, f.Diagnostic()})
+				diagnostics = append(diagnostics, diagnostic{f.Rule.Name, posn, f.Diagnostic()})
 			}
 		}
 	}

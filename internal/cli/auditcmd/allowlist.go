@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/bridgectl/bridgectl/analyzers/allowlist"
 	"github.com/bridgectl/bridgectl/audit"
-	"github.com/bridgectl/bridgectl/audit/allowlist"
 	"github.com/bridgectl/bridgectl/internal/atomicfile"
 	"github.com/bridgectl/bridgectl/internal/cli/app"
 )

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"unicode/utf16"
 
+	"github.com/bridgectl/bridgectl/analyzers/allowlist"
 	"github.com/bridgectl/bridgectl/audit"
-	"github.com/bridgectl/bridgectl/audit/allowlist"
 )
 
 // staleRule stands where a format wants the rule of a stale entry.
@@ -38,7 +38,7 @@ func annotations(r *audit.Result) (all []annotation) {
 	})
 	for i := range findings {
 		f := &findings[i]
-		rule, file, start := string(f.Rule.Name), path.Join(prefix, f.File), f.Column-1
+		rule, file, start := f.Rule.Name, path.Join(prefix, f.File), f.Column-1
 		fingerprint := seen.fingerprint(rule, file, f.Code)
 		if !f.Allowed {
 			all = append(all, annotation{

@@ -8,14 +8,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/bridgectl/bridgectl/analyzers/policy"
 	"github.com/bridgectl/bridgectl/analyzers/timing"
-	"github.com/bridgectl/bridgectl/audit/policy"
 )
 
 func newExplain() *cobra.Command {
 	var names []string
 	for _, r := range timing.Rules() {
-		names = append(names, string(r.Name))
+		names = append(names, r.Name)
 	}
 	return &cobra.Command{
 		Use:       "explain [RULE]",
@@ -47,7 +47,7 @@ func explain(r *timing.Rule) string {
 	if r.Applies == policy.Test {
 		scope = "tests"
 	}
-	if r.Name.OptIn() {
+	if r.OptIn {
 		scope += ", if `enable` in `" + policy.ConfigFile + "` lists it"
 	}
 	return fmt.Sprintf("## %s\n\n%s\nIt applies to %s.\n\n%s\n\nBefore:\n\n```go\n%s\n```\n\nAfter:\n\n```go\n%s\n```\n",

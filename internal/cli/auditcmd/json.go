@@ -6,7 +6,6 @@ import (
 
 	"github.com/bridgectl/bridgectl/analyzers/timing"
 	"github.com/bridgectl/bridgectl/audit"
-	"github.com/bridgectl/bridgectl/audit/policy"
 )
 
 type jsonResult struct {
@@ -21,7 +20,7 @@ type jsonFinding struct {
 	File    string       `json:"file"`
 	Line    int          `json:"line"`
 	Column  int          `json:"column"`
-	Rule    policy.Rule  `json:"rule"`
+	Rule    string       `json:"rule"`
 	Class   timing.Class `json:"class"`
 	Call    string       `json:"call"`
 	Code    string       `json:"code"`

@@ -77,7 +77,7 @@ type (
 func printSARIF(w io.Writer, r *audit.Result) error {
 	const stale = "An allowlist entry matches no finding."
 	rules := append(each(timing.Rules(), func(rule *timing.Rule) sarifRule {
-		return newSARIFRule(string(rule.Name), rule.Summary, explain(rule))
+		return newSARIFRule(rule.Name, rule.Summary, explain(rule))
 	}), newSARIFRule(staleRule, stale, stale+" Left in the list, it would let the same wait come back unseen: "+staleHelp+"."))
 
 	return newEncoder(w).Encode(sarifLog{

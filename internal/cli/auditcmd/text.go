@@ -9,8 +9,8 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
+	"github.com/bridgectl/bridgectl/analyzers/policy"
 	"github.com/bridgectl/bridgectl/audit"
-	"github.com/bridgectl/bridgectl/audit/policy"
 	"github.com/bridgectl/bridgectl/internal/cli/app"
 )
 

@@ -8,6 +8,8 @@ import (
 	"testing/fstest"
 )
 
+var known = Terms{Rules: []string{"raw-wait", "wall-clock"}, Calls: []string{"time.After"}}
+
 func TestFindRoot(t *testing.T) {
 	for name, tt := range map[string]struct{ files, want string }{
 		"nearest list":            {"audit/timing.yaml a/audit/timing-allowlist.txt", "a"},
@@ -63,7 +65,7 @@ func TestKind(t *testing.T) {
 		{`exclude: [a\gen]`, "a/gen/c.go", Skipped},
 		{"\uFEFF---\r\nexclude:\r\n- gen\r\n---\r\n", "gen/c.go", Skipped},
 	} {
-		c, err := parseConfig([]byte(tt.config))
+		c, err := parseConfig([]byte(tt.config), known)
 		if got := (&Policy{config: c}).Kind(tt.path); err != nil || got != tt.want {
 			t.Errorf("with %q, %s is of kind %d (error %v), want %d", tt.config, tt.path, got, err, tt.want)
 		}
@@ -78,6 +80,7 @@ func TestBadConfig(t *testing.T) {
 		"exclude: gen":                             "a list such as",
 		"enable: [wallclock]":                      `unknown rule "wallclock"`,
 		"enable: [raw-wait]\ndisable: [raw-wait]":  "both enabled and disabled",
+		"allow: [time.after]":                      `unknown call "time.after"; the calls are time.After`,
 		"exclude: ['[a']":                          "not a valid glob",
 		"exclude: [gen, '!gen/keep']":              "would match nothing",
 		"tests: [./...]":                           "would match nothing",
@@ -85,7 +88,7 @@ func TestBadConfig(t *testing.T) {
 		"enable: [wall-clock]\n---\nenable: []\n":  "line 2: a second document",
 		"strict: true\n---\n---\nstrict: false \n": "a second document",
 	} {
-		if _, err := parseConfig([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parseConfig([]byte(text), known); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: error %v, want %q", text, err, want)
 		}
 	}

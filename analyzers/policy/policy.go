@@ -8,10 +8,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/bridgectl/bridgectl/audit/allowlist"
+	"github.com/bridgectl/bridgectl/analyzers/allowlist"
+	"github.com/bridgectl/bridgectl/analyzers/internal/catalog"
 )
 
 // A Kind says which rules apply to a file.
@@ -35,11 +35,11 @@ type Policy struct {
 }
 
 // Load reads the policy of a root. Each of its files is optional.
-func Load(root string) (*Policy, error) {
+func Load(root string, known Terms) (*Policy, error) {
 	p := &Policy{Root: root}
 	var errs [3]error
 	p.config, errs[0] = load(p.Path(ConfigFile), func(name string, data []byte) (config, error) {
-		c, err := parseConfig(data)
+		c, err := parseConfig(data, known)
 		if err != nil {
 			err = fmt.Errorf("%s: %w", name, err)
 		}
@@ -71,10 +71,16 @@ func (p *Policy) Rel(abs string) string {
 	return path.Clean(strings.TrimPrefix(filepath.ToSlash(strings.TrimPrefix(abs, p.Root)), "/"))
 }
 
-// Enabled reports whether a rule applies.
-func (p *Policy) Enabled(r Rule) bool {
-	return !slices.Contains(p.config.Disable, r) && (!r.OptIn() || slices.Contains(p.config.Enable, r))
+// Enabled reports whether the named rule applies, given its default.
+func (p *Policy) Enabled(rule string, byDefault bool) bool {
+	return !p.config.Disable.has(rule) && (byDefault || p.config.Enable.has(rule))
 }
+
+// Allows reports whether production code may use a call such as "time.After".
+func (p *Policy) Allows(call string) bool { return p.config.Allow.has(call) }
+
+// Libraries returns the team's additions to the built-in catalogue.
+func (p *Policy) Libraries() []*catalog.Library { return p.config.Libraries }
 
 // Strict reports whether an entry needs a justification to be honoured.
 func (p *Policy) Strict() bool { return p.config.Strict }

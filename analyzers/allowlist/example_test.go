@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"log"
 
-	"github.com/bridgectl/bridgectl/audit/allowlist"
+	"github.com/bridgectl/bridgectl/analyzers/allowlist"
 )
 
 // One entry allows one line, even after it has moved: its twin stays a finding.

@@ -2,61 +2,67 @@ package policy
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/bridgectl/bridgectl/analyzers/internal/catalog"
 )
 
-// A Rule is the name of one of the audit's rules.
-type Rule string
-
-// The rules. Package timing says what each finds.
-const (
-	RawWait           Rule = "raw-wait"
-	UncancellableWait Rule = "uncancellable-wait"
-	TestSleep         Rule = "test-sleep"
-	HardcodedDuration Rule = "hardcoded-duration"
-	WallClock         Rule = "wall-clock"
-)
-
-var onByDefault = map[Rule]bool{
-	RawWait:           true,
-	UncancellableWait: true,
-	TestSleep:         true,
-	HardcodedDuration: false,
-	WallClock:         false,
+// Terms are the names that a configuration may use. The rules supply them.
+type Terms struct {
+	Rules []string // for enable and disable
+	Calls []string // for allow, such as "context.WithTimeout"
 }
 
-// OptIn reports whether the rule is off unless the configuration enables it.
-func (r Rule) OptIn() bool { return !onByDefault[r] }
+// A term is a name from the configuration, with its line.
+type term struct {
+	name string
+	line int
+}
 
-// UnmarshalYAML refuses a name that is no rule's.
-func (r *Rule) UnmarshalYAML(n *yaml.Node) error {
-	if _, ok := onByDefault[Rule(n.Value)]; !ok {
-		return fmt.Errorf("line %d: unknown rule %q; the rules are %v", n.Line, n.Value, slices.Sorted(maps.Keys(onByDefault)))
+// UnmarshalYAML keeps the line for the message about an unknown name.
+func (t *term) UnmarshalYAML(n *yaml.Node) error {
+	t.line = n.Line
+	return n.Decode(&t.name)
+}
+
+type terms []term
+
+func (ts terms) has(name string) bool {
+	return slices.ContainsFunc(ts, func(t term) bool { return t.name == name })
+}
+
+// check refuses a name that is not among the known ones.
+func (ts terms) check(noun string, known []string) error {
+	for _, t := range ts {
+		if !slices.Contains(known, t.name) {
+			return fmt.Errorf("line %d: unknown %s %q; the %[2]ss are %[4]s", t.line, noun, t.name, strings.Join(known, ", "))
+		}
 	}
-	*r = Rule(n.Value)
 	return nil
 }
 
 // config is the content of [ConfigFile].
 type config struct {
-	Clock   globs  `yaml:"clock"`
-	Tests   globs  `yaml:"tests"`
-	Exclude globs  `yaml:"exclude"`
-	Enable  []Rule `yaml:"enable"`
-	Disable []Rule `yaml:"disable"`
-	Strict  bool   `yaml:"strict"`
+	Clock     globs              `yaml:"clock"`
+	Tests     globs              `yaml:"tests"`
+	Exclude   globs              `yaml:"exclude"`
+	Enable    terms              `yaml:"enable"`
+	Disable   terms              `yaml:"disable"`
+	Allow     terms              `yaml:"allow"`
+	Strict    bool               `yaml:"strict"`
+	Libraries []*catalog.Library `yaml:"libraries"`
 }
 
-func parseConfig(data []byte) (config, error) {
+func parseConfig(data []byte, known Terms) (config, error) {
 	c := config{Clock: globs{"**/clock", "**/clocktest"}}
 	dec := yaml.NewDecoder(bytes.NewReader(data))
 	dec.KnownFields(true)
@@ -75,19 +81,19 @@ func parseConfig(data []byte) (config, error) {
 		return c, err
 	}
 	for _, r := range c.Enable {
-		if slices.Contains(c.Disable, r) {
-			return c, fmt.Errorf("%s is both enabled and disabled", r)
+		if c.Disable.has(r.name) {
+			return c, fmt.Errorf("%s is both enabled and disabled", r.name)
 		}
 	}
-	return c, nil
+	return c, cmp.Or(c.Enable.check("rule", known.Rules), c.Disable.check("rule", known.Rules), c.Allow.check("call", known.Calls))
 }
 
 var inUsersWords = strings.NewReplacer(
 	"field ", "key ",
-	"not found in type policy.config", "is unknown (the keys are clock, tests, exclude, enable, disable and strict)",
+	"not found in type policy.config", "is unknown (the keys are clock, tests, exclude, enable, disable, allow, strict and libraries)",
 	"policy.config", "a mapping such as `strict: true`",
 	"policy.globs", "a list such as [a, b]",
-	"[]policy.Rule", "a list such as [a, b]",
+	"policy.terms", "a list such as [a, b]",
 )
 
 // A glob is a doublestar pattern for slash paths below the root.
