@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"strings"
 	"sync"
 
 	"go.yaml.in/yaml/v3"
@@ -40,7 +41,9 @@ type Catalog map[string]*Library
 var files embed.FS
 
 // Builtin returns the libraries that every audit knows.
-var Builtin = sync.OnceValue(func() Catalog {
+var Builtin = sync.OnceValue(readBuiltin)
+
+func readBuiltin() Catalog {
 	var all []*Library
 	names, _ := fs.Glob(files, "*.yaml") // the pattern is valid
 	for _, name := range names {
@@ -55,7 +58,7 @@ var Builtin = sync.OnceValue(func() Catalog {
 		all = append(all, libraries...)
 	}
 	return Catalog{}.With(all)
-})
+}
 
 // With returns a catalogue that also holds the libraries. They replace those
 // that have the same import path.
@@ -69,9 +72,17 @@ func (c Catalog) With(libraries []*Library) Catalog {
 	return c
 }
 
-// Source returns the library's declarations as a Go file.
+// Source returns the library's declarations as a Go file, each on the line
+// that it has in Declare. Packages context and time are imported only if they
+// are used, so that neither imports itself.
 func (l *Library) Source() []byte {
-	return fmt.Appendf(nil, "package %s; import (\"context\"; \"time\"); %s", l.Name(), l.Declare)
+	source := fmt.Appendf(nil, "package %s; ", l.Name())
+	for _, path := range []string{"context", "time"} {
+		if strings.Contains(l.Declare, path+".") {
+			source = fmt.Appendf(source, "import %q; ", path)
+		}
+	}
+	return append(source, l.Declare...)
 }
 
 // Name returns the name of the library's package.
