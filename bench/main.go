@@ -32,6 +32,7 @@ var suites = []suite{
 	{"backlog", backlogSuite},
 	{"streams", streamsSuite},
 	{"startup", startupSuite},
+	{"mutation", mutationSuite}, // last, as it prints a table of its own
 }
 
 func main() {
@@ -47,7 +48,7 @@ func run(names []string) error {
 			return fmt.Errorf("no suite is named %q", name)
 		}
 	}
-	t := newTable(os.Stdout)
+	t := &table{w: os.Stdout}
 	for _, s := range suites {
 		if len(names) > 0 && !slices.Contains(names, s.name) {
 			continue

@@ -7,12 +7,19 @@ import (
 )
 
 // A table prints each comparison as soon as it is made.
-type table struct{ w io.Writer }
+type table struct {
+	w      io.Writer
+	headed bool
+}
 
-func newTable(w io.Writer) *table {
-	fmt.Fprintln(w, "| Feature | Input | Time | Memory | Beside | Its time | Its memory | Speed ratio |")
-	fmt.Fprintln(w, "|---|---|--:|--:|---|--:|--:|--:|")
-	return &table{w}
+// head prints the table's heading, unless it has been printed.
+func (t *table) head() {
+	if t.headed {
+		return
+	}
+	t.headed = true
+	fmt.Fprintln(t.w, "| Feature | Input | Time | Memory | Beside | Its time | Its memory | Speed ratio |")
+	fmt.Fprintln(t.w, "|---|---|--:|--:|---|--:|--:|--:|")
 }
 
 // compare races ours with its peers. A ratio above 1 means that ours is faster.
@@ -21,6 +28,7 @@ func (t *table) compare(input string, rounds int, ours contender, peers ...conte
 	if err != nil {
 		return err
 	}
+	t.head()
 	own := medians[0]
 	for i, peer := range medians[1:] {
 		fmt.Fprintf(t.w, "| %s | %s | %s | %s | %s | %s | %s | %.2f |\n", ours.name, input,
