@@ -17,7 +17,7 @@ import (
 
 // digest stands for the policy of every package that golangci-lint may lint
 // when it is given args. It changes when a root comes, goes or moves, and when
-// one of a root's files changes.
+// one of a root's files changes, or the configuration that it inherits.
 func digest(args []string) string {
 	roots := map[string]bool{}
 	for _, dir := range folders(args) {
@@ -25,8 +25,11 @@ func digest(args []string) string {
 	}
 	h := sha256.New()
 	for _, root := range slices.Sorted(maps.Keys(roots)) {
-		for _, file := range []string{policy.ConfigFile, policy.ProductionList, policy.TestList} {
-			name := filepath.Join(root, file)
+		for _, name := range []string{
+			filepath.Join(policy.ConfigRoot(root), policy.ConfigFile),
+			filepath.Join(root, policy.ProductionList),
+			filepath.Join(root, policy.TestList),
+		} {
 			_, statErr := os.Lstat(name)
 			data, readErr := os.ReadFile(name) // reporting an error is the audit's job
 			fmt.Fprintf(h, "%q %t %t %x\n", name, statErr == nil, readErr == nil, sha256.Sum256(data))

@@ -6,11 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/bridgectl/bridgectl/analyzers/internal/catalog"
@@ -63,12 +61,12 @@ type config struct {
 }
 
 func parseConfig(data []byte, known Terms) (config, error) {
-	c := config{Clock: globs{"**/clock", "**/clocktest"}}
+	c := config{Clock: globs{{pattern: "**/clock"}, {pattern: "**/clocktest"}}}
 	dec := yaml.NewDecoder(bytes.NewReader(data))
 	dec.KnownFields(true)
 	err := dec.Decode(&c)
 	if typeErr, ok := errors.AsType[*yaml.TypeError](err); ok {
-		return c, errors.New(inUsersWords.Replace(strings.Join(typeErr.Errors, "; ")))
+		return c, inUsersWords(typeErr)
 	}
 	// A second document would go unapplied, or silently undo the first.
 	for err == nil {
@@ -85,47 +83,27 @@ func parseConfig(data []byte, known Terms) (config, error) {
 			return c, fmt.Errorf("%s is both enabled and disabled", r.name)
 		}
 	}
-	return c, cmp.Or(c.Enable.check("rule", known.Rules), c.Disable.check("rule", known.Rules), c.Allow.check("call", known.Calls))
+	return c, cmp.Or(
+		c.Enable.check("rule", known.Rules),
+		c.Disable.check("rule", known.Rules),
+		c.Allow.check("call", known.Calls),
+		checkLibraries(c.Libraries, data),
+	)
 }
 
-var inUsersWords = strings.NewReplacer(
-	"field ", "key ",
-	"not found in type policy.config", "is unknown (the keys are clock, tests, exclude, enable, disable, allow, strict and libraries)",
-	"policy.config", "a mapping such as `strict: true`",
-	"policy.globs", "a list such as [a, b]",
-	"policy.terms", "a list such as [a, b]",
-)
-
-// A glob is a doublestar pattern for slash paths below the root.
-type glob string
-
-// UnmarshalYAML accepts a pattern in the forms that paths are typed in.
-func (g *glob) UnmarshalYAML(n *yaml.Node) error {
-	pattern := path.Clean(strings.TrimSuffix(strings.ReplaceAll(n.Value, `\`, "/"), "/..."))
-	pattern = strings.TrimPrefix(pattern, "/")
-	if n.Value == "" || !doublestar.ValidatePattern(pattern) {
-		return fmt.Errorf("line %d: %q is not a valid glob", n.Line, n.Value)
+// checkLibraries refuses a library that the audit could not use. It reads the
+// configuration's text again for their lines.
+func checkLibraries(libraries []*catalog.Library, data []byte) error {
+	var places struct {
+		Libraries []yaml.Node `yaml:"libraries"`
 	}
-	if first, _, _ := strings.Cut(pattern, "/"); first == "." || first == ".." || strings.HasPrefix(first, "!") {
-		return fmt.Errorf(`line %d: %q would match nothing: a glob names paths below the root ("**" is all of them), and cannot be negated`, n.Line, n.Value)
+	if err := yaml.Unmarshal(data, &places); err != nil {
+		return err
 	}
-	*g = glob(pattern)
+	for i, library := range libraries {
+		if err := library.Check(); err != nil {
+			return fmt.Errorf("line %d: %w", places.Libraries[i].Line, err)
+		}
+	}
 	return nil
-}
-
-type globs []glob
-
-// find returns the outermost of rel and its folders that a pattern matches.
-func (gs globs) find(rel string) (string, bool) {
-	for end := range len(rel) + 1 {
-		if end < len(rel) && rel[end] != '/' {
-			continue
-		}
-		for _, g := range gs {
-			if doublestar.MatchUnvalidated(string(g), rel[:end]) {
-				return rel[:end], true
-			}
-		}
-	}
-	return "", false
 }

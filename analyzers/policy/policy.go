@@ -30,15 +30,21 @@ const (
 type Policy struct {
 	Root string
 
-	config            config
+	config config
+	// configRoot is the root that holds the configuration, and below is the
+	// slash path from there to Root: "" unless the configuration is inherited.
+	configRoot, below string
+
 	production, tests *allowlist.List
 }
 
-// Load reads the policy of a root. Each of its files is optional.
+// Load reads the policy of a root. Each of its files is optional, and the
+// configuration is that of its [ConfigRoot].
 func Load(root string, known Terms) (*Policy, error) {
-	p := &Policy{Root: root}
+	p := &Policy{Root: root, configRoot: ConfigRoot(root)}
+	p.below = relative(p.configRoot, root)
 	var errs [3]error
-	p.config, errs[0] = load(p.Path(ConfigFile), func(name string, data []byte) (config, error) {
+	p.config, errs[0] = load(filepath.Join(p.configRoot, ConfigFile), func(name string, data []byte) (config, error) {
 		c, err := parseConfig(data, known)
 		if err != nil {
 			err = fmt.Errorf("%s: %w", name, err)
@@ -67,8 +73,11 @@ func load[T config | *allowlist.List](name string, parse func(string, []byte) (T
 func (p *Policy) Path(rel string) string { return filepath.Join(p.Root, filepath.FromSlash(rel)) }
 
 // Rel turns an absolute path below the root into a relative slash path.
-func (p *Policy) Rel(abs string) string {
-	return path.Clean(strings.TrimPrefix(filepath.ToSlash(strings.TrimPrefix(abs, p.Root)), "/"))
+func (p *Policy) Rel(abs string) string { return path.Clean(relative(p.Root, abs)) }
+
+// relative returns the slash path from dir down to abs, which is "" for dir itself.
+func relative(dir, abs string) string {
+	return strings.TrimPrefix(filepath.ToSlash(strings.TrimPrefix(abs, dir)), "/")
 }
 
 // Enabled reports whether the named rule applies, given its default.
@@ -98,13 +107,22 @@ func (p *Policy) Skips(rel string) bool {
 	if rel == "." {
 		return false
 	}
+	if Ignored(rel) {
+		return true
+	}
+	_, excluded := p.find(p.config.Exclude, rel)
+	return excluded
+}
+
+// Ignored reports whether a slash path is skipped whatever the configuration
+// says: it is, or is in, vendor, testdata or something [Hidden].
+func Ignored(rel string) bool {
 	for name := range strings.SplitSeq(rel, "/") {
 		if name == "vendor" || name == "testdata" || Hidden(name) {
 			return true
 		}
 	}
-	_, excluded := p.config.Exclude.find(rel)
-	return excluded
+	return false
 }
 
 // Hidden reports whether the go command ignores a file or folder of this name.
@@ -117,7 +135,7 @@ func (p *Policy) Kind(rel string) Kind {
 	if p.Skips(rel) {
 		return Skipped
 	}
-	if _, listed := p.config.Tests.find(rel); listed || strings.HasSuffix(rel, "_test.go") {
+	if _, listed := p.find(p.config.Tests, rel); listed || strings.HasSuffix(rel, "_test.go") {
 		return Test
 	}
 	if _, ok := p.ClockPath(rel); ok {
@@ -127,4 +145,20 @@ func (p *Policy) Kind(rel string) Kind {
 }
 
 // ClockPath returns the folder or file that makes rel part of the Clock.
-func (p *Policy) ClockPath(rel string) (string, bool) { return p.config.Clock.find(rel) }
+func (p *Policy) ClockPath(rel string) (string, bool) { return p.find(p.config.Clock, rel) }
+
+// find returns the outermost of rel and its folders that one of the globs
+// matches, or "." if that is the root or above it.
+func (p *Policy) find(gs globs, rel string) (string, bool) {
+	if p.below == "" {
+		return gs.find(rel)
+	}
+	found, ok := gs.find(p.below + "/" + rel)
+	if !ok {
+		return "", false
+	}
+	if len(found) <= len(p.below) {
+		return ".", true
+	}
+	return found[len(p.below)+1:], true
+}

@@ -76,6 +76,14 @@ func TestBadConfig(t *testing.T) {
 	for text, want := range map[string]string{
 		"Strict: true":                             "key Strict is unknown",
 		"strict: true\nstrict: false":              "already defined",
+		"libraries: example.com/a":                 "line 1: want a list of libraries, each with an import, not `example...`",
+		"libraries: {import: [a]}":                 "want a list of libraries, each with an import, not a mapping",
+		"libraries: [a]":                           "want a library such as {import: [example.com/retry]}, not `a`",
+		"libraries:\n- import: a":                  "line 2: want a list such as [a, b], not `a`",
+		"libraries:\n- imports: [a]":               "line 2: key imports is unknown (a library's keys are import, package, ",
+		"libraries:\n- declare: [a]":               "line 2: want text, not a list",
+		"libraries:\n-\n":                          "line 2: a library needs at least one path",
+		"strict: true\nlibraries:\n- waits: [Do]":  "line 3: ",
 		"strict: maybe":                            "line 1",
 		"exclude: gen":                             "a list such as",
 		"enable: [wallclock]":                      `unknown rule "wallclock"`,
@@ -90,6 +98,44 @@ func TestBadConfig(t *testing.T) {
 	} {
 		if _, err := parseConfig([]byte(text), known); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: error %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestInheritedConfig(t *testing.T) {
+	top := t.TempDir()
+	err := os.CopyFS(top, fstest.MapFS{
+		ConfigFile:                        {Data: []byte("strict: true\nexclude: [gen, a/svc/old]\nclock: [a/svc/tick, b]")},
+		"a/svc/" + ProductionList:         {},
+		"b/svc/" + ProductionList:         {},
+		"own/" + ConfigFile:               {},
+		"own/svc/" + TestList:             {},
+		"submodule/.git":                  {},
+		"submodule/svc/" + ProductionList: {},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	policyOf := func(root string) *Policy {
+		p, err := Load(filepath.Join(top, root), known)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return p
+	}
+	for root, want := range map[string]bool{"a/svc": true, "own": false, "own/svc": false, "submodule": false, "submodule/svc": false} {
+		if got := policyOf(root).Strict(); got != want {
+			t.Errorf("%s is strict: %t, want %t", root, got, want)
+		}
+	}
+	for file, want := range map[string]Kind{"gen/a.go": Production, "old/a.go": Skipped, "tick/a.go": Clock} {
+		if got := policyOf("a/svc").Kind(file); got != want {
+			t.Errorf("a/svc/%s is of kind %d, want %d", file, got, want)
+		}
+	}
+	for root, want := range map[string]string{"a/svc": "tick", "b/svc": "."} {
+		if got, _ := policyOf(root).ClockPath("tick/a.go"); got != want {
+			t.Errorf("the Clock of %s is %q, want %q", root, got, want)
 		}
 	}
 }

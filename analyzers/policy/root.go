@@ -36,6 +36,20 @@ func FindRoot(dir string) string {
 	return dir
 }
 
+// ConfigRoot returns the root whose [ConfigFile] applies to root: the nearest
+// at or above it, within its repository, that has one. Else it returns root.
+func ConfigRoot(root string) string {
+	for d := range upward(root) {
+		if exists(filepath.Join(d, ConfigFile)) {
+			return d
+		}
+		if exists(filepath.Join(d, ".git")) {
+			break
+		}
+	}
+	return root
+}
+
 // FindModule returns the nearest folder at or above dir that has a go.mod, or "".
 func FindModule(dir string) string {
 	for d := range upward(dir) {
