@@ -22,6 +22,9 @@ type Options struct {
 	// Only limits the audit to policy.Production or policy.Test files.
 	// Its zero value audits both.
 	Only policy.Kind
+	// Rules limits the result to the findings of these rules, and has stale
+	// entries only if it holds [StaleRule]. Empty, it limits nothing.
+	Rules []string
 	// Measure asks for the lengths of the constant sleeps in tests.
 	Measure bool
 }
@@ -44,10 +47,17 @@ type Result struct {
 	Allowed  []Finding
 	Stale    []Stale
 	Clocks   []string // the folders and files that were exempt as the Clock
+	Skipped  Skipped
+	// Unmatched are the configuration's globs that match nothing. They fail no audit.
+	Unmatched []UnmatchedGlob
+	// Withheld counts the failing findings and stale entries that [Options.Rules] left out.
+	Withheld int
 	// Errors name what could not be judged. If there are any, the audit is not sure.
 	Errors []error
 
 	lists []listRef // those of Root that the run selects
+	// verdicts are sorted by file, and have the findings of every rule.
+	verdicts []verdict
 }
 
 // A Finding is a rule's finding in one of the audited files.
@@ -64,7 +74,8 @@ type Stale struct {
 	*allowlist.Entry
 	List string
 	Path string // the entry's file; not Entry.File if the list has a root of its own
-	// MovedTo is a finding in another file that has the entry's code and no entry, if any.
+	// MovedTo is the finding, of another file or list and without an entry,
+	// that the entry's code has most likely become, if any.
 	MovedTo *Finding
 
 	list listRef
@@ -79,6 +90,9 @@ type listRef struct {
 // Run audits the code. It returns an error if it could not start, or found
 // no Go file; what goes wrong with single files is in [Result.Errors].
 func Run(opts Options) (*Result, error) {
+	if err := checkRuleNames(opts.Rules); err != nil {
+		return nil, err
+	}
 	root, targets, err := resolve(opts.Paths)
 	if err != nil {
 		return nil, err
@@ -92,6 +106,9 @@ func Run(opts Options) (*Result, error) {
 		return nil, fmt.Errorf("no Go files to audit in %s (generated and excluded files, vendor, testdata and names that start with . or _ are skipped)",
 			cmp.Or(strings.Join(opts.Paths, ", "), "this folder"))
 	}
+	if err := checkRulesApply(opts.Rules, w.policies); err != nil {
+		return nil, err
+	}
 	return w.result(), nil
 }
 
@@ -100,17 +117,18 @@ func (r *Result) Sure() error { return errors.Join(r.Errors...) }
 
 // result sorts what the walk gathered, and adds the stale entries.
 func (w *walker) result() *Result {
-	r := &Result{Root: w.top.Root}
+	r := &Result{Root: w.top.Root, Skipped: w.skipped, Unmatched: w.unmatchedGlobs(), verdicts: w.verdicts}
 	slices.SortFunc(w.verdicts, func(a, b verdict) int { return strings.Compare(a.rel, b.rel) })
 	used := map[*allowlist.Entry]bool{}
 	for _, v := range w.verdicts {
 		r.Files++
 		if clock, ok := v.policy.ClockPath(v.Path); ok && v.Kind == policy.Clock {
+			r.Skipped.ClockFiles++
 			r.Clocks = append(r.Clocks, w.top.Rel(v.policy.Path(clock)))
 		}
 		for _, f := range v.Findings {
 			used[f.Entry] = true
-			found := Finding{Finding: f, File: v.rel, list: listRef{v.policy, v.Kind}, path: v.Path}
+			found := v.finding(f)
 			if f.Allowed {
 				r.Allowed = append(r.Allowed, found)
 			} else {
@@ -127,6 +145,7 @@ func (w *walker) result() *Result {
 	}
 	r.Stale, r.lists = w.stale(used), w.opts.lists(w.top)
 	r.traceMoves()
+	r.keepRules(w.opts.Rules)
 	return r
 }
 
@@ -148,28 +167,4 @@ func (w *walker) stale(used map[*allowlist.Entry]bool) (stale []Stale) {
 	}
 	slices.SortStableFunc(stale, func(a, b Stale) int { return strings.Compare(a.List, b.List) })
 	return stale
-}
-
-// traceMoves pairs stale entries with the findings that their code has become.
-func (r *Result) traceMoves() {
-	if len(r.Stale) == 0 {
-		return
-	}
-	unlisted := map[string][]*Finding{}
-	for i := range r.Findings {
-		if f := &r.Findings[i]; f.Entry == nil {
-			for _, key := range f.Keys() {
-				unlisted[key] = append(unlisted[key], f)
-			}
-		}
-	}
-	for i := range r.Stale {
-		s := &r.Stale[i]
-		key := allowlist.Key(s.Code)
-		twins := unlisted[key]
-		if at := slices.IndexFunc(twins, func(f *Finding) bool { return f.File != s.Path }); at >= 0 {
-			s.MovedTo, twins[at] = twins[at], twins[0]
-			unlisted[key] = twins[1:]
-		}
-	}
 }

@@ -16,7 +16,10 @@ type ListChange struct {
 	Data []byte
 
 	// The numbers of entries.
-	Added, Justified, Refreshed, Removed int
+	Added, Justified, Completed, Removed int
+	// Moved are the entries of this list that have followed their code. They do
+	// not count as removed, but do count as added in another list that they join.
+	Moved []Stale
 }
 
 // baseline marks the entries that nobody has reviewed.
@@ -45,12 +48,12 @@ func (r *Result) Baseline() ([]ListChange, error) {
 	for _, ref := range r.lists {
 		e.open(ref)
 	}
-	e.allow(r, lines(r.Findings), baseline, (*allowlist.Draft).AddUnder)
+	e.allow(r, perSite(r.Findings), baseline, (*allowlist.Draft).AddUnder)
 	return e.changes(r)
 }
 
 // Allow audits one Go file, and returns the changes that allow the findings on
-// one of its lines. If the line has an entry, that gets the justification.
+// one of its lines. The entries that the line has get the justification.
 func Allow(file string, line int, j allowlist.Justification) ([]ListChange, error) {
 	if err := j.Check(); err != nil {
 		return nil, err
@@ -63,42 +66,58 @@ func Allow(file string, line int, j allowlist.Justification) ([]ListChange, erro
 	if err != nil {
 		return nil, err
 	}
-	found := slices.DeleteFunc(lines(r.Findings, r.Allowed), func(f *Finding) bool { return f.Line != line })
-	if len(found) == 0 && r.Sure() == nil {
+	if err := r.sureEnoughToEdit(); err != nil {
+		return nil, err
+	}
+	return r.allowLine(file, line, j)
+}
+
+// allowLine is [Allow] for the result of auditing the file.
+func (r *Result) allowLine(file string, line int, j allowlist.Justification) ([]ListChange, error) {
+	found := slices.DeleteFunc(perSite(r.Findings, r.Allowed), func(f *Finding) bool { return f.Line != line })
+	if len(found) == 0 {
 		return nil, fmt.Errorf("%s:%d has no finding to allow: give the line that the audit reports", file, line)
 	}
 	e := editor{}
-	e.allow(r, found, j, (*allowlist.Draft).Add)
+	if exact := e.allow(r, found, j, (*allowlist.Draft).Add); !exact {
+		return nil, fmt.Errorf("an entry for %s:%d could be taken for that of an identical line: "+
+			"first allow or remove the others that the audit reports, or run `allowlist baseline %[1]s`", file, line)
+	}
 	return e.changes(r)
 }
 
-// Prune returns the changes that remove the stale entries, and bring the line
-// numbers and the code of the matched ones up to date.
+// Prune returns the changes that make stale entries follow their code where it
+// has moved, and remove the rest. Of the entries that match, it changes only
+// those that hold one case of a select, which get all its cases.
 func (r *Result) Prune() ([]ListChange, error) {
+	var targets []*Finding
+	for _, s := range r.Stale {
+		if s.MovedTo != nil {
+			targets = append(targets, s.MovedTo)
+		}
+	}
+	sites, _ := r.number(targets) // which twin has moved is a guess in any case
+
 	e := editor{}
 	for _, s := range r.Stale {
+		if s.MovedTo != nil {
+			e.move(s, sites[s.MovedTo.place()])
+			continue
+		}
 		l := e.open(s.list)
 		l.draft.Remove(s.Entry)
 		l.Removed++
 	}
-	for _, f := range lines(r.Findings, r.Allowed) {
-		if f.Entry != nil {
-			e.refresh(f)
+	for _, f := range perSite(r.Findings, r.Allowed) {
+		if f.Entry == nil || !f.Select {
+			continue
+		}
+		l := e.open(f.list)
+		if l.draft.Complete(f.Entry, f.Site) {
+			l.Completed++
 		}
 	}
 	return e.changes(r)
-}
-
-// lines returns the first finding of each line, since an entry allows a line.
-func lines(groups ...[]Finding) (first []*Finding) {
-	for _, findings := range groups {
-		for i := range findings {
-			if f := &findings[i]; i == 0 || f.Line != findings[i-1].Line || f.File != findings[i-1].File {
-				first = append(first, f)
-			}
-		}
-	}
-	return first
 }
 
 // An editor holds the drafts of the lists that a command works on.
@@ -118,60 +137,60 @@ func (e editor) open(ref listRef) *listEdit {
 	return e[ref]
 }
 
-func (e editor) refresh(f *Finding) {
-	if l := e.open(f.list); l.draft.Refresh(f.Entry, f.Site) {
-		l.Refreshed++
+// move makes a stale entry allow site, where its code has gone.
+func (e editor) move(s Stale, site allowlist.Site) {
+	from := e.open(s.list)
+	from.Moved = append(from.Moved, s)
+	if s.MovedTo.list == s.list {
+		from.draft.Move(s.Entry, s.MovedTo.path, site)
+		return
+	}
+	from.draft.Remove(s.Entry)
+	to := e.open(s.MovedTo.list)
+	to.Added++
+	if s.Headed {
+		to.draft.AddUnder(s.MovedTo.path, site, s.Justification)
+	} else {
+		to.draft.Add(s.MovedTo.path, site, s.Justification)
 	}
 }
 
+// An adder is one of a draft's ways to add an entry.
+type adder func(d *allowlist.Draft, file string, site allowlist.Site, j allowlist.Justification)
+
 // allow justifies the entries of the findings, and adds those that are missing.
-func (e editor) allow(r *Result, findings []*Finding, j allowlist.Justification, add func(*allowlist.Draft, string, allowlist.Site, allowlist.Justification)) {
-	added := map[string][]allowlist.Site{}
+// It reports whether each entry is sure to match its own line, and not a twin.
+func (e editor) allow(r *Result, findings []*Finding, j allowlist.Justification, add adder) bool {
+	unlisted := slices.DeleteFunc(slices.Clone(findings), func(f *Finding) bool { return f.Entry != nil })
+	sites, exact := r.number(unlisted)
 	for _, f := range findings {
-		switch l := e.open(f.list); {
+		l := e.open(f.list)
+		switch {
 		case f.Entry == nil:
-			add(l.draft, f.path, f.Site, j)
-			added[f.File] = append(added[f.File], f.Site)
+			add(l.draft, f.path, sites[f.place()], j)
 			l.Added++
 		case l.draft.Justify(f.Entry, j):
 			l.Justified++
 		}
 	}
-
-	// Only line numbers tell twins apart. Beside a new entry, an outdated one
-	// could change places with it, and take its justification to another line.
-	keys := map[string]map[string]bool{}
-	for _, f := range lines(r.Findings, r.Allowed) {
-		if f.Entry == nil || added[f.File] == nil {
-			continue
-		}
-		if keys[f.File] == nil {
-			keys[f.File] = keysOf(added[f.File])
-		}
-		if slices.ContainsFunc(f.Keys(), func(key string) bool { return keys[f.File][key] }) {
-			e.refresh(f)
-		}
-	}
+	return exact
 }
 
-func keysOf(sites []allowlist.Site) map[string]bool {
-	keys := map[string]bool{}
-	for _, s := range sites {
-		for _, key := range s.Keys() {
-			keys[key] = true
-		}
+func (r *Result) sureEnoughToEdit() error {
+	if err := r.Sure(); err != nil {
+		return fmt.Errorf("%w\nno list was changed, because the audit could not be sure", err)
 	}
-	return keys
+	return nil
 }
 
 // changes returns the lists that differ, sorted by path, if r is sure.
 func (e editor) changes(r *Result) ([]ListChange, error) {
-	if err := r.Sure(); err != nil {
-		return nil, fmt.Errorf("%w\nno list was changed, because the audit could not be sure", err)
+	if err := r.sureEnoughToEdit(); err != nil {
+		return nil, err
 	}
 	var changes []ListChange
 	for _, l := range slices.SortedFunc(maps.Values(e), func(a, b *listEdit) int { return strings.Compare(a.Path, b.Path) }) {
-		if !l.fresh && l.Added+l.Justified+l.Refreshed+l.Removed == 0 {
+		if !l.fresh && l.Added+l.Justified+l.Completed+l.Removed+len(l.Moved) == 0 {
 			continue
 		}
 		var err error

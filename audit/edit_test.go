@@ -2,10 +2,12 @@ package audit_test
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/bridgectl/bridgectl/analyzers/allowlist"
@@ -107,8 +109,7 @@ func TestVerdictAfterBaseline(t *testing.T) {
 				gained, lost := s.shake()
 				r := s.expect(gained, lost)
 				if gained > 0 {
-					s.allowOne(&r.Findings[s.rand.IntN(gained)], gained-1, lost)
-					r = s.expect(gained-1, lost)
+					r = s.allowOne(r, &r.Findings[s.rand.IntN(gained)])
 				}
 				s.save(r.Baseline())
 				s.save(s.expect(0, lost).Prune())
@@ -121,13 +122,46 @@ func TestVerdictAfterBaseline(t *testing.T) {
 	}
 }
 
-// allowOne checks that a justification lands on its own line, and not on a twin.
-func (s *sleeper) allowOne(f *audit.Finding, findings, stale int) {
+// allowOne checks that a justification lands on its own line, and that every
+// other stays on its own. It returns the next result.
+func (s *sleeper) allowOne(before *audit.Result, f *audit.Finding) *audit.Result {
 	j := allowlist.Justification{Class: "REVIEWED", Reason: fmt.Sprint("line ", f.Line)}
-	s.save(audit.Allow(filepath.Join(s.root, f.File), f.Line, j))
-	if !slices.ContainsFunc(s.expect(findings, stale).Allowed, func(a audit.Finding) bool {
-		return a.File == f.File && a.Line == f.Line && a.Entry.Justification == j
-	}) {
-		s.Fatalf("%s:%d did not get its justification", f.File, f.Line)
+	changes, err := audit.Allow(filepath.Join(s.root, f.File), f.Line, j)
+	if err != nil && strings.Contains(err.Error(), "run `allowlist baseline") {
+		s.save(before.Baseline())
+		before = s.expect(0, len(before.Stale))
+		changes, err = audit.Allow(filepath.Join(s.root, f.File), f.Line, j)
 	}
+	s.save(changes, err)
+
+	after := s.expect(max(0, len(before.Findings)-1), len(before.Stale))
+	want := justifications(before)
+	want[fmt.Sprint(f.File, ":", f.Line)] = j
+	if got := justifications(after); !maps.Equal(got, want) {
+		s.Fatalf("justifications %v, want %v", got, want)
+	}
+	return after
+}
+
+func justifications(r *audit.Result) map[string]allowlist.Justification {
+	byLine := map[string]allowlist.Justification{}
+	for _, f := range r.Allowed {
+		byLine[fmt.Sprint(f.File, ":", f.Line)] = f.Entry.Justification
+	}
+	return byLine
+}
+
+func TestPruneFollowsHundredsOfFilesToARenamedFolder(t *testing.T) {
+	const files = 250
+	s := &sleeper{T: t, root: t.TempDir()}
+	s.put(filepath.Join(s.root, "go.mod"), []byte("module m\n"))
+	for i := range files {
+		s.put(filepath.Join(s.root, "old", fmt.Sprint(i, "_test.go")), []byte("package p\nimport \"time\"\nfunc _() { time.Sleep(1) }\n"))
+	}
+	s.save(s.expect(files, 0).Baseline())
+	if err := os.Rename(filepath.Join(s.root, "old"), filepath.Join(s.root, "new")); err != nil {
+		t.Fatal(err)
+	}
+	s.save(s.expect(files, files).Prune())
+	s.expect(0, 0)
 }

@@ -26,12 +26,20 @@ type walker struct {
 	verdicts []verdict
 	failures []failure
 	sawGo    bool
+	skipped  Skipped
+	unread   pathSet // the folders that were skipped
+
+	matchedGlobs sync.Map // has each policy.Glob that has matched as a key
 }
 
 type verdict struct {
 	timing.File
 	policy *policy.Policy
 	rel    string // from the top root
+}
+
+func (v *verdict) finding(f timing.Finding) Finding {
+	return Finding{Finding: f, File: v.rel, list: listRef{v.policy, v.Kind}, path: v.Path}
 }
 
 // A failure is a file or folder that could not be judged.
@@ -41,7 +49,7 @@ type failure struct {
 }
 
 func walk(opts Options, top *policy.Policy, targets pathSet) *walker {
-	w := &walker{opts: opts, top: top, targets: targets, policies: []*policy.Policy{top}}
+	w := &walker{opts: opts, top: top, targets: targets, policies: []*policy.Policy{top}, unread: pathSet{}}
 	w.idle = make(chan *timing.Checker, runtime.GOMAXPROCS(0))
 	for range cap(w.idle) {
 		w.idle <- &timing.Checker{Measure: opts.Measure}
@@ -79,25 +87,38 @@ func (w *walker) visit(p *policy.Policy, dir string) {
 		return
 	}
 
+	w.matchGlobs(p, dir, entries)
 	whole := w.targets.covers(dir)
 	for _, e := range entries {
-		if !whole || !e.IsDir() {
-			continue
-		}
-		if sub := filepath.Join(dir, e.Name()); !p.Skips(p.Rel(sub)) {
+		sub := filepath.Join(dir, e.Name())
+		switch {
+		case !whole && !w.targets[sub]:
+		case p.Skips(p.Rel(sub)):
+			w.skip(p, sub, e)
+		case e.IsDir() && whole:
 			w.pending.Go(func() { w.visit(p, sub) })
 		}
 	}
 
+	names := timing.GoFiles(dir, entries)
+	wanted := map[string]bool{}
 	passedOver := false
+	for _, name := range names {
+		file := filepath.Join(dir, name)
+		kind := p.Kind(p.Rel(file))
+		switch {
+		case kind == policy.Skipped, !whole && !w.targets[file]:
+		case w.opts.selects(kind):
+			wanted[name] = true
+		default:
+			passedOver = true
+		}
+	}
 	files := checker.Check(timing.Folder{
-		Policy: p, Path: dir, Names: timing.GoFiles(dir, entries),
-		Wanted: func(name string, kind policy.Kind) bool {
-			targeted := whole || w.targets[filepath.Join(dir, name)]
-			passedOver = passedOver || targeted && !w.opts.selects(kind)
-			return targeted && w.opts.selects(kind)
-		},
+		Policy: p, Path: dir, Names: names,
+		Wanted: func(name string, _ policy.Kind) bool { return wanted[name] },
 	})
+	w.countGenerated(wanted, files)
 	w.record(p, files, passedOver)
 }
 

@@ -1,36 +1,108 @@
 package allowlist
 
-// align pairs each of the line numbers in few with one of those in many, in
-// order, and returns the indexes into many. Both are sorted.
+import "math"
+
+// An aligner pairs each of the line numbers in few with one of those in many,
+// in order. Both are sorted.
 //
 // An edit shifts every line below it alike, so the likeliest pairing is the
 // one that takes the fewest edits to explain. Ties go to short shifts, judged
 // pair by pair, which keeps the work for each pair constant.
-func align(few, many []int) []int {
-	if len(few) == 0 {
-		return nil
+type aligner struct {
+	few, many []int
+	// miss says by how many lines the pair few[i], many[j] differs from the
+	// shift that other code near it has had, or returns math.MaxInt.
+	miss func(i, j int) int
+
+	indexes []int
+}
+
+// align returns, for each of few, its index in many.
+func align(few, many []int, miss func(i, j int) int) []int {
+	a := aligner{few: few, many: many, miss: miss, indexes: make([]int, len(few))}
+	a.divide(span{end: len(few), most: len(many) - len(few)})
+	return a.indexes
+}
+
+// A span is few[start:end]. Each of its lines is paired with the one that is
+// from least to most places further on in many.
+type span struct {
+	start, end  int
+	least, most int
+	shift       int // of the pair before it
+}
+
+// searchLimit is the most pairs that are weighed against each other.
+const searchLimit = 1 << 16
+
+// divide pairs a span. One that is too large to search is cut at its middle
+// line, so the time is near linear.
+func (a *aligner) divide(s span) {
+	if s.start == s.end {
+		return
 	}
-	// row[k] is the best pairing of few[:i+1] that passes over k of many.
-	spare := len(many) - len(few)
-	row, next := make([]pairing, spare+1), make([]pairing, spare+1)
+	if s.most-s.least < searchLimit/(s.end-s.start) {
+		a.search(s)
+		return
+	}
+	middle := (s.start + s.end) / 2
+	passed := a.recognize(middle, s)
+	a.indexes[middle] = middle + passed
+	a.divide(span{start: s.start, end: middle, least: s.least, most: passed, shift: s.shift})
+	a.divide(span{start: middle + 1, end: s.end, least: passed, most: s.most, shift: a.shift(middle, passed)})
+}
+
+func (a *aligner) shift(i, passed int) int { return a.many[i+passed] - a.few[i] }
+
+// recognize finds few[i] in many by the gaps between the lines around it, and
+// returns how many places further on it is.
+func (a *aligner) recognize(i int, s span) int {
+	const around = 16
+	best := s.least
+	cheapest := pairing{edits: math.MaxInt}
+	for passed := s.least; passed <= s.most; passed++ {
+		p := pairing{distance: distance(a.shift(i, passed), s.shift)}
+		for near := max(0, i-around); near < min(len(a.few)-1, i+around); near++ {
+			if a.shift(near, passed) != a.shift(near+1, passed) {
+				p.edits++
+			}
+		}
+		if p.cheaperThan(cheapest) {
+			best = passed
+			cheapest = p
+		}
+	}
+	return best
+}
+
+// search finds the cheapest pairing of a span.
+func (a *aligner) search(s span) {
+	// row[k] is the best pairing so far that passes over s.least+k of many.
+	row := make([]pairing, s.most-s.least+1)
+	next := make([]pairing, len(row))
 	for k := range row {
-		row[k] = pairing{}.then(0, k, many[k]-few[0])
+		row[k].shift = s.shift
 	}
-	for i := 1; i < len(few); i++ {
+	for i := s.start; i < s.end; i++ {
 		cheapest, unshifted := 0, 0
 		for k := range row {
-			shift := many[i+k] - few[i]
+			passed := s.least + k
+			shift := a.shift(i, passed)
+			miss := a.miss(i, i+passed)
 			if row[k].cheaperThan(row[cheapest]) {
 				cheapest = k
 			}
 			for unshifted < k && row[unshifted].shift < shift {
 				unshifted++
 			}
-			from := row[unshifted]
-			if row[cheapest].extend(shift).cheaperThan(from.extend(shift)) {
-				from = row[cheapest]
+			p := row[cheapest].extend(shift, miss)
+			if other := row[unshifted].extend(shift, miss); other.cheaperThan(p) {
+				p = other
 			}
-			next[k] = from.then(i, k, shift)
+			if p.last == nil || p.last.passed != passed {
+				p.last = &run{from: i, passed: passed, prev: p.last}
+			}
+			next[k] = p
 		}
 		row, next = next, row
 	}
@@ -41,14 +113,13 @@ func align(few, many []int) []int {
 			best = p
 		}
 	}
-	indexes := make([]int, len(few))
-	for i, r := len(few)-1, best.last; i >= 0; i-- {
+	r := best.last
+	for i := s.end - 1; i >= s.start; i-- {
 		if i < r.from {
 			r = r.prev
 		}
-		indexes[i] = i + r.passed
+		a.indexes[i] = i + r.passed
 	}
-	return indexes
 }
 
 // A pairing is one way to pair a prefix of the lines, with its cost.
@@ -68,21 +139,18 @@ func (p pairing) cheaperThan(q pairing) bool {
 	return p.edits < q.edits || p.edits == q.edits && p.distance < q.distance
 }
 
-// extend adds the cost of one more pair.
-func (p pairing) extend(shift int) pairing {
-	if shift != p.shift {
+// extend adds the cost of one more pair. A shift that other code has had too
+// takes no further edit, though an unchanged one is likelier still.
+func (p pairing) extend(shift, miss int) pairing {
+	if shift == p.shift {
+		return p
+	}
+	if miss != 0 {
 		p.edits++
 	}
-	p.distance += max(shift-p.shift, p.shift-shift)
+	p.distance += max(1, min(miss, distance(shift, p.shift)))
 	p.shift = shift
 	return p
 }
 
-// then pairs the i'th line with the one that is passed places further on.
-func (p pairing) then(i, passed, shift int) pairing {
-	p = p.extend(shift)
-	if p.last == nil || p.last.passed != passed {
-		p.last = &run{from: i, passed: passed, prev: p.last}
-	}
-	return p
-}
+func distance(a, b int) int { return max(a-b, b-a) }

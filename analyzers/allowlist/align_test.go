@@ -7,6 +7,8 @@ import (
 	"testing"
 )
 
+func noOtherCode(_, _ int) int { return math.MaxInt }
+
 // fewestEdits tries every pairing of few with many that keeps their order.
 func fewestEdits(few, many []int, shift int) int {
 	if len(few) == 0 {
@@ -35,7 +37,7 @@ func TestAlignNeedsTheFewestEdits(t *testing.T) {
 		slices.Sort(few)
 		slices.Sort(many)
 
-		indexes := align(few, many)
+		indexes := align(few, many, noOtherCode)
 		var paired []int
 		for _, i := range indexes {
 			paired = append(paired, many[i])
@@ -56,8 +58,43 @@ func TestAlign(t *testing.T) {
 		"added between, after edit": {[]int{10, 20}, []int{50, 55, 60}, []int{0, 2}},
 		"the nearest breaks a tie":  {[]int{40}, []int{10, 42, 70}, []int{1}},
 	} {
-		if got := align(tt.few, tt.many); !slices.Equal(got, tt.want) {
+		if got := align(tt.few, tt.many, noOtherCode); !slices.Equal(got, tt.want) {
 			t.Errorf("%s: align(%v, %v) = %v, want %v", name, tt.few, tt.many, got, tt.want)
 		}
+	}
+}
+
+// Thousands of new lines, in a block and scattered, are too many to search.
+func TestAlignRecognizesLinesAmongThousands(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	var few, many, want []int
+	line, shift := 0, 0
+	for i := range 20_000 {
+		added := 0
+		switch {
+		case i == 3000:
+			added = 5000
+		case i%100 == 50:
+			added = 1
+		}
+		for range added {
+			many = append(many, line+shift+1)
+			shift += 10 + random.IntN(9)
+		}
+		line += 2 + random.IntN(9)
+		want = append(want, len(many))
+		few = append(few, line)
+		many = append(many, line+shift)
+	}
+	got := align(few, many, noOtherCode)
+	wrong := 0
+	for i := range want {
+		if got[i] != want[i] {
+			wrong++
+		}
+	}
+	// A cut right beside a new line may take the one for the other.
+	if wrong > 10 {
+		t.Errorf("%d of %d lines are paired wrongly, want at most 10", wrong, len(want))
 	}
 }

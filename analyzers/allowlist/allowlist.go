@@ -31,13 +31,15 @@ type List struct {
 	under map[Justification]int
 }
 
-// An Entry allows one line of code.
+// An Entry allows one [Site].
 type Entry struct {
 	ListLine int    // where the entry stands in its list
 	File     string // slash-separated, relative to the root
-	Line     int    // where the code stood when the entry was written
+	Line     int    // roughly where the code stood; it orders the entries of twins
 	Code     string // without a trailing comment
 	Justification
+	// Headed says that the justification is that of a heading above the entry.
+	Headed bool
 }
 
 // A Justification says why a wait is allowed. Its zero value is none.
@@ -174,7 +176,7 @@ func parseEntry(line string, above Justification) (*Entry, error) {
 	if !ok {
 		return nil, errors.New(`not an entry: write "path:line:code" as rg -n prints it, or start a comment with #`)
 	}
-	e := &Entry{File: cleanPath(f.file), Justification: above}
+	e := &Entry{File: cleanPath(f.file), Justification: above, Headed: above.Class != ""}
 	if path.IsAbs(e.File) || strings.HasPrefix(e.File, "../") || strings.Index(e.File, ":/") == 1 {
 		return nil, fmt.Errorf("%s is outside the root: write the path from the folder that holds audit/", f.file)
 	}
@@ -187,6 +189,7 @@ func parseEntry(line string, above Justification) (*Entry, error) {
 	j, justified := parseJustification(trailer, f.comment)
 	if justified {
 		e.Justification = j
+		e.Headed = false
 	}
 	if e.Code = strings.TrimSpace(f.code); e.Code == "" {
 		if f.comment == "" || justified {

@@ -22,7 +22,7 @@ func TestParseListsAsSaved(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := Entry{ListLine: 2, File: "a/b.go", Line: 7, Code: "time.Sleep(d)", Justification: Justification{"SYNC", "café"}}
+	want := Entry{ListLine: 2, File: "a/b.go", Line: 7, Code: "time.Sleep(d)", Justification: Justification{"SYNC", "café"}, Headed: true}
 	for name, text := range map[string]string{
 		"plain":           plain,
 		"no last newline": strings.TrimSpace(plain),

@@ -50,13 +50,30 @@ func (l *List) Edit(header string) *Draft {
 
 func lineEnd(line string) string { return line[len(strings.TrimRight(line, "\r\n")):] }
 
-// Add appends an entry that carries its own justification.
+// Add appends an entry that carries its own justification, if j is one.
 func (d *Draft) Add(file string, site Site, j Justification) {
 	// Below a comment or a heading's entries, it would seem to belong to them.
-	if n := len(d.rows); n > 0 && (d.rows[n-1].entry == nil || !trailer.MatchString(d.rows[n-1].text)) {
+	if !d.endsAloneWith(j) {
 		d.endBlock()
 	}
-	d.rows = append(d.rows, d.newRow(file, site, j, " // "+j.text()))
+	comment := ""
+	if j.Class != "" {
+		comment = " // " + j.text()
+	}
+	d.rows = append(d.rows, d.newRow(file, site, j, comment))
+}
+
+// endsAloneWith reports whether an entry with j can follow the last row without
+// taking on a heading, or seeming to.
+func (d *Draft) endsAloneWith(j Justification) bool {
+	if len(d.rows) == 0 || d.rows[len(d.rows)-1].entry == nil {
+		return false
+	}
+	last := d.rows[len(d.rows)-1]
+	if j.Class == "" {
+		return last.entry.Class == ""
+	}
+	return trailer.MatchString(last.text)
 }
 
 // AddUnder adds an entry below the heading for j. A new heading gets a block
@@ -83,29 +100,43 @@ func (d *Draft) endBlock() {
 
 func (d *Draft) newRow(file string, site Site, j Justification, comment string) row {
 	e := &Entry{File: cleanPath(file), Line: site.Line, Code: site.Code, Justification: j}
+	return row{fields{spellPath(file), strconv.Itoa(site.Line), site.Code, comment}.String() + d.eol, e}
+}
+
+// spellPath keeps the start of a path from being read as a comment or an indent.
+func spellPath(file string) string {
 	if strings.HasPrefix(file, "#") || !strings.HasPrefix(content(file), file) {
-		file = "./" + file
+		return "./" + file
 	}
-	return row{fields{file, strconv.Itoa(site.Line), site.Code, comment}.String() + d.eol, e}
+	return file
 }
 
 // Remove deletes the line of one of the list's entries. Comments above it stay.
 func (d *Draft) Remove(e *Entry) { d.rows[e.ListLine-1] = row{} }
 
-// Refresh gives an entry the line number and the whole code of the site that
-// it matches. It reports whether that is a change.
-func (d *Draft) Refresh(e *Entry, site Site) bool {
-	partial := site.FirstLine != "" && e.Code != site.Code && Key(e.Code) != Key(site.Code)
-	if e.Line == site.Line && !partial {
+// Complete gives an entry that holds only the first line of its site the whole
+// code. It reports whether that is a change.
+func (d *Draft) Complete(e *Entry, site Site) bool {
+	if site.FirstLine == "" || Key(e.Code) == Key(site.Code) {
 		return false
 	}
 	d.rewrite(e, func(f *fields, want *Entry) {
-		f.line, want.Line = strconv.Itoa(site.Line), site.Line
-		if partial {
-			f.code, want.Code = strings.Replace(f.code, want.Code, site.Code, 1), site.Code
-		}
+		f.code = strings.Replace(f.code, want.Code, site.Code, 1)
+		want.Code = site.Code
 	})
 	return true
+}
+
+// Move points an entry at a site in another file. It keeps its place in the
+// list, and so its heading and its comments.
+func (d *Draft) Move(e *Entry, file string, site Site) {
+	d.Complete(e, site)
+	d.rewrite(e, func(f *fields, want *Entry) {
+		f.file = spellPath(file)
+		f.line = strconv.Itoa(site.Line)
+		want.File = cleanPath(file)
+		want.Line = site.Line
+	})
 }
 
 // Justify gives an entry a trailing justification, in place of any that it

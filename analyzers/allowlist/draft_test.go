@@ -18,7 +18,9 @@ var (
 func TestDraft(t *testing.T) {
 	add := func(d *Draft, _ *Entry) { d.Add("b.go", site, why) }
 	addUnder := func(d *Draft, _ *Entry) { d.AddUnder("b.go", site, why) }
-	refresh := func(d *Draft, e *Entry) { d.Refresh(e, site) }
+	addBare := func(d *Draft, _ *Entry) { d.Add("b.go", site, Justification{}) }
+	complete := func(d *Draft, e *Entry) { d.Complete(e, site) }
+	move := func(d *Draft, e *Entry) { d.Move(e, "#b.go", site) }
 	justify := func(d *Draft, e *Entry) { d.Justify(e, why) }
 	for _, tt := range []struct {
 		edit       func(*Draft, *Entry)
@@ -28,8 +30,10 @@ func TestDraft(t *testing.T) {
 		{add, "a.go:1:g() // OLD: x\n", "a.go:1:g() // OLD: x\nb.go:9:f(1) // NEW: why\n"},
 		{addUnder, "\uFEFF# OLD: x\na.go:1:g()\n", "\uFEFF# OLD: x\na.go:1:g()\n\n# NEW: why\nb.go:9:f(1)\n\n"},
 		{addUnder, "# NEW: why\na.go:1:g()\n\nc.go:1:g()", "# NEW: why\na.go:1:g()\nb.go:9:f(1)\n\nc.go:1:g()"},
-		{refresh, " .\\a.go:1:\tf( 1 )  // OLD: x \r", " .\\a.go:9:\tf( 1 )  // OLD: x \r"},
-		{refresh, "a.go:9:\tf( // note\n", "a.go:9:\tf(1) // note\n"},
+		{addBare, "# OLD: x\na.go:1:g() // OWN: y\n", "# OLD: x\na.go:1:g() // OWN: y\n\nb.go:9:f(1)\n"},
+		{complete, " .\\a.go:1:\tf( 1 )  // OLD: x \r", " .\\a.go:1:\tf( 1 )  // OLD: x \r"},
+		{complete, "a.go:1:\tf( // note\n", "a.go:1:\tf(1) // note\n"},
+		{move, "# OLD: x\n a.go:1:\tf( // note\r\n", "# OLD: x\n ./#b.go:9:\tf(1) // note\r\n"},
 		{justify, "a.go:1:f() // OLD: x\n", "a.go:1:f() // NEW: why\n"},
 		{justify, "a.go:1:f() // note // OLD: x\n", "a.go:1:f() // note // NEW: why\n"},
 		{justify, "a.go:1:f(`open\n", "a.go:1:f(`` // NEW: why\n"},

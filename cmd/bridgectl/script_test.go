@@ -50,6 +50,7 @@ func TestScripts(t *testing.T) {
 			for name, value := range vars {
 				env.Setenv(name, value)
 			}
+			env.Setenv("XDG_CACHE_HOME", t.TempDir()) // for the lock on the allowlists
 			return nil
 		},
 	})

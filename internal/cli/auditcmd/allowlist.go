@@ -33,9 +33,10 @@ BASELINE so that nobody takes it for a reviewed one. It creates missing lists.`,
 func newPrune() *cobra.Command {
 	return editsLists((*audit.Result).Prune, &cobra.Command{
 		Use:   "prune [PATH...]",
-		Short: "Remove stale entries, and bring the others up to date",
-		Long: `Prune removes stale entries, refreshes line numbers, and completes entries that
-hold only a call's first line. It leaves alone the entries for other paths.`,
+		Short: "Remove stale entries, or move them to where their code has gone",
+		Long: `Prune removes stale entries. One whose code now stands in another of the audited
+files moves there, with its justification. An entry that holds one case of a
+select gets all its cases. Every other entry stays as it is.`,
 		Example: "  bridgectl allowlist prune",
 	})
 }
@@ -45,15 +46,13 @@ func editsLists(edit func(*audit.Result) ([]audit.ListChange, error), cmd *cobra
 	var s scope
 	s.register(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		result, err := audit.Run(s.options(paths))
-		if err != nil {
-			return err
-		}
-		changes, err := edit(result)
-		if err != nil {
-			return err
-		}
-		return saveLists(cmd.OutOrStdout(), changes)
+		return saveLists(cmd.OutOrStdout(), func() ([]audit.ListChange, error) {
+			result, err := audit.Run(s.options(paths))
+			if err != nil {
+				return nil, err
+			}
+			return edit(result)
+		})
 	}
 	return cmd
 }
@@ -62,7 +61,7 @@ func newAdd() *cobra.Command {
 	var j allowlist.Justification
 	cmd := &cobra.Command{
 		Use:     "add FILE:LINE --class CLASS --reason REASON",
-		Short:   "Allow the finding on one line, or justify its entry anew",
+		Short:   "Allow the findings on one line, or justify their entries anew",
 		Example: `  bridgectl allowlist add drivers/relay.go:41 --class ESSENTIAL --reason "the relay gives no signal"`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -70,11 +69,9 @@ func newAdd() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			changes, err := audit.Allow(file, line, j)
-			if err != nil {
-				return err
-			}
-			return saveLists(cmd.OutOrStdout(), changes)
+			return saveLists(cmd.OutOrStdout(), func() ([]audit.ListChange, error) {
+				return audit.Allow(file, line, j)
+			})
 		},
 	}
 	cmd.Flags().StringVar(&j.Class, "class", "", "the wait's `CLASS`: an upper-case word, such as REPLACEABLE, DEADLINE or ESSENTIAL")
@@ -96,22 +93,46 @@ func parsePosition(arg string) (file string, line int, err error) {
 	return m[1], line, err
 }
 
-func saveLists(stdout io.Writer, changes []audit.ListChange) error {
-	if len(changes) == 0 {
-		_, err := fmt.Fprintln(stdout, "Nothing to change.")
+// saveLists writes the changes that plan returns, and says what they were.
+func saveLists(stdout io.Writer, plan func() ([]audit.ListChange, error)) error {
+	changes, err := writeLocked(plan)
+	if err != nil {
 		return err
 	}
-	files, local := map[string][]byte{}, localPaths("")
 	var report strings.Builder
+	if len(changes) == 0 {
+		report.WriteString("Nothing to change.\n")
+	}
+	local := localPaths("")
+	for _, c := range changes {
+		fmt.Fprintf(&report, "%s: %s\n", app.Printable(local(c.Path)), describeChange(c))
+		for _, s := range c.Moved {
+			move := fmt.Sprintf("%s -> %s:%d: %s", s.Path, s.MovedTo.File, s.MovedTo.Line, s.Code)
+			fmt.Fprintf(&report, "  %s\n", app.Printable(move))
+		}
+	}
+	_, err = io.WriteString(stdout, report.String())
+	return err
+}
+
+// writeLocked keeps other edits out from before plan reads the lists until its
+// changes are written.
+func writeLocked(plan func() ([]audit.ListChange, error)) ([]audit.ListChange, error) {
+	unlock, err := lockLists()
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+
+	changes, err := plan()
+	if err != nil {
+		return nil, err
+	}
+	files := map[string][]byte{}
 	for _, c := range changes {
 		files[c.Path] = c.Data
-		fmt.Fprintf(&report, "%s: %s\n", app.Printable(local(c.Path)), describeChange(c))
 	}
-	if err := atomicfile.WriteAll(files); err != nil {
-		return err
-	}
-	_, err := io.WriteString(stdout, report.String())
-	return err
+	return changes, atomicfile.WriteAll(files)
 }
 
 func describeChange(c audit.ListChange) string {
@@ -124,7 +145,8 @@ func describeChange(c audit.ListChange) string {
 	count(c.Added, "added")
 	count(c.Justified, "justified")
 	count(c.Removed, "removed")
-	count(c.Refreshed, "refreshed")
+	count(len(c.Moved), "moved")
+	count(c.Completed, "completed")
 	if parts == nil {
 		return "created"
 	}

@@ -15,9 +15,6 @@ import (
 	"github.com/bridgectl/bridgectl/audit"
 )
 
-// staleRule stands where a format wants the rule of a stale entry.
-const staleRule = "stale"
-
 // An annotation is a finding or a stale entry, as a code host wants it.
 type annotation struct {
 	rule, message, help string
@@ -49,8 +46,8 @@ func annotations(r *audit.Result) (all []annotation) {
 	}
 	for _, s := range r.Stale {
 		all = append(all, annotation{
-			rule: staleRule, message: staleMessage(s), help: staleHelp,
-			fingerprint: seen.fingerprint(staleRule, path.Join(prefix, s.Path), s.Code),
+			rule: audit.StaleRule, message: staleMessage(s), help: staleHelp,
+			fingerprint: seen.fingerprint(audit.StaleRule, path.Join(prefix, s.Path), s.Code),
 			file:        path.Join(prefix, s.List), line: s.ListLine,
 		})
 	}

@@ -18,6 +18,7 @@ import (
 type auditOptions struct {
 	scope
 	format            string
+	rules             []string
 	fix, diff, report bool
 }
 
@@ -48,6 +49,7 @@ Exit status: 0 clean, 1 findings or stale allowlist entries, 2 could not run or
 could not be sure.`,
 		Example: `  bridgectl audit
   bridgectl audit --only tests ./internal/...
+  bridgectl audit --rule uncancellable-wait
   bridgectl audit --format json
   bridgectl audit --report
   bridgectl audit --fix --diff`,
@@ -57,6 +59,8 @@ could not be sure.`,
 	}
 	opts.register(cmd)
 	app.Choice(cmd, &opts.format, "format", "how to print the result", "text", "json", "sarif", "github")
+	cmd.Flags().StringSliceVar(&opts.rules, "rule", nil, "show only the findings of the rule `NAME`, or with \"stale\" the stale entries (repeatable)")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("rule", cobra.FixedCompletions(audit.RuleNames(), cobra.ShellCompDirectiveNoFileComp)))
 	cmd.Flags().BoolVar(&opts.report, "report", false, "print the timing debt, allowed entries included, in place of the findings")
 	cmd.Flags().BoolVar(&opts.fix, "fix", false, "move waits onto a Clock that is in scope, and make them cancellable")
 	cmd.Flags().BoolVar(&opts.diff, "diff", false, "print what --fix would change, and write nothing")
@@ -70,6 +74,7 @@ func runAudit(stdout, stderr io.Writer, opts auditOptions, paths []string) error
 	}
 	run := opts.options(paths)
 	run.Measure = opts.report
+	run.Rules = opts.rules
 	result, err := audit.Run(run)
 	if err != nil {
 		return err

@@ -13,7 +13,8 @@ type jsonResult struct {
 	Allowed  int           `json:"allowed"`
 	Findings []jsonFinding `json:"findings"`
 	Stale    []jsonStale   `json:"stale"`
-	Errors   []string      `json:"errors,omitempty"`
+	jsonNotes
+	Errors []string `json:"errors,omitempty"`
 }
 
 type jsonFinding struct {
@@ -36,7 +37,7 @@ type jsonStale struct {
 }
 
 func printJSON(w io.Writer, r *audit.Result) error {
-	out := jsonResult{Files: r.Files, Allowed: len(r.Allowed), Findings: []jsonFinding{}, Stale: []jsonStale{}}
+	out := jsonResult{Files: r.Files, Allowed: len(r.Allowed), Findings: []jsonFinding{}, Stale: []jsonStale{}, jsonNotes: newJSONNotes(r)}
 	for i := range r.Findings {
 		f := &r.Findings[i]
 		out.Findings = append(out.Findings, jsonFinding{f.File, f.Line, f.Column, f.Rule.Name, f.Class, f.Call, f.Code, f.Message})

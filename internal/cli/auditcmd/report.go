@@ -44,6 +44,7 @@ func printReport(w *bufio.Writer, r *audit.Result) {
 		fmt.Fprintf(w, "%*s  in %s (a lower bound: each counts once, and computed lengths not at all)\n\n",
 			width, debt.Slept, app.Count(len(debt.Sleeps), "constant sleep"))
 	}
+	printNotes(w, r)
 	fmt.Fprintln(w, summary(r))
 }
 
@@ -55,7 +56,8 @@ type jsonReport struct {
 	Packages []jsonPackage `json:"packages"`
 	Slept    float64       `json:"sleep_seconds_lower_bound"`
 	Sleeps   []jsonSleep   `json:"sleeps"`
-	Errors   []string      `json:"errors,omitempty"`
+	jsonNotes
+	Errors []string `json:"errors,omitempty"`
 }
 
 type jsonTally struct {
@@ -96,7 +98,8 @@ func printJSONReport(w io.Writer, r *audit.Result) error {
 		Sleeps: each(debt.Sleeps, func(f audit.Finding) jsonSleep {
 			return jsonSleep{f.File, f.Line, f.Column, f.Sleeps.Seconds(), f.Allowed}
 		}),
-		Errors: each(r.Errors, error.Error),
+		jsonNotes: newJSONNotes(r),
+		Errors:    each(r.Errors, error.Error),
 	})
 }
 

@@ -1,8 +1,10 @@
 package auditcmd
 
 import (
+	"fmt"
 	"io"
 	"net/url"
+	"path"
 	"strings"
 
 	"github.com/bridgectl/bridgectl/analyzers/timing"
@@ -22,6 +24,7 @@ type (
 		Invocations []sarifInvocation `json:"invocations"`
 		ColumnKind  string            `json:"columnKind"`
 		Results     []sarifResult     `json:"results"`
+		Properties  jsonNotes         `json:"properties"`
 	}
 	sarifTool struct {
 		Driver sarifDriver `json:"driver"`
@@ -78,7 +81,7 @@ func printSARIF(w io.Writer, r *audit.Result) error {
 	const stale = "An allowlist entry matches no finding."
 	rules := append(each(timing.Rules(), func(rule *timing.Rule) sarifRule {
 		return newSARIFRule(rule.Name, rule.Summary, explain(rule))
-	}), newSARIFRule(staleRule, stale, stale+" Left in the list, it would let the same wait come back unseen: "+staleHelp+"."))
+	}), newSARIFRule(audit.StaleRule, stale, stale+" Left in the list, it would let the same wait come back unseen: "+staleHelp+"."))
 
 	return newEncoder(w).Encode(sarifLog{
 		Schema:  "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
@@ -88,14 +91,25 @@ func printSARIF(w io.Writer, r *audit.Result) error {
 			Tool: sarifTool{sarifDriver{Name: "timingaudit", Version: app.Version(), Rules: rules}},
 			Invocations: []sarifInvocation{{
 				ExecutionSuccessful: r.Sure() == nil,
-				Notifications: each(r.Errors, func(err error) sarifNotification {
-					return sarifNotification{"error", sarifMessage(err.Error())}
-				}),
+				Notifications:       sarifNotifications(r),
 			}},
 			ColumnKind: "utf16CodeUnits",
 			Results:    each(annotations(r), newSARIFResult),
+			Properties: newJSONNotes(r),
 		}},
 	})
+}
+
+func sarifNotifications(r *audit.Result) (all []sarifNotification) {
+	for _, err := range r.Errors {
+		all = append(all, sarifNotification{"error", sarifMessage(err.Error())})
+	}
+	prefix := repositoryPrefix(r.Root)
+	for _, g := range r.Unmatched {
+		text := fmt.Sprintf("%s:%d: %s", path.Join(prefix, g.Config), g.Line, unmatchedMessage(g))
+		all = append(all, sarifNotification{"warning", sarifMessage(text)})
+	}
+	return all
 }
 
 func newSARIFRule(id, summary, help string) sarifRule {

@@ -10,27 +10,35 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"github.com/bridgectl/bridgectl/analyzers/policy"
+	"github.com/bridgectl/bridgectl/analyzers/timing"
 	"github.com/bridgectl/bridgectl/audit"
 	"github.com/bridgectl/bridgectl/internal/cli/app"
 )
 
 func printText(w *bufio.Writer, r *audit.Result) {
 	local := localPaths(r.Root)
+	// Waits that cannot be cancelled are bugs, so they go nearest the prompt.
+	var last []*audit.Finding
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		position := fmt.Sprintf("%s:%d:%d:", app.Printable(local(f.File)), f.Line, f.Column)
-		fmt.Fprintln(w, app.Bold.Sprint(position), app.Bad.Sprint(f.Rule.Name+":"), app.Printable(f.Message))
-		printExcerpt(w, f)
-		printHelp(w, f.Help())
+		if f.Rule == timing.UncancellableWait {
+			last = append(last, f)
+		} else {
+			printFinding(w, local(f.File), f)
+		}
 	}
 	for _, s := range r.Stale {
 		position := fmt.Sprintf("%s:%d:", app.Printable(local(s.List)), s.ListLine)
 		fmt.Fprintln(w, app.Bold.Sprint(position), app.Bad.Sprint("stale:"), app.Printable(staleMessage(s)))
 		printHelp(w, staleHelp)
 	}
+	for _, f := range last {
+		printFinding(w, local(f.File), f)
+	}
 	if len(r.Clocks) > 0 {
 		fmt.Fprintf(w, "Exempt as the Clock: %s\n", app.Printable(strings.Join(r.Clocks, ", ")))
 	}
+	printNotes(w, r)
 	style := app.Good
 	if verdict(r) != nil {
 		style = app.Bad
@@ -38,11 +46,22 @@ func printText(w *bufio.Writer, r *audit.Result) {
 	fmt.Fprintln(w, style.Sprint(summary(r)))
 }
 
+func printFinding(w *bufio.Writer, file string, f *audit.Finding) {
+	position := fmt.Sprintf("%s:%d:%d:", app.Printable(file), f.Line, f.Column)
+	fmt.Fprintln(w, app.Bold.Sprint(position), app.Bad.Sprint(f.Rule.Name+":"), app.Printable(f.Message))
+	printExcerpt(w, f)
+	printHelp(w, f.Help())
+}
+
 const staleHelp = "delete the entry, or run `allowlist prune`"
 
 func staleMessage(s audit.Stale) string {
 	message := fmt.Sprintf("no finding in %s matches %s", s.Path, s.Code)
-	if s.MovedTo != nil {
+	switch {
+	case s.MovedTo == nil:
+	case s.MovedTo.File == s.Path:
+		message += "; that file now belongs to another list"
+	default:
 		message += fmt.Sprintf("; that code now stands at %s:%d", s.MovedTo.File, s.MovedTo.Line)
 	}
 	return message
