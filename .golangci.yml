@@ -5,7 +5,6 @@ linters:
   enable:
     - bodyclose
     - errorlint
-    - forbidigo
     - gocritic
     - misspell
     - nolintlint
@@ -14,10 +13,6 @@ linters:
     - unparam
     - usetesting
   settings:
-    forbidigo:
-      forbid:
-        - pattern: ^any$
-          msg: use a precise type
     misspell:
       ignore-rules: [mosquitto]
     nolintlint:

@@ -2,11 +2,9 @@ package audit
 
 import (
 	"io/fs"
-	"path"
 	"strings"
 
 	"github.com/bridgectl/bridgectl/analyzers/policy"
-	"github.com/bridgectl/bridgectl/analyzers/timing"
 )
 
 // Skipped counts what no rule was applied to. The files are Go files. A
@@ -41,17 +39,4 @@ func (w *walker) skip(p *policy.Policy, abs string, e fs.DirEntry) {
 	default:
 		w.skipped.ExcludedFiles++
 	}
-}
-
-// countGenerated counts the wanted files of a folder that got no verdict.
-func (w *walker) countGenerated(wanted map[string]bool, files []timing.File) {
-	generated := len(wanted)
-	for _, f := range files {
-		if wanted[path.Base(f.Path)] {
-			generated--
-		}
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.skipped.GeneratedFiles += generated
 }

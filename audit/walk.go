@@ -18,7 +18,8 @@ type walker struct {
 	top     *policy.Policy
 	targets pathSet
 
-	idle    chan *timing.Checker
+	checker *timing.Checker
+	slots   chan struct{} // holds a token for each folder that is being visited
 	pending sync.WaitGroup
 
 	mu       sync.Mutex
@@ -50,10 +51,9 @@ type failure struct {
 
 func walk(opts Options, top *policy.Policy, targets pathSet) *walker {
 	w := &walker{opts: opts, top: top, targets: targets, policies: []*policy.Policy{top}, unread: pathSet{}}
-	w.idle = make(chan *timing.Checker, runtime.GOMAXPROCS(0))
-	for range cap(w.idle) {
-		w.idle <- &timing.Checker{Measure: opts.Measure}
-	}
+	w.checker = timing.NewChecker(nil)
+	w.checker.Measure = opts.Measure
+	w.slots = make(chan struct{}, runtime.GOMAXPROCS(0))
 	starts := pathSet{}
 	for path := range targets {
 		if parent := filepath.Dir(path); parent != path && targets.covers(parent) {
@@ -73,8 +73,8 @@ func walk(opts Options, top *policy.Policy, targets pathSet) *walker {
 
 // visit checks one folder, and starts on those below it.
 func (w *walker) visit(p *policy.Policy, dir string) {
-	checker := <-w.idle
-	defer func() { w.idle <- checker }()
+	w.slots <- struct{}{}
+	defer func() { <-w.slots }()
 
 	entries, err := os.ReadDir(dir)
 	if err == nil && dir != p.Root && slices.ContainsFunc(entries, mayMarkRoot) && policy.IsRoot(dir) {
@@ -100,25 +100,15 @@ func (w *walker) visit(p *policy.Policy, dir string) {
 		}
 	}
 
-	names := timing.GoFiles(dir, entries)
-	wanted := map[string]bool{}
 	passedOver := false
-	for _, name := range names {
-		file := filepath.Join(dir, name)
-		kind := p.Kind(p.Rel(file))
-		switch {
-		case kind == policy.Skipped, !whole && !w.targets[file]:
-		case w.opts.selects(kind):
-			wanted[name] = true
-		default:
-			passedOver = true
-		}
-	}
-	files := checker.Check(timing.Folder{
-		Policy: p, Path: dir, Names: names,
-		Wanted: func(name string, _ policy.Kind) bool { return wanted[name] },
+	files := w.checker.Check(timing.Folder{
+		Policy: p, Path: dir, Entries: entries,
+		Wanted: func(name string, kind policy.Kind) bool {
+			targeted := whole || w.targets[filepath.Join(dir, name)]
+			passedOver = passedOver || targeted && !w.opts.selects(kind)
+			return targeted && w.opts.selects(kind)
+		},
 	})
-	w.countGenerated(wanted, files)
 	w.record(p, files, passedOver)
 }
 
@@ -139,9 +129,12 @@ func (w *walker) enter(root string) (*policy.Policy, error) {
 func (w *walker) record(p *policy.Policy, files []timing.File, passedOver bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.sawGo = w.sawGo || passedOver || len(files) > 0
+	w.sawGo = w.sawGo || passedOver
 	for _, f := range files {
+		w.sawGo = w.sawGo || !f.Generated
 		switch {
+		case f.Generated:
+			w.skipped.GeneratedFiles++
 		case f.Err != nil:
 			w.failures = append(w.failures, failure{p.Path(f.Path), f.Err})
 		case p == w.top:

@@ -40,10 +40,10 @@ type failure struct{ err error }
 
 func (*failure) Helper() {}
 
-func (f *failure) Errorf(format string, args ...any) { f.err = fmt.Errorf(format, args...) } //nolint:forbidigo // as testing.TB
+func (f *failure) Errorf(format string, args ...any) { f.err = fmt.Errorf(format, args...) }
 
 func compareByHand(sent, received []transport.Envelope) error {
-	type value = any //nolint:forbidigo // JSON of no fixed shape
+	type value = any
 	parse := func(payload []byte) (v value, err error) {
 		d := json.NewDecoder(bytes.NewReader(payload))
 		d.UseNumber()

@@ -61,7 +61,7 @@ func startPostgres(t *testing.T) *postgresServer {
 }
 
 // orFatal returns a function that yields v, or fails a test with err.
-func orFatal[T any](v T, err error) func(*testing.T) T { //nolint:forbidigo // a constraint
+func orFatal[T any](v T, err error) func(*testing.T) T {
 	return func(t *testing.T) T {
 		t.Helper()
 		if err != nil {

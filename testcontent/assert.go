@@ -19,7 +19,7 @@ import (
 // has no TID or shares it with other content, or no sent message arrived.
 type TB interface {
 	Helper()
-	Errorf(format string, args ...any) //nolint:forbidigo // the signature is testing.TB's
+	Errorf(format string, args ...any)
 }
 
 // AssertReceivedSet checks that every sent message arrived, and nothing else did.

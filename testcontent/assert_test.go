@@ -17,7 +17,7 @@ type printingTB struct{ io.Writer }
 
 func (printingTB) Helper() {}
 
-func (p printingTB) Errorf(format string, args ...any) { //nolint:forbidigo // the signature is testing.TB's
+func (p printingTB) Errorf(format string, args ...any) {
 	fmt.Fprintf(p, format+"\n", args...)
 }
 

@@ -21,7 +21,7 @@ func init() { register.Plugin(name, newPlugin) }
 
 type plugin struct{}
 
-func newPlugin(settings any) (register.LinterPlugin, error) { //nolint:forbidigo // the signature is golangci-lint's
+func newPlugin(settings any) (register.LinterPlugin, error) {
 	if _, err := register.DecodeSettings[struct{}](settings); err != nil {
 		return nil, fmt.Errorf("%s takes its settings from %s only: %w", name, policy.ConfigFile, err)
 	}
@@ -39,11 +39,11 @@ func (plugin) BuildAnalyzers() ([]*analysis.Analyzer, error) {
 	return []*analysis.Analyzer{&audit, {
 		Name: name + "_" + digest(os.Args[1:]), // a plugin is not told which packages will be linted
 		Doc:  "make cached findings depend on the allowlists and the configuration",
-		Run:  func(*analysis.Pass) (any, error) { return nil, nil }, //nolint:forbidigo // the signature is go/analysis's
+		Run:  func(*analysis.Pass) (any, error) { return nil, nil },
 	}}, nil
 }
 
-func run(pass *analysis.Pass) (any, error) { //nolint:forbidigo // the signature is go/analysis's
+func run(pass *analysis.Pass) (any, error) {
 	inner := *pass
 	inner.Report = func(d analysis.Diagnostic) { pass.Report(asSaved(pass.Fset, d)) }
 	return timing.Analyzer.Run(&inner)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/bridgectl/bridgectl/analyzers/allowlist"
@@ -56,7 +57,15 @@ func Load(root string, known Terms) (*Policy, error) {
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}
+	// A root that the one above leaves out has its own lists in order to be audited.
+	p.config.Exclude = slices.DeleteFunc(p.config.Exclude, p.coversRoot)
 	return p, nil
+}
+
+// coversRoot reports whether an inherited glob matches the root or a folder above it.
+func (p *Policy) coversRoot(g glob) bool {
+	_, ok := globs{g}.find(p.below)
+	return ok && p.below != ""
 }
 
 // load parses a file, and takes a missing one for empty.

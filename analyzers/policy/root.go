@@ -22,7 +22,7 @@ const (
 // the working folder as its root if that is above it, and else dir itself.
 // The path dir is absolute and free of symbolic links, and so is the result.
 func FindRoot(dir string) string {
-	for d := range upward(dir) {
+	for d := range Upward(dir) {
 		if IsRoot(d) {
 			return d
 		}
@@ -30,7 +30,7 @@ func FindRoot(dir string) string {
 	if module := FindModule(dir); module != "" {
 		return module
 	}
-	if wd, err := Resolve("."); err == nil && slices.Contains(slices.Collect(upward(dir)), wd) {
+	if wd, err := Resolve("."); err == nil && slices.Contains(slices.Collect(Upward(dir)), wd) {
 		return wd
 	}
 	return dir
@@ -39,7 +39,7 @@ func FindRoot(dir string) string {
 // ConfigRoot returns the root whose [ConfigFile] applies to root: the nearest
 // at or above it, within its repository, that has one. Else it returns root.
 func ConfigRoot(root string) string {
-	for d := range upward(root) {
+	for d := range Upward(root) {
 		if exists(filepath.Join(d, ConfigFile)) {
 			return d
 		}
@@ -52,7 +52,7 @@ func ConfigRoot(root string) string {
 
 // FindModule returns the nearest folder at or above dir that has a go.mod, or "".
 func FindModule(dir string) string {
-	for d := range upward(dir) {
+	for d := range Upward(dir) {
 		if exists(filepath.Join(d, "go.mod")) {
 			return d
 		}
@@ -77,7 +77,8 @@ func Resolve(dir string) (string, error) {
 	return filepath.EvalSymlinks(abs)
 }
 
-func upward(dir string) iter.Seq[string] {
+// Upward yields dir and then each folder above it.
+func Upward(dir string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		d := dir
 		for yield(d) && d != filepath.Dir(d) {

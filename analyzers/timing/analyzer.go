@@ -1,9 +1,9 @@
 // Package timing holds the rules of the timing audit: production code waits
 // through a Clock and can be cancelled, and tests do not sleep.
 //
-// [Analyzer] runs them in any go/analysis driver. Findings rest on the source
-// of the package's own folder and never on its dependencies' types, so every
-// driver gives the same ones, also on code that does not build.
+// [Analyzer] runs them in any go/analysis driver. Findings rest on the
+// repository's source and a catalogue of libraries, never on the driver's types,
+// so every driver gives the same ones, also on code that does not build.
 package timing
 
 import (
@@ -35,7 +35,7 @@ func (f *Finding) Diagnostic() string {
 	return fmt.Sprintf("%s: %s (%s)", f.Rule.Name, f.Message, f.Help())
 }
 
-func run(pass *analysis.Pass) (any, error) { //nolint:forbidigo // the signature is go/analysis's
+func run(pass *analysis.Pass) (any, error) {
 	texts := map[string]map[string][]byte{} // by folder and name
 	saved := map[string]*token.File{}       // by path
 	for _, syntax := range pass.Files {

@@ -2,127 +2,107 @@ package timing
 
 import (
 	"fmt"
+	"io/fs"
 	"path"
-	"slices"
+	"path/filepath"
 
+	"github.com/bridgectl/bridgectl/analyzers/internal/typed"
 	"github.com/bridgectl/bridgectl/analyzers/policy"
-	"github.com/bridgectl/bridgectl/analyzers/timing/internal/source"
 )
 
-// A Checker runs the rules over one folder at a time. It is the engine behind
-// [Analyzer] and every other driver. Its zero value is ready; it reuses its
-// memory, and so is not safe for concurrent use.
+// A Checker runs the rules over folders. It is the engine behind [Analyzer] and
+// every other driver. It remembers what it has read, so it serves one run, and
+// it is safe for concurrent use.
 type Checker struct {
-	// Measure asks for [Finding.Sleeps], which may take more parsing.
+	// Measure asks for [Finding.Sleeps], which takes more type checking.
 	Measure bool
 
-	folder source.Folder
+	tree  *typed.Tree
+	roots typed.Memo[*policy.Policy, *root]
+}
+
+// NewChecker returns a Checker. The texts in overlay, by absolute path, take
+// the place of the files that are saved.
+func NewChecker(overlay map[string][]byte) *Checker {
+	return &Checker{tree: typed.NewTree(overlay)}
 }
 
 // A Folder is what a [Checker] is asked to check.
 type Folder struct {
-	Policy *policy.Policy
-	Path   string   // absolute, at or below the policy's root
-	Names  []string // all its Go files, sorted, whatever their build tags
+	Policy  *policy.Policy
+	Path    string        // absolute, at or below the policy's root
+	Entries []fs.DirEntry // its content, if the caller has listed it
 
 	// Wanted selects the files to report on. The rest only give names meaning.
 	Wanted func(name string, kind policy.Kind) bool
-	// Text holds the files that are not to be read from disk.
-	Text map[string][]byte
 }
 
 // A File is the verdict on one file.
 type File struct {
-	Path     string // from the policy's root, with slashes
-	Kind     policy.Kind
-	Findings []Finding // in source order, allowed ones included
-	Err      error     // why there is no verdict, on it or on a file that needs it
+	Path      string // from the policy's root, with slashes
+	Kind      policy.Kind
+	Generated bool      // and so not judged
+	Findings  []Finding // in source order, allowed ones included
+	Err       error     // why there is no verdict: a fault in it, or in a file that it needs
 }
 
-// Check returns the verdicts on the wanted files that are not generated, and
-// on any other file that they depend on and that is unreadable.
-func (c *Checker) Check(folder Folder) []File {
-	c.folder.Reset(folder.Path, folder.Names)
-	dir := folder.Policy.Rel(folder.Path)
-	units := make([]unit, len(folder.Names))
-	for i, f := range c.folder.Files {
-		f.Src = folder.Text[f.Name]
-		u := &units[i]
-		u.source, u.Path = f, path.Join(dir, f.Name)
-		u.Kind = folder.Policy.Kind(u.Path)
-		u.wanted = u.Kind != policy.Skipped && folder.Wanted(f.Name, u.Kind) && f.Read() && !f.Generated
-	}
-
-	s := &shared{measure: c.Measure, bubbles: map[string]*bubbles{}}
-	for _, kind := range []policy.Kind{policy.Production, policy.Test} {
-		checkKind(s, folder.Policy, kind, units)
-	}
-
-	var files []File
-	for _, u := range units {
-		if u.Err = u.source.Err; u.wanted || u.Err != nil && u.Kind != policy.Skipped && !u.source.Generated {
-			files = append(files, u.File)
+// Check returns the verdicts on the wanted files, in the order of their names.
+func (c *Checker) Check(folder Folder) (files []File) {
+	dir := c.tree.Folder(folder.Path, folder.Entries)
+	defer dir.Release()
+	s := c.newScope(folder.Policy)
+	rel := folder.Policy.Rel(folder.Path)
+	for _, f := range dir.Files {
+		file := File{Path: path.Join(rel, f.Name)}
+		file.Kind = folder.Policy.Kind(file.Path)
+		if file.Kind == policy.Skipped || !folder.Wanted(f.Name, file.Kind) {
+			continue
 		}
+		file.Generated = f.Header().Generated
+		if !file.Generated {
+			file.Findings, file.Err = s.judge(f, file.Kind)
+			allow(folder.Policy, &file)
+		}
+		files = append(files, file)
 	}
 	return files
 }
 
-// A unit is a file on its way to a verdict.
-type unit struct {
-	File
-	source   *source.File
-	wanted   bool
-	mentions []mention
-}
-
-func checkKind(s *shared, p *policy.Policy, kind policy.Kind, units []unit) {
-	enabled := slices.DeleteFunc(Rules(), func(r *Rule) bool { return r.Applies != kind || !p.Enabled(r.Name, !r.OptIn) })
-	if len(enabled) == 0 || !slices.ContainsFunc(units, func(u unit) bool { return u.wanted && u.Kind == kind }) {
-		return
+// CheckPackage checks the files of one package, in the folder dir, under the
+// policy that governs that folder. It is for drivers that are handed packages.
+// files maps each name to its text, or to nil for the text on disk.
+func CheckPackage(dir string, files map[string][]byte) ([]File, error) {
+	dir, err := policy.Resolve(dir)
+	if err != nil {
+		return nil, err
 	}
-	// A timer channel may be stored by a file that is not wanted.
-	needsHolders := slices.Contains(enabled, UncancellableWait)
-	var storing []*source.File
-	for i := range units {
-		u := &units[i]
-		if u.Kind != kind || !u.wanted && !needsHolders || !u.source.Read() || u.source.Generated {
-			continue
-		}
-		u.mentions = mentionsIn(u.source, enabled)
-		if needsHolders && slices.ContainsFunc(u.mentions, func(m mention) bool { return slices.Contains(channelWords, m.word) }) && u.source.Parse() {
-			storing = append(storing, u.source)
+	p, err := LoadPolicy(policy.FindRoot(dir))
+	if err != nil {
+		return nil, err
+	}
+	overlay := map[string][]byte{}
+	for name, text := range files {
+		if text != nil {
+			overlay[filepath.Join(dir, name)] = text
 		}
 	}
-	s.holders = holdersIn(storing)
-
-	for i := range units {
-		u := &units[i]
-		if !u.wanted || u.Kind != kind {
-			continue
-		}
-		offsets := mayWaitOn(u.source.Src, s.holders)
-		for _, m := range u.mentions {
-			offsets = append(offsets, m.offset)
-		}
-		if (offsets != nil || wide(u.source.Src)) && u.source.Parse() {
-			slices.Sort(offsets)
-			u.Findings = (&pass{shared: s, file: u.source}).run(enabled, offsets)
-			allow(p, &u.File)
-		}
+	wanted := func(name string, _ policy.Kind) bool {
+		_, ok := files[name]
+		return ok
 	}
+	return NewChecker(overlay).Check(Folder{Policy: p, Path: dir, Wanted: wanted}), nil
 }
 
 // allow matches a file's findings with the entries for it.
 func allow(p *policy.Policy, file *File) {
+	if len(file.Findings) == 0 {
+		return
+	}
 	list, name := p.List(file.Kind)
-	sites := sitesOf(file.Findings)
+	sites, siteOf := sitesOf(file.Findings)
 	entries := list.Match(file.Path, sites)
-	site := 0
-	for i := range file.Findings {
+	for i, site := range siteOf {
 		f := &file.Findings[i]
-		if f.Line != sites[site].Line {
-			site++
-		}
 		f.Site, f.Entry = sites[site], entries[site]
 		f.Allowed = f.Entry != nil && (f.Entry.Class != "" || !p.Strict())
 		if f.Entry != nil && !f.Allowed {

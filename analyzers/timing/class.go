@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bridgectl/bridgectl/analyzers/timing/internal/source"
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
 )
 
 // A Class says what a wait is for, and so how to mend it. A finding's class is
@@ -31,31 +32,29 @@ func (c Class) Remedy() string {
 	}
 }
 
-// classOf suggests a class for a use of the named function or method, given
-// the nodes around it, outermost first.
-func classOf(f *source.File, name string, stack []ast.Node) Class {
+// classOf suggests a class for a use of the named function or method.
+func classOf(name string, use inspector.Cursor) Class {
 	switch {
 	case strings.HasPrefix(name, "With"), name == "AfterFunc":
 		return Deadline
 	case strings.Contains(name, "Tick"):
 		return Essential
 	}
-	inLoop := false
-	for i, n := range slices.Backward(stack) {
-		switch n := n.(type) {
-		case *ast.CommClause:
-			if i+1 < len(stack) && stack[i+1] == n.Comm && racesWork(f, selectOf(stack[:i+1])) {
-				return Deadline
-			}
+	inLoop, function := false, functionOf(use)
+	for at := range use.Enclosing() {
+		if at.Node() == function {
+			break
+		}
+		if at.ParentEdgeKind() == edge.CommClause_Comm && racesWork(at.Parent().Parent().Parent()) {
+			return Deadline
+		}
+		switch n := at.Node().(type) {
 		case *ast.CallExpr:
 			if slices.ContainsFunc(n.Args, namesCadence) {
 				return Essential
 			}
 		case *ast.ForStmt, *ast.RangeStmt:
 			inLoop = true
-		}
-		if isFunc(n) {
-			break
 		}
 	}
 	switch {
@@ -68,10 +67,10 @@ func classOf(f *source.File, name string, stack []ast.Node) Class {
 }
 
 // racesWork reports whether a select waits for more than timers and stop signals.
-func racesWork(f *source.File, sel *ast.SelectStmt) bool {
+func racesWork(sel inspector.Cursor) bool {
 	others := 0
-	for _, c := range casesOf(f, sel) {
-		if !containsAny(c.channel.Name()+c.channel.Callee().Name(), "stop", "quit", "clos", "shutdown") && c.channel.Callee().Name() != "Done" {
+	for _, c := range casesOf(sel) {
+		if c.receive == nil || !containsAny(headName(c.receive.X), "stop", "quit", "clos", "shutdown") && headName(c.receive.X) != "Done" {
 			others++
 		}
 	}

@@ -3,11 +3,12 @@ package timing
 import (
 	"bytes"
 	"go/ast"
+	"go/token"
 	"strings"
 	"time"
 
 	"github.com/bridgectl/bridgectl/analyzers/allowlist"
-	"github.com/bridgectl/bridgectl/analyzers/timing/internal/source"
+	"github.com/bridgectl/bridgectl/analyzers/internal/typed"
 )
 
 // A Finding is one expression that breaks a rule.
@@ -35,58 +36,89 @@ type Finding struct {
 // Help is one line on what to do about the finding.
 func (f *Finding) Help() string { return string(f.Class) + ": " + f.Class.Remedy() }
 
-// finding is what a rule reports.
-type finding struct {
-	at      ast.Expr // what the caret marks
-	subject ast.Expr // the whole expression, which gets only one finding
-	sleeps  ast.Expr
-	class   Class
-	call    string
-	message string
-}
-
-// locate fills in where a finding is, and the code that an entry must match.
-func (f *Finding) locate(file *source.File, at, subject ast.Expr) {
-	pos := file.Position(at.Pos())
-	start := pos.Offset - (pos.Column - 1)
-	line, _, _ := bytes.Cut(file.Src[start:], []byte("\n"))
+// locate fills in where a finding is, other than its line, and the code that an
+// entry must match.
+func (f *Finding) locate(code *typed.Code, at ast.Expr, subject ast.Node) {
+	src := code.FileText()
+	f.Offset = code.Offset(at.Pos())
+	start := bytes.LastIndexByte(src[:f.Offset], '\n') + 1
+	line, _, _ := bytes.Cut(src[start:], []byte("\n"))
 	lineEnd := start + len(line)
 
-	f.Line, f.Column, f.Offset = pos.Line, pos.Column, pos.Offset
+	f.Column = f.Offset - start + 1
 	f.Text = strings.TrimSuffix(string(line), "\r")
-	f.Width = min(file.Offset(at.End()), start+len(f.Text)) - pos.Offset
+	f.Width = min(code.Offset(at.End()), start+len(f.Text)) - f.Offset
 
-	if !allowlist.StartsToken(f.Text, pos.Column-1) {
-		start = pos.Offset
+	if !allowlist.StartsToken(f.Text, f.Column-1) {
+		start = f.Offset
 	}
-	f.Code = allowlist.Flatten(string(file.Src[start:lineEnd]))
-	if end := codeEnd(file, subject); end > lineEnd {
-		if whole := allowlist.Flatten(string(file.Src[start:end])); whole != f.Code {
+	f.Code = allowlist.Flatten(string(src[start:lineEnd]))
+	if sel, ok := subject.(*ast.SelectStmt); ok {
+		f.Code, f.FirstLine, f.Select = casesCode(code, sel), f.Code, true
+		return
+	}
+	if end := code.Offset(codeEnd(subject)); end > lineEnd {
+		if whole := allowlist.Flatten(string(src[start:end])); whole != f.Code {
 			f.Code, f.FirstLine = whole, f.Code
 		}
 	}
 }
 
-// codeEnd is where e ends, or the body of its first function literal begins.
-func codeEnd(file *source.File, e ast.Expr) int {
-	for n := range ast.Preorder(e) {
+// codeEnd is where n ends, or the body of its first function literal begins.
+func codeEnd(n ast.Node) token.Pos {
+	for n := range ast.Preorder(n) {
 		if literal, ok := n.(*ast.FuncLit); ok {
-			return file.Offset(literal.Body.Lbrace) + 1
+			return literal.Body.Lbrace + 1
 		}
 	}
-	return file.Offset(e.End())
+	return n.End()
 }
 
-// sitesOf returns the lines of findings that are in source order. A line with
-// several findings has the longest code among them.
-func sitesOf(findings []Finding) (sites []allowlist.Site) {
+// casesCode writes a select without the bodies of its cases. An entry that
+// holds it stops matching when a case comes or goes.
+func casesCode(code *typed.Code, sel *ast.SelectStmt) string {
+	text := "select {"
+	for _, clause := range sel.Body.List {
+		comm := clause.(*ast.CommClause).Comm
+		text += " case " + allowlist.Flatten(string(code.FileText()[code.Offset(comm.Pos()):code.Offset(codeEnd(comm))])) + ":"
+	}
+	return text + " }"
+}
+
+// number gives findings that are in source order their lines.
+func number(findings []Finding, src []byte) {
+	line, counted := 1, 0
+	for i := range findings {
+		f := &findings[i]
+		line += bytes.Count(src[counted:f.Offset], []byte("\n"))
+		f.Line, counted = line, f.Offset
+	}
+}
+
+// sitesOf returns what needs an entry among findings that are in source order,
+// and for each finding the index of its site. A select is a site of its own.
+// The other findings on a line share one, with the longest code among them.
+func sitesOf(findings []Finding) (sites []allowlist.Site, siteOf []int) {
+	byLine := map[int]int{}
 	for _, f := range findings {
-		switch last := len(sites) - 1; {
-		case last < 0 || sites[last].Line != f.Line:
+		i, shared := byLine[f.Line]
+		switch {
+		case f.Select || !shared:
+			i = len(sites)
 			sites = append(sites, f.Site)
-		case len(f.Code) > len(sites[last].Code):
-			sites[last] = f.Site
+		case len(f.Code) > len(sites[i].Code):
+			sites[i] = f.Site
+		}
+		if !f.Select {
+			byLine[f.Line] = i
+		}
+		siteOf = append(siteOf, i)
+	}
+	// An entry for a line that has a finding of its own does not excuse the select.
+	for i := range sites {
+		if _, claimed := byLine[sites[i].Line]; claimed && sites[i].Select {
+			sites[i].FirstLine = ""
 		}
 	}
-	return sites
+	return sites, siteOf
 }

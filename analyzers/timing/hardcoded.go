@@ -2,14 +2,17 @@ package timing
 
 import (
 	"go/ast"
+	"go/constant"
 	"slices"
 
+	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/bridgectl/bridgectl/analyzers/internal/typed"
 	"github.com/bridgectl/bridgectl/analyzers/policy"
-	"github.com/bridgectl/bridgectl/analyzers/timing/internal/source"
 )
 
-// HardcodedDuration is the rule of that name.
-var HardcodedDuration = &Rule{
+// HardcodedDuration demands that waits can be configured.
+var HardcodedDuration = register(&Rule{
 	Name:    "hardcoded-duration",
 	OptIn:   true,
 	Applies: policy.Production,
@@ -17,59 +20,60 @@ var HardcodedDuration = &Rule{
 	Why: "The right timeout depends on where the program runs. An operator cannot change a\n" +
 		"constant without a new release.\n\n" +
 		"The rule finds a constant other than zero given to a Clock's waits and timeouts, to\n" +
-		"a helper such as `clock.Wait(ctx, clk, d)`, or to `Reset` on a timer. A constant as\n" +
-		"the default value of a setting is fine.",
+		"a raw call that `allow` lets pass, to a helper such as `clock.Wait(ctx, clk, d)`, or\n" +
+		"to `Reset` on a timer. A constant as the default value of a setting is fine.",
 	Before: "ctx, cancel := clk.WithTimeout(ctx, 5*time.Second)",
 	After:  "ctx, cancel := clk.WithTimeout(ctx, cfg.DialTimeout)",
 
-	words: durationTakers,
-	check: checkHardcoded,
-}
+	rank:   4,
+	search: func(_ *scope, f *typed.File) []int { return f.Mentions(durationTakers...) },
+	nodes:  []ast.Node{(*ast.CallExpr)(nil)},
+	check:  checkHardcoded,
+})
 
-var durationTakers = slices.Concat(timeWaits, contextWaits, []string{"Wait", "Reset"})
+var durationTakers = append(rawWaits.names(), "Wait", "Reset")
 
-func checkHardcoded(p *pass, n ast.Node, stack []ast.Node) {
-	call, ok := n.(*ast.CallExpr)
-	if !ok {
+func checkHardcoded(p *pass, at inspector.Cursor) {
+	call := at.Node().(*ast.CallExpr)
+	name := headName(call.Fun)
+	if !slices.Contains(durationTakers, name) || p.reported[call] {
 		return
 	}
-	e := p.file.Expr(call)
-	name := e.Callee().Name()
-	if !slices.Contains(durationTakers, name) {
+	i := slices.IndexFunc(call.Args, p.isFixed)
+	if i < 0 || !p.startsWait(call, call.Args[:i]) {
 		return
 	}
-	i := slices.IndexFunc(call.Args, func(arg ast.Expr) bool { return isFixed(e.Sub(arg)) })
-	if i < 0 || !goesThroughClock(e, call.Args[:i]) {
-		return
-	}
-	class := classOf(p.file, name, with(stack, call))
+	class := classOf(name, at)
 	if class == Replaceable {
 		class = Essential
 	}
 	p.report(finding{
-		at: call.Fun, subject: call, call: describe(e), class: class,
-		message: describe(e) + " is given a constant duration, which no operator can change",
+		at: call.Fun, subject: call, call: describe(call), class: class,
+		message: describe(call) + " is given a constant duration, which no operator can change",
 	})
 }
 
-// isFixed reports whether e is a constant other than zero, or x.Now().Add of one.
-func isFixed(e source.Expr) bool {
-	if x, name, args := e.Method(); name == "Add" && len(args) == 1 && x.Callee().Name() == "Now" {
-		e = e.Sub(args[0])
+// isFixed reports whether e is a constant duration other than zero, or
+// x.Now().Add of one.
+func (u *unit) isFixed(e ast.Expr) bool {
+	if x, name, args := methodCall(e); name == "Add" && len(args) == 1 && headName(x) == "Now" {
+		e = args[0]
 	}
-	c := e.Constant()
-	d, known := c.Duration()
-	return c.Valid() && (!known || d != 0)
+	value := u.Constant(e)
+	return value != nil && isDuration(u.TypeOf(e)) && constant.Sign(value) != 0
 }
 
-// goesThroughClock reports whether a call is on a Clock or a timer, or is
-// handed a Clock before its duration.
-func goesThroughClock(call source.Expr, leading []ast.Expr) bool {
-	switch x, name, _ := call.Method(); {
-	case name == "Reset":
-		return isTimer(x)
-	case name != "" && x.IsA(name, "Clock"):
+// startsWait reports whether a call is a raw wait, is on a Clock or a timer, or
+// is handed a Clock before its duration.
+func (u *unit) startsWait(call *ast.CallExpr, leading []ast.Expr) bool {
+	if _, raw := rawWaits.named(u, call.Fun); raw {
 		return true
 	}
-	return slices.ContainsFunc(leading, func(arg ast.Expr) bool { return call.Sub(arg).IsA("", "Clock") })
+	switch x, name, _ := methodCall(call); {
+	case name == "Reset":
+		return isTimer(u.TypeOf(x))
+	case name != "" && isClock(u.TypeOf(x)), u.callsUnknownClock(call, rawWaits["time"]...):
+		return true
+	}
+	return slices.ContainsFunc(leading, func(arg ast.Expr) bool { return isClock(u.TypeOf(arg)) })
 }

@@ -1,47 +1,39 @@
 package timing
 
 import (
-	"cmp"
 	"go/ast"
-	"slices"
-
-	"github.com/bridgectl/bridgectl/analyzers/timing/internal/source"
+	"go/constant"
+	"time"
 )
 
-// A pass is the run of the rules over one file.
+// A pass is the run of rules over one declaration.
 type pass struct {
-	*shared
-	file     *source.File
+	*unit
 	rule     *Rule
-	reported map[ast.Expr]bool
+	reported map[ast.Node]bool
 	findings []Finding
 }
 
-// shared is what the passes over one folder have in common.
-type shared struct {
-	measure bool
-	holders []string            // see holdersIn
-	bubbles map[string]*bubbles // by package name
-}
-
-// run applies rules to the declarations that contain one of the sorted offsets,
-// and returns the findings in source order.
-func (p *pass) run(rules []*Rule, offsets []int) []Finding {
-	p.reported = map[ast.Expr]bool{}
-	for _, top := range p.file.Syntax.Decls {
-		i, _ := slices.BinarySearch(offsets, p.file.Offset(top.Pos()))
-		if i == len(offsets) || offsets[i] >= p.file.Offset(top.End()) {
-			continue
-		}
-		for _, p.rule = range rules {
-			ast.PreorderStack(top, nil, func(n ast.Node, stack []ast.Node) bool {
-				p.rule.check(p, n, stack)
-				return true
-			})
+// run applies rules to the unit.
+func (u *unit) run(rules ...*Rule) []Finding {
+	p := &pass{unit: u, reported: map[ast.Node]bool{}}
+	for _, p.rule = range rules {
+		for at := range u.Root.Preorder(p.rule.nodes...) {
+			p.rule.check(p, at)
 		}
 	}
-	slices.SortStableFunc(p.findings, func(a, b Finding) int { return cmp.Compare(a.Offset, b.Offset) })
 	return p.findings
+}
+
+// finding is what a rule reports.
+type finding struct {
+	at ast.Expr // what the caret marks
+	// subject is the whole expression, or a select. It gets only one finding.
+	subject ast.Node
+	sleeps  ast.Expr // the length of a test's sleep
+	class   Class
+	call    string
+	message string
 }
 
 func (p *pass) report(f finding) {
@@ -50,10 +42,12 @@ func (p *pass) report(f finding) {
 	}
 	p.reported[f.subject] = true
 	found := Finding{Rule: p.rule, Class: f.class, Call: f.call, Message: f.message}
-	found.locate(p.file, f.at, f.subject)
-	if p.measure && f.sleeps != nil {
-		d, _ := p.file.Expr(f.sleeps).Constant().Duration()
-		found.Sleeps = max(0, d)
+	found.locate(p.Code, f.at, f.subject)
+	if p.Measure && f.sleeps != nil {
+		if value := p.Constant(f.sleeps); value != nil {
+			nanoseconds, _ := constant.Int64Val(constant.ToInt(value))
+			found.Sleeps = time.Duration(max(0, nanoseconds))
+		}
 	}
 	p.findings = append(p.findings, found)
 }

@@ -2,14 +2,14 @@ package timing
 
 import (
 	"go/ast"
-	"slices"
+
+	"golang.org/x/tools/go/ast/inspector"
 
 	"github.com/bridgectl/bridgectl/analyzers/policy"
-	"github.com/bridgectl/bridgectl/analyzers/timing/internal/source"
 )
 
-// RawWait is the rule of that name.
-var RawWait = &Rule{
+// RawWait bans waits on the real clock outside the Clock.
+var RawWait = register(&Rule{
 	Name:    "raw-wait",
 	Applies: policy.Production,
 	Summary: "Production code waits through a Clock, never on the real one.",
@@ -18,44 +18,31 @@ var RawWait = &Rule{
 		"The rule finds every call of, or reference to, `time.Sleep`, `After`, `AfterFunc`,\n" +
 		"`Tick`, `NewTimer` and `NewTicker`, and `context.WithTimeout`, `WithDeadline` and\n" +
 		"their `Cause` forms, also through an alias or a dot import. A function value is\n" +
-		"reported where it is taken, not where it is called.",
+		"reported where it is taken, not where it is called.\n\n" +
+		"`allow` in `audit/timing.yaml` lets some of these calls pass everywhere.",
 	Before: "time.Sleep(backoff)",
 	After:  "if err := clock.Wait(ctx, clk, backoff); err != nil {\n\treturn err\n}",
 
-	words:   slices.Concat(timeWaits, contextWaits),
-	imports: []string{"time", "context"},
-	check:   checkRawWait,
+	rank:   1,
+	search: rawWaits.search,
+	nodes:  referenceNodes,
+	check:  checkRawWait,
+})
+
+var rawWaits = functions{
+	"time":    {"Sleep", "After", "AfterFunc", "Tick", "NewTimer", "NewTicker"},
+	"context": {"WithTimeout", "WithDeadline", "WithTimeoutCause", "WithDeadlineCause"},
 }
 
-var (
-	timeWaits    = []string{"Sleep", "After", "AfterFunc", "Tick", "NewTimer", "NewTicker"}
-	contextWaits = []string{"WithTimeout", "WithDeadline", "WithTimeoutCause", "WithDeadlineCause"}
-)
-
-func checkRawWait(p *pass, n ast.Node, stack []ast.Node) {
-	ref, ok := p.reference(n, stack)
-	if !ok {
-		return
-	}
-	call, ok := rawName(ref)
-	if !ok {
+func checkRawWait(p *pass, at inspector.Cursor) {
+	call, ok := rawWaits.referredTo(p.unit, at)
+	if !ok || p.policy.Allows(call) {
 		return
 	}
 	message := call + " waits on the real clock, which no test can control"
-	if ref.Name() == "Sleep" {
+	if call == "time.Sleep" {
 		message = call + " cannot be cancelled, and no test can skip it"
 	}
-	use := useOf(ref.Node, stack)
-	p.report(finding{at: ref.Node, subject: use, call: call, message: message, class: classOf(p.file, ref.Name(), with(stack, use))})
-}
-
-// rawName returns the usual spelling of the banned function that ref names.
-func rawName(ref source.Expr) (string, bool) {
-	switch {
-	case ref.Imports("time", timeWaits...):
-		return "time." + ref.Name(), true
-	case ref.Imports("context", contextWaits...):
-		return "context." + ref.Name(), true
-	}
-	return "", false
+	use := useOf(at)
+	p.report(finding{at: at.Node().(ast.Expr), subject: use.Node(), call: call, message: message, class: classOf(lastName(call), use)})
 }

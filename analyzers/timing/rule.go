@@ -1,9 +1,13 @@
 package timing
 
 import (
+	"cmp"
 	"go/ast"
 	"slices"
 
+	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/bridgectl/bridgectl/analyzers/internal/typed"
 	"github.com/bridgectl/bridgectl/analyzers/policy"
 )
 
@@ -17,20 +21,31 @@ type Rule struct {
 	Before  string // statements that break the rule
 	After   string // the same statements, mended
 
-	// words are identifiers of which the rule needs one to match; imports, if
-	// any, are the packages of which it needs one.
-	words, imports []string
-	check          func(p *pass, n ast.Node, stack []ast.Node)
+	// rank orders the rules. Where two match one expression, the lower reports it.
+	rank int
+	// search returns the offsets in a file at which the rule may match, from
+	// its text alone. Only the declarations that hold one are parsed.
+	search func(s *scope, f *typed.File) []int
+	// check is called for each node in them that has one of the types in nodes.
+	nodes []ast.Node
+	check func(p *pass, at inspector.Cursor)
 }
 
-// Rules returns every rule. Where two match one expression, the earlier reports it.
-func Rules() []*Rule { return slices.Clone(rules) }
+var rules []*Rule
 
-var rules = []*Rule{RawWait, UncancellableWait, TestSleep, HardcodedDuration, WallClock}
+// register adds a rule to the audit.
+func register(r *Rule) *Rule {
+	rules = append(rules, r)
+	slices.SortFunc(rules, func(a, b *Rule) int { return cmp.Compare(a.rank, b.rank) })
+	return r
+}
+
+// Rules returns every rule.
+func Rules() []*Rule { return slices.Clone(rules) }
 
 // LoadPolicy reads the policy of a root, whose configuration may name these rules.
 func LoadPolicy(root string) (*policy.Policy, error) {
-	var known policy.Terms
+	known := policy.Terms{Calls: slices.Concat(rawWaits.calls(), clockReads.calls())}
 	for _, r := range rules {
 		known.Rules = append(known.Rules, r.Name)
 	}

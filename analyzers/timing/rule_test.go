@@ -24,7 +24,7 @@ func broken(t *testing.T, kind policy.Kind, decls string) (rules []string) {
 	if kind == policy.Test {
 		name = "p_test.go"
 	}
-	files, err := timing.CheckPackage(dir, map[string][]byte{name: []byte("package p\nimport (\"context\"; \"time\")\n" + decls)})
+	files, err := timing.CheckPackage(dir, map[string][]byte{name: []byte("package p\nimport (\"context\"; \"time\"; \"github.com/bridgectl/bridgectl/clock\")\n" + decls)})
 	if err != nil || len(files) != 1 || files[0].Err != nil {
 		t.Fatalf("%s: got %+v and %v, want one verdict", filepath.Join(dir, name), files, err)
 	}

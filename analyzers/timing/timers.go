@@ -2,82 +2,167 @@ package timing
 
 import (
 	"go/ast"
+	"go/types"
 	"slices"
-
-	"github.com/bridgectl/bridgectl/analyzers/timing/internal/source"
 )
 
-// channelWords are the names that a timer channel starts from.
-var channelWords = []string{"After", "Tick", "C", "Chan"}
-
-// isTimerChannel reports whether the source shows e to be a timer's channel.
-func (p *pass) isTimerChannel(e source.Expr) bool { return isTimerChannel(e, p.holders) }
-
-// isTimerChannel looks into fields and package-level variables only if they
-// are named among the holders, which spares parsing for every other channel.
-func isTimerChannel(e source.Expr, holders []string) bool {
-	if _, name, args := e.Method(); (name == "After" || name == "Tick") && len(args) == 1 {
-		return !slices.ContainsFunc(e.UnderlyingTypes(), deliversNoTime)
+// isNamed reports whether t is the named type, or a pointer to it.
+func isNamed(t types.Type, path, name string) bool {
+	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
+		t = pointer.Elem()
 	}
-	if e.Callee().Imports("time", "After", "Tick") {
-		return true
-	}
-	if timer, ok := timerOf(e); ok && isTimer(timer) {
-		return true
-	}
-	return (e.IsLocal() || slices.Contains(holders, e.Name())) &&
-		e.AlwaysHolds(func(v source.Expr) bool { return isTimerChannel(v, holders) })
+	named, ok := types.Unalias(t).(*types.Named)
+	return ok && named.Obj().Name() == name && named.Obj().Pkg() != nil && named.Obj().Pkg().Path() == path
 }
 
-// deliversNoTime reports whether the underlying type t is certainly not a
-// channel of times. Another package's type may be one.
-func deliversNoTime(t source.Expr) bool {
-	switch n := t.Node.(type) {
-	case *ast.ChanType:
-		return t.Sub(n.Value).Name() != "Time" && !t.Sub(n.Value).IsType("time", "Time")
-	case *ast.SelectorExpr:
-		return t.Imports("iter", "Seq", "Seq2")
+func isDuration(t types.Type) bool { return isNamed(t, "time", "Duration") }
+
+// channelOf returns the channel type behind t, or nil. A type parameter has the
+// one that its constraint asks for.
+func channelOf(t types.Type) *types.Chan {
+	if t == nil {
+		return nil
 	}
-	return true
+	switch t := t.Underlying().(type) {
+	case *types.Chan:
+		return t
+	case *types.Interface:
+		if t.NumEmbeddeds() != 1 {
+			return nil
+		}
+		if union, ok := t.EmbeddedType(0).(*types.Union); ok {
+			return channelOf(union.Term(0).Type())
+		}
+		channel, _ := t.EmbeddedType(0).Underlying().(*types.Chan)
+		return channel
+	}
+	return nil
 }
 
-// timerOf returns x if e is x.C, x.C() or x.Chan().
-func timerOf(e source.Expr) (source.Expr, bool) {
-	if sel, ok := e.Node.(*ast.SelectorExpr); ok && sel.Sel.Name == "C" {
-		return e.Sub(sel.X), true
+// isTimeChannel reports whether t is <-chan time.Time. A channel that can also
+// be sent to carries times as data.
+func isTimeChannel(t types.Type) bool {
+	channel := channelOf(t)
+	if channel == nil || channel.Dir() != types.RecvOnly {
+		return false
 	}
-	x, name, args := e.Method()
-	return x, (name == "C" || name == "Chan") && len(args) == 0
+	_, pointer := channel.Elem().(*types.Pointer)
+	return !pointer && isNamed(channel.Elem(), "time", "Time")
 }
 
-func isTimer(e source.Expr) bool {
-	if name := e.Callee().Name(); name == "NewTimer" || name == "NewTicker" {
+// memberOf returns the type of an exported field or method of t, or nil.
+func memberOf(t types.Type, name string) types.Type {
+	if t == nil {
+		return nil
+	}
+	if member, _, _ := types.LookupFieldOrMethod(t, true, nil, name); member != nil {
+		return member.Type()
+	}
+	return nil
+}
+
+// resultOf returns the type of a function's first result, or nil.
+func resultOf(t types.Type) types.Type {
+	if signature, ok := t.(*types.Signature); ok && signature.Results().Len() > 0 {
+		return signature.Results().At(0).Type()
+	}
+	return nil
+}
+
+// takesDuration reports whether t is a function that needs nothing but a duration.
+func takesDuration(t types.Type) bool {
+	signature, ok := t.(*types.Signature)
+	if !ok {
+		return false
+	}
+	required := signature.Params().Len()
+	if signature.Variadic() {
+		required--
+	}
+	return required == 1 && isDuration(signature.Params().At(0).Type())
+}
+
+var clockWaits = []string{"After", "NewTimer", "Sleep"}
+
+// isClock reports whether t has one of the methods by which a clock waits.
+func isClock(t types.Type) bool {
+	return slices.ContainsFunc(clockWaits, func(name string) bool { return takesDuration(memberOf(t, name)) })
+}
+
+// isTimer reports whether t has a timer channel, as timers and tickers do.
+func isTimer(t types.Type) bool {
+	return slices.ContainsFunc([]string{"C", "Chan"}, func(name string) bool {
+		member := memberOf(t, name)
+		return isTimeChannel(member) || isTimeChannel(resultOf(member))
+	})
+}
+
+// mayBeTimerChannel is the cheap test that precedes a type check.
+func (u *unit) mayBeTimerChannel(e ast.Expr) bool {
+	if u.timerHolders == nil {
+		u.timerHolders = u.holding(u.vocabularyOf(u.File).timers)
+	}
+	return u.timerHolders.inValue(e)
+}
+
+// isTimerChannel reports whether e is a timer's channel.
+func (u *unit) isTimerChannel(e ast.Expr) bool {
+	if !u.mayBeTimerChannel(e) {
+		return false
+	}
+	if t := u.TypeOf(e); t != nil {
+		return isTimeChannel(t)
+	}
+	return u.always(e, func(origin ast.Expr) bool {
+		if timer := timerOf(origin); timer != nil {
+			return u.always(timer, func(e ast.Expr) bool { return u.callsUnknownClock(e, "NewTimer", "NewTicker") })
+		}
+		return u.callsUnknownClock(origin, "After", "Tick")
+	})
+}
+
+// callsUnknownClock reports whether e gives a duration to a function that has
+// one of the names, and whose library the audit does not know.
+func (u *unit) callsUnknownClock(e ast.Expr, names ...string) bool {
+	_, name, args := methodCall(e)
+	if !slices.Contains(names, name) || len(args) != 1 {
+		return false
+	}
+	return u.TypeOf(ast.Unparen(e).(*ast.CallExpr).Fun) == nil && isDuration(u.TypeOf(args[0]))
+}
+
+// isSleep reports whether a call is of a function or method Sleep(time.Duration).
+// A variable that holds one is judged where it gets its value.
+func (u *unit) isSleep(call *ast.CallExpr) bool {
+	if headName(call.Fun) != "Sleep" {
+		return false
+	}
+	if name, _ := rawWaits.named(u, call.Fun); name == "time.Sleep" {
 		return true
 	}
-	return e.IsA("C", "Timer", "Ticker") || e.MayHold(isTimer)
+	name, _ := ast.Unparen(call.Fun).(*ast.Ident)
+	if selector, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok {
+		name = selector.Sel
+	}
+	if function, ok := u.Info().Uses[name].(*types.Func); ok {
+		return takesDuration(function.Type()) || takesDuration(u.TypeOf(call.Fun))
+	}
+	return u.callsUnknownClock(call, "Sleep")
+}
+
+// timerOf returns x if e is x.C, x.C() or x.Chan(), and otherwise nil.
+func timerOf(e ast.Expr) ast.Expr {
+	if name := headName(e); name == "C" || name == "Chan" {
+		return ownerOf(e)
+	}
+	return nil
 }
 
 // madeBy returns the expression that a wait on e is reported for: the call in
 // time.NewTimer(d).C, and e itself otherwise.
-func madeBy(e source.Expr) ast.Expr {
-	if timer, ok := timerOf(e); ok && timer.Callee().Node != nil {
-		return timer.Node
+func madeBy(e ast.Expr) ast.Expr {
+	if call, ok := ast.Unparen(timerOf(e)).(*ast.CallExpr); ok {
+		return call
 	}
-	return e.Node
-}
-
-// holdersIn names the fields and package-level variables that a folder's
-// files put a timer channel in.
-func holdersIn(files []*source.File) (names []string) {
-	likely := func(v source.Expr) bool {
-		return slices.Contains(channelWords, v.Name()) || slices.Contains(channelWords, v.Callee().Name()) || v.IsLocal()
-	}
-	for _, f := range files {
-		for name, value := range f.Stores(likely) {
-			if !slices.Contains(names, name) && isTimerChannel(value, nil) {
-				names = append(names, name)
-			}
-		}
-	}
-	return names
+	return ast.Unparen(e)
 }

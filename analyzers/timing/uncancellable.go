@@ -5,120 +5,179 @@ import (
 	"go/types"
 	"slices"
 
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/bridgectl/bridgectl/analyzers/internal/outline"
+	"github.com/bridgectl/bridgectl/analyzers/internal/typed"
 	"github.com/bridgectl/bridgectl/analyzers/policy"
-	"github.com/bridgectl/bridgectl/analyzers/timing/internal/source"
 )
 
-// UncancellableWait is the rule of that name.
-var UncancellableWait = &Rule{
+// UncancellableWait demands a way out of every wait on a timer.
+var UncancellableWait = register(&Rule{
 	Name:    "uncancellable-wait",
 	Applies: policy.Production,
 	Summary: "Something must be able to interrupt a wait on a timer.",
 	Why: "A wait that nothing interrupts delays every shutdown by its length, and in a loop\n" +
 		"it leaks its goroutine. Going through a Clock does not change that.\n\n" +
-		"The rule finds a bare receive from a timer channel, a `range` over one, a `select`\n" +
-		"with only timer cases, `Sleep(d)` on a Clock and, in a function that has its own\n" +
-		"`context.Context` parameter, a `select` with a timer case and no `Done()` case.\n" +
-		"A function literal is a function of its own: a context that it captures does not count.\n\n" +
-		"These are fine: a `select` with `default`; any other channel as the way out where\n" +
-		"the function has no context; `done := ctx.Done()`; the drain `if !t.Stop() { <-t.C }`.\n\n" +
-		"A Clock, a timer or a ticker is a value whose declared type's name ends in `Clock`,\n" +
-		"`Timer` or `Ticker`, or embeds such a type; a timer is also the result of `NewTimer`\n" +
-		"or `NewTicker`. A timer channel is the result of `X.After(d)` or `X.Tick(d)`; `.C`,\n" +
-		"`.C()` or `.Chan()` of a timer or ticker; or a variable or field that holds nothing\n" +
-		"else. Where the package's own source cannot tell, the rule is silent.",
+		"A timer channel is any `<-chan time.Time`, and a sleep is any function or method\n" +
+		"`Sleep(time.Duration)`. The rule finds a sleep, a bare receive from a timer channel,\n" +
+		"a `range` over one, and a `select` with a timer case and no way out. What counts as\n" +
+		"a way out depends on the context that the function has:\n\n" +
+		"| The function has | A way out is |\n" +
+		"|---|---|\n" +
+		"| A `context.Context` parameter, or a field's context in a variable of its own | A case on a context's `Done()` |\n" +
+		"| A context that it captures or fetches, in a field of its receiver, or from a parameter's `Context` method, as with `*http.Request` | That, or a case on a channel of `struct{}` |\n" +
+		"| No context | Any case that is not a timer |\n\n" +
+		"`Background`, `TODO` and `WithoutCancel` never end, so they are no way out where a live\n" +
+		"context is at hand. Nor is a case that cannot leave its loop, such as `Done()` with a\n" +
+		"`break` that only leaves the `select`.\n\n" +
+		"The rule also finds a call of a waiting helper that is not given the live context. The\n" +
+		"helper may be in a known library, as `backoff.Retry` is, or in the repository. A wait\n" +
+		"that is reported or allowlisted where it stands is not reported again at its callers.\n\n" +
+		"These are fine: a `select` with `default`, a grace period after the context has ended,\n" +
+		"and the drain `if !t.Stop() { <-t.C }`.",
 	Before: "<-clk.After(backoff)",
 	After:  "select {\ncase <-ctx.Done():\n\treturn ctx.Err()\ncase <-clk.After(backoff):\n}",
 
-	words: append([]string{"Sleep"}, channelWords...),
-	check: checkUncancellable,
+	rank:   2,
+	search: searchUncancellable,
+	nodes:  waitNodes,
+	check:  checkUncancellable,
+})
+
+// waitNodes are the kinds of node that can wait.
+var waitNodes = []ast.Node{(*ast.SelectStmt)(nil), (*ast.RangeStmt)(nil), (*ast.UnaryExpr)(nil), (*ast.CallExpr)(nil)}
+
+func searchUncancellable(s *scope, f *typed.File) []int {
+	v := s.vocabularyOf(f)
+	words := slices.Concat([]string{"Sleep"}, v.sleepers.sorted(), s.importedWords(f, endless))
+	return append(f.Mentions(words...), receiving(f, v.timerOffsets[f])...)
 }
 
-func checkUncancellable(p *pass, n ast.Node, stack []ast.Node) {
-	switch n := n.(type) {
+// receiving returns an offset in each declaration that holds one of the given
+// ones, and that may receive from a channel.
+func receiving(f *typed.File, offsets []int) (kept []int) {
+	for _, d := range f.DeclsAt(offsets) {
+		if outline.Receives(d.Text()) {
+			kept = append(kept, d.Start)
+		}
+	}
+	return kept
+}
+
+func checkUncancellable(p *pass, at inspector.Cursor) {
+	var (
+		f     finding
+		found bool
+	)
+	switch at.Node().(type) {
 	case *ast.SelectStmt:
-		checkSelect(p, n, stack)
-	case *ast.RangeStmt:
-		// A range with two variables is over no channel.
-		if ch := p.file.Expr(n.X); n.Value == nil && p.isTimerChannel(ch) {
-			reportWait(p, n.X, ch, Essential, "nothing can stop a range over "+describe(ch)+", whose channel is never closed")
-		}
-	case *ast.UnaryExpr:
-		ch, ok := p.receivedFrom(n)
-		if ok && !isCase(n, stack) && p.isTimerChannel(ch) && !isDrain(ch, stack) {
-			reportWait(p, n, ch, classOfWait(ch, stack), "nothing can interrupt this receive from "+describe(ch))
-		}
+		f, found = p.stuckSelect(at)
 	case *ast.CallExpr:
-		call := p.file.Expr(n)
-		x, name, args := call.Method()
-		if call.Callee().Imports("time", "Sleep") || name == "Sleep" && len(args) == 1 && x.IsA(name, "Clock") {
-			reportWait(p, n.Fun, call, classOfWait(call, stack), "nothing can interrupt "+describe(call))
-		}
+		f, found = p.stuckCall(at)
+	default:
+		f, found = p.stuckReceive(at)
+	}
+	if found && !p.inGracePeriod(at) {
+		p.report(f)
 	}
 }
 
-func checkSelect(p *pass, sel *ast.SelectStmt, stack []ast.Node) {
-	if hasDefault(sel) {
-		return
+func (p *pass) stuckReceive(at inspector.Cursor) (finding, bool) {
+	ch := bareChannel(at)
+	if ch == nil || p.reported[madeBy(ch)] || !p.isTimerChannel(ch) || p.isDrain(ch, at) {
+		return finding{}, false
 	}
+	f := finding{at: ch, subject: madeBy(ch), call: describe(ch), class: Essential}
+	receive, ok := at.Node().(*ast.UnaryExpr)
+	if !ok {
+		f.message = "nothing can stop a range over " + f.call + ", whose channel is never closed"
+		return f, true
+	}
+	f.at, f.class = receive, p.classOfWait(ch, at.ChildAt(edge.UnaryExpr_X, -1))
+	f.message = "nothing can interrupt this receive from " + f.call
+	return f, true
+}
+
+func (p *pass) stuckCall(at inspector.Cursor) (finding, bool) {
+	call := at.Node().(*ast.CallExpr)
+	if p.reported[call] {
+		return finding{}, false
+	}
+	why, stuck := p.whyCallIsStuck(at)
+	if !stuck {
+		return finding{}, false
+	}
+	name := types.ExprString(call.Fun)
+	class := Essential
+	if headName(call) == "Sleep" {
+		class = classOf("Sleep", at)
+	}
+	return finding{at: call.Fun, subject: call, call: name, class: class, message: "nothing can interrupt " + name + why}, true
+}
+
+func (u *unit) isTimerCase(c selectCase) bool {
+	return c.receive != nil && u.isTimerChannel(c.receive.X)
+}
+
+func (p *pass) stuckSelect(sel inspector.Cursor) (finding, bool) {
 	var timers, others []selectCase
-	for _, c := range casesOf(p.file, sel) {
-		if c.receive != nil && p.isTimerChannel(c.channel) {
+	for _, c := range casesOf(sel) {
+		if p.isTimerCase(c) {
 			timers = append(timers, c)
 		} else {
 			others = append(others, c)
 		}
 	}
-	// The select is one wait. Its finding goes on a case that has none yet.
-	i := slices.IndexFunc(timers, func(c selectCase) bool { return !p.reported[madeBy(c.channel)] })
-	if i < 0 || slices.ContainsFunc(timers, func(c selectCase) bool { return isDrain(c.channel, with(stack, sel)) }) {
-		return
+	if timers == nil || slices.ContainsFunc(timers, func(c selectCase) bool { return p.isDrain(c.receive.X, sel) }) {
+		return finding{}, false
 	}
-	timer, message := timers[i], "this select has only timer cases, so nothing can interrupt it"
-	if others != nil {
-		if !hasContext(p.file, stack) || slices.ContainsFunc(others, func(c selectCase) bool { return isDone(c.channel) }) {
-			return
-		}
-		message = "this select has no Done() case, so cancelling the function's context does not end its wait"
-	}
-	reportWait(p, timer.receive, timer.channel, classOfWait(timer.channel, with(stack, sel, sel.Body, timer.clause, timer.clause.Comm)), message)
+	message := p.whySelectIsStuck(sel, others)
+	// The finding stands on a case that has none yet, if there is one.
+	timer := timers[max(0, slices.IndexFunc(timers, func(c selectCase) bool { return !p.reported[madeBy(c.receive.X)] }))]
+	ch, _ := timer.at.FindNode(timer.receive.X)
+	return finding{
+		at: timer.receive, subject: sel.Node(), call: describe(timer.receive.X),
+		class: p.classOfWait(timer.receive.X, ch), message: message,
+	}, message != ""
 }
 
-func reportWait(p *pass, at ast.Expr, on source.Expr, class Class, message string) {
-	p.report(finding{at: at, subject: madeBy(on), call: describe(on), class: class, message: message})
-}
-
-func classOfWait(on source.Expr, stack []ast.Node) Class {
-	if timer, ok := timerOf(on); ok && (containsAny(timer.Name(), "tick") || timer.IsA("C", "Ticker")) {
-		return Essential
+// whySelectIsStuck returns "" if one of the cases is a way out.
+func (u *unit) whySelectIsStuck(sel inspector.Cursor, cases []selectCase) string {
+	if len(cases) == 0 {
+		return "this select has only timer cases, so nothing can interrupt it"
 	}
-	return classOf(on.File, on.Callee().Name(), with(stack, on.Node))
-}
-
-// describe names an expression without the arguments of its last call.
-func describe(e source.Expr) string {
-	if call, ok := e.Node.(*ast.CallExpr); ok && len(call.Args) > 0 {
-		return types.ExprString(call.Fun)
-	}
-	return types.ExprString(e.Node)
-}
-
-// hasContext reports whether the innermost function has a context parameter.
-func hasContext(f *source.File, stack []ast.Node) bool {
-	for _, n := range slices.Backward(stack) {
-		if signature := signatureOf(n); signature != nil {
-			return slices.ContainsFunc(signature.Params.List, func(param *ast.Field) bool {
-				t := f.Expr(param.Type)
-				return t.IsType("context", "Context") || t.IsType("golang.org/x/net/context", "Context")
-			})
+	context := u.contextAt(sel)
+	why := "this select has no Done() case, so cancelling the function's context does not end its wait"
+	for _, c := range cases {
+		done := c.receive != nil && u.doneContext(c.receive.X) != nil
+		switch {
+		case done && u.isEndless(c.receive.X) && context != noContext:
+			why = describe(c.receive.X) + " never fires, so cancelling the function's context does not end this wait"
+		case done && u.isTrapped(c):
+			why = "the Done() case of this select cannot leave its loop, so cancelling the context does not end the waiting"
+		case done, context == noContext:
+			return ""
+		case context == nearbyContext && c.receive != nil && u.maySignal(c.receive.X) && !u.isTrapped(c):
+			return ""
 		}
 	}
-	return false
+	return why
 }
 
-func isDone(ch source.Expr) bool {
-	if _, name, args := ch.Method(); name == "Done" && len(args) == 0 {
-		return true
+// maySignal reports whether ch is a channel of struct{}, or its type is unknown.
+func (u *unit) maySignal(ch ast.Expr) bool {
+	t := u.TypeOf(ch)
+	return t == nil || isSignal(t)
+}
+
+func (u *unit) classOfWait(ch ast.Expr, at inspector.Cursor) Class {
+	if timer := timerOf(ch); timer != nil {
+		if t := u.TypeOf(timer); containsAny(headName(timer), "tick") || t != nil && containsAny(t.String(), "ticker") {
+			return Essential
+		}
+		return classOf("", at)
 	}
-	return ch.MayHold(isDone)
+	return classOf(headName(ch), at)
 }

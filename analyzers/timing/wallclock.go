@@ -3,11 +3,13 @@ package timing
 import (
 	"go/ast"
 
+	"golang.org/x/tools/go/ast/inspector"
+
 	"github.com/bridgectl/bridgectl/analyzers/policy"
 )
 
-// WallClock is the rule of that name.
-var WallClock = &Rule{
+// WallClock bans reading the real clock outside the Clock.
+var WallClock = register(&Rule{
 	Name:    "wall-clock",
 	OptIn:   true,
 	Applies: policy.Production,
@@ -18,18 +20,18 @@ var WallClock = &Rule{
 	Before: "expired := time.Since(entry.stored) > ttl",
 	After:  "expired := clk.Now().Sub(entry.stored) > ttl",
 
-	words:   timeReads,
-	imports: []string{"time"},
-	check:   checkWallClock,
-}
+	rank:   5,
+	search: clockReads.search,
+	nodes:  referenceNodes,
+	check:  checkWallClock,
+})
 
-var timeReads = []string{"Now", "Since", "Until"}
+var clockReads = functions{"time": {"Now", "Since", "Until"}}
 
-func checkWallClock(p *pass, n ast.Node, stack []ast.Node) {
-	if ref, ok := p.reference(n, stack); ok && ref.Imports("time", timeReads...) {
-		call := "time." + ref.Name()
+func checkWallClock(p *pass, at inspector.Cursor) {
+	if call, ok := clockReads.referredTo(p.unit, at); ok && !p.policy.Allows(call) {
 		p.report(finding{
-			at: ref.Node, subject: useOf(ref.Node, stack), call: call, class: Essential,
+			at: at.Node().(ast.Expr), subject: useOf(at).Node(), call: call, class: Essential,
 			message: call + " reads the real clock, which no test can control",
 		})
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // Push puts an event in a buffered channel, in place of the oldest if nobody has read those.
-func Push[E any](events chan E, e E) { //nolint:forbidigo // an event is not looked into
+func Push[E any](events chan E, e E) {
 	for {
 		select {
 		case events <- e:

@@ -31,7 +31,7 @@ const (
 )
 
 // Failf notes a fault at a node.
-func (p *Parser) Failf(n *yaml.Node, format string, args ...any) { //nolint:forbidigo // as fmt.Errorf
+func (p *Parser) Failf(n *yaml.Node, format string, args ...any) {
 	p.Check(n, fmt.Errorf(format, args...))
 }
 

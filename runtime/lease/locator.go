@@ -44,7 +44,7 @@ func (l *Locator) Owner(ctx context.Context) (store.Holder, error) {
 	l.mu.Unlock()
 	if due {
 		select {
-		case <-l.asking.DoChan("", func() (any, error) { return nil, l.ask(context.WithoutCancel(ctx)) }): //nolint:forbidigo // singleflight's signature
+		case <-l.asking.DoChan("", func() (any, error) { return nil, l.ask(context.WithoutCancel(ctx)) }):
 		case <-ctx.Done():
 			return store.Holder{}, ctx.Err()
 		}

@@ -17,7 +17,7 @@ import (
 var ErrExpression = errors.New("expression")
 
 // A value is whatever JSON or an expression can give.
-type value = any //nolint:forbidigo // the language is dynamically typed
+type value = any
 
 // scope is what an expression can name.
 type scope struct {

@@ -10,7 +10,7 @@ import (
 // messages at a time. It encodes each message, which fails for good if that does,
 // and sends them in order in parts, each as long as joins allows. send returns an
 // outcome for each message of a part.
-func SendInParts[M any]( //nolint:forbidigo // a message is not looked into
+func SendInParts[M any](
 	batch []transport.Envelope,
 	encode func(transport.Envelope) (M, error),
 	joins func(part []M, next M) bool,

@@ -7,7 +7,7 @@ import (
 )
 
 // A Value is a header's value in a protocol that gives those types.
-type Value = any //nolint:forbidigo // as the protocols' libraries have it
+type Value = any
 
 // Text returns a typed value as an envelope holds it: a text or bytes as they are,
 // a time in RFC 3339, and anything else as JSON.

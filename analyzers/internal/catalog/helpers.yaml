@@ -110,6 +110,7 @@
 
 # Do is not under waits: its context is in its receiver, and not an argument.
 - import: [github.com/avast/retry-go/v5]
+  waits: [Retrier.Do, RetrierWithData.Do]
   declare: |
     type RetryableFunc func() error
     type Retrier struct{}

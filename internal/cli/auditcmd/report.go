@@ -106,7 +106,7 @@ func printJSONReport(w io.Writer, r *audit.Result) error {
 func newJSONClass(c audit.ClassDebt) jsonClass { return jsonClass{c.Class, jsonTally(c.Tally)} }
 
 // each converts a slice. The result is never nil, which JSON would print as null.
-func each[From, To any](from []From, convert func(From) To) []To { //nolint:forbidigo // a constraint, not a value's type
+func each[From, To any](from []From, convert func(From) To) []To {
 	to := make([]To, len(from))
 	for i := range from {
 		to[i] = convert(from[i])

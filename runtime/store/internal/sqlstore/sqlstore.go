@@ -35,7 +35,7 @@ type Dialect interface {
 
 // A Querier is a database or a transaction.
 type Querier interface {
-	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row //nolint:forbidigo // as database/sql
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
 }
 
 // A Row is an entry as it is stored. Its key is nil if it has none.

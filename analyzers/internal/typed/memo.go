@@ -1,0 +1,26 @@
+package typed
+
+import "sync"
+
+// A Memo computes the value for each key once. It is safe for concurrent use,
+// and its zero value is ready.
+type Memo[K comparable, V any] struct {
+	mu     sync.Mutex
+	values map[K]func() V
+}
+
+// Get returns the value for key. It calls compute, which must not ask for the
+// same key, only if nobody has yet.
+func (m *Memo[K, V]) Get(key K, compute func() V) V {
+	m.mu.Lock()
+	value, ok := m.values[key]
+	if !ok {
+		if m.values == nil {
+			m.values = map[K]func() V{}
+		}
+		value = sync.OnceValue(compute)
+		m.values[key] = value
+	}
+	m.mu.Unlock()
+	return value()
+}
