@@ -50,13 +50,15 @@ func (v *verifier) excuse(f flaw, side *unseen) bool {
 	return f.blank || f.cause != ""
 }
 
-// explains returns how many faults of a kind a side's unseen messages may
-// account for. A blank line is a doubt only where there is such a fault.
-func (v *verifier) explains(side unseen, kind Kind) int {
-	if len(v.report.Offenders[kind]) > 0 {
-		for _, at := range side.blanks {
-			v.doubt(at, "mosquitto_sub -F %J prints a blank line for a payload that is not JSON, so this may be a message that seems "+string(kind))
-		}
+// total is how many messages the side's dumps may hide.
+func (u unseen) total() int { return u.hidden + len(u.blanks) }
+
+// doubtBlanks doubts a side's blank lines, if there is a fault that they may explain.
+func (v *verifier) doubtBlanks(side unseen, kind Kind) {
+	if v.count(kind) == 0 {
+		return
 	}
-	return side.hidden + len(side.blanks)
+	for _, at := range side.blanks {
+		v.doubt(at, "mosquitto_sub -F %J prints a blank line for a payload that is not JSON, so this may be a message that seems "+string(kind))
+	}
 }

@@ -31,28 +31,30 @@ const (
 )
 
 // Options say what a bridge has promised. The zero value asks for every message
-// at least once, with its payload's value, and for nothing else.
+// at least once, with its payload's value, and for nothing else. Its JSON form is
+// stored with the history of a run.
 type Options struct {
-	Payload PayloadMode
+	Payload PayloadMode `json:"payload,omitempty"`
 	// IgnoreFields are paths in JSON payloads, such as meta.time or items[*].id.
-	IgnoreFields []string
+	IgnoreFields []string `json:"ignore_fields,omitempty"`
 	// Headers must survive, and so must the subject if Subject is set.
-	Headers []string
-	Subject bool
+	Headers []string `json:"headers,omitempty"`
+	Subject bool     `json:"subject,omitempty"`
 
-	NoDuplicates bool
-	Ordered      bool
+	NoDuplicates bool `json:"no_duplicates,omitempty"`
+	Ordered      bool `json:"ordered,omitempty"`
 	// OrderBy asks for order within a key: "subject", "header:NAME" or "field:PATH".
-	OrderBy        string
-	IgnoreUntagged bool
+	OrderBy        string `json:"order_by,omitempty"`
+	IgnoreUntagged bool   `json:"ignore_untagged,omitempty"`
 
 	// TIDHeader and TIDField find the IDs of traffic that has its own. Setting
 	// either turns off both of the usual places.
-	TIDHeader, TIDField string
+	TIDHeader string `json:"tid_header,omitempty"`
+	TIDField  string `json:"tid_field,omitempty"`
 
 	// MaxRecord and Progress are as in [dump.Options].
-	MaxRecord int
-	Progress  func(n int)
+	MaxRecord int         `json:"max_record,omitempty"`
+	Progress  func(n int) `json:"-"`
 }
 
 // rules are options that have been checked and parsed.

@@ -122,10 +122,16 @@ func (v *verifier) commitStranger(c *receivedCopy) {
 func (v *verifier) commitCopy(c *receivedCopy) {
 	if m := v.sent.at(c.index); m.arrived {
 		v.offend(Duplicated, v.offender(c.index, v.place(c.line)))
+		if v.run != nil {
+			v.run.repeat(c.line)
+		}
 	} else {
 		m.arrived = true
 		v.arrivals = append(v.arrivals, arrival{uint32(c.index), uint32(c.line)})
 		v.clock.add(m.time, c.time, v.sent.position(c.index), v.report.Sent)
+		if v.run != nil {
+			v.run.arrive(m, v.sent.position(c.index), c.time)
+		}
 	}
 	if c.difference != nil {
 		o := v.offender(c.index, v.place(c.line))

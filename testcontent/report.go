@@ -35,6 +35,8 @@ func Kinds() []Kind { return []Kind{Missing, Corrupted, Unexpected, Untagged, Du
 // A Report is all that a verification found.
 type Report struct {
 	Verdict Verdict
+	// Checks are those that were in force. The worst of their verdicts is Verdict.
+	Checks []Check
 	// Failed are the kinds that are forbidden and certainly occurred.
 	Failed []Kind
 	// Doubts are what makes the verdict inconclusive or, beside a failure,
@@ -60,6 +62,10 @@ type Report struct {
 
 	// Timing is nil unless both sides carry times.
 	Timing *Timing
+
+	// Run is the history's, and Outages are its faults with their effects.
+	Run     *Run
+	Outages []Outage
 }
 
 // A Dump is one of the inputs.

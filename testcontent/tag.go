@@ -24,11 +24,19 @@ type Tagger struct {
 	last   atomic.Uint64
 }
 
+const runLength = 12 // 60 bits
+
 // NewTagger starts a run with a random ID, so that what earlier runs left in a
 // queue cannot stand in for its messages.
 func NewTagger() *Tagger {
-	const runLength = 12 // 60 bits
 	return &Tagger{prefix: strings.ToLower(rand.Text()[:runLength]) + "-"}
+}
+
+// IsGenerated reports whether a TID has the form that a [Tagger] gives.
+func IsGenerated(tid string) bool {
+	run, number, _ := strings.Cut(tid, "-")
+	return len(run) == runLength && strings.Trim(run, "abcdefghijklmnopqrstuvwxyz234567") == "" &&
+		number != "" && strings.Trim(number, "0123456789") == ""
 }
 
 var defaultTagger = sync.OnceValue(NewTagger)

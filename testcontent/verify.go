@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/bridgectl/bridgectl/testcontent/dump"
@@ -21,19 +20,25 @@ import (
 // It keeps about a hundred bytes for each sent message, and no payloads.
 // An error means that a dump could not be read at all.
 func Verify(ctx context.Context, sent Source, received []Source, opts Options) (*Report, error) {
-	rules, err := opts.parse()
+	return History{Sent: sent, Received: received, Options: opts}.Verify(ctx)
+}
+
+// Verify reads the history and puts every check to it. The same history always
+// gives the same report.
+func (h History) Verify(ctx context.Context) (*Report, error) {
+	rules, err := h.Options.parse()
 	if err != nil {
 		return nil, err
 	}
-	v := &verifier{rules: rules, report: &Report{Offenders: map[Kind][]Offender{}}, strangers: map[string]bool{}}
-	if v.sentDump, err = v.open(sent, true); err != nil {
+	v := &verifier{rules: rules, run: watch(h.Run), report: &Report{Offenders: map[Kind][]Offender{}}, strangers: map[string]bool{}}
+	if v.sentDump, err = v.open(h.Sent, true); err != nil {
 		return nil, err
 	}
 	defer v.sentDump.Close()
 	if err := v.readSent(ctx); err != nil {
 		return nil, err
 	}
-	for _, src := range received {
+	for _, src := range h.Received {
 		r, err := v.open(src, false)
 		if err != nil {
 			return nil, err
@@ -47,6 +52,11 @@ func Verify(ctx context.Context, sent Source, received []Source, opts Options) (
 	v.findMissing()
 	v.findReordered()
 	timed.Wait()
+	v.doubtBlanks(v.unseenReceived, Missing)
+	v.doubtBlanks(v.unseenSent, Unexpected)
+	if v.run != nil {
+		v.report.Run, v.report.Outages = h.Run, v.run.outages
+	}
 	v.judge()
 	return v.report, nil
 }
@@ -54,6 +64,7 @@ func Verify(ctx context.Context, sent Source, received []Source, opts Options) (
 // A verifier holds the state of one verification.
 type verifier struct {
 	*rules
+	run      *watchedRun // nil for dumps alone
 	report   *Report
 	sentDump *dump.Reader
 
@@ -105,6 +116,8 @@ func (v *verifier) offend(kind Kind, o Offender) {
 	v.report.Offenders[kind] = append(v.report.Offenders[kind], o)
 }
 
+func (v *verifier) count(kind Kind) int { return len(v.report.Offenders[kind]) }
+
 // offender describes the sent message at an index, as received at a place.
 func (v *verifier) offender(index int, received Place) Offender {
 	return Offender{
@@ -122,6 +135,9 @@ func (v *verifier) findMissing() {
 		case m.status == dump.Acked:
 			o := v.offender(i, Place{})
 			v.offend(Missing, o)
+			if v.run != nil {
+				v.run.lose(o.Position)
+			}
 			if !inGap {
 				r.Gaps, inGap = append(r.Gaps, Gap{First: o}), true
 			}
@@ -129,28 +145,6 @@ func (v *verifier) findMissing() {
 			gap.Last, gap.Count = o, gap.Count+1
 		}
 	}
-	r.LossAtTail = inGap && len(r.Gaps) == 1 && len(v.arrivals) > 0
-}
-
-// judge gives the verdict. A fault is certain once there are more of its kind
-// than the records that could not be read can explain.
-func (v *verifier) judge() {
-	r := v.report
-	explained := map[Kind]int{Missing: v.explains(v.unseenReceived, Missing), Unexpected: v.explains(v.unseenSent, Unexpected)}
-	forbidden := map[Kind]bool{
-		Missing: true, Corrupted: true, Unexpected: true, Untagged: true,
-		Duplicated: v.NoDuplicates, Reordered: v.Ordered || v.key != nil && !v.keyless,
-	}
-	if len(r.Offenders[Duplicated]) > 0 {
-		explained[Reordered] = v.unseenReceived.hidden // a late copy may not have been the first
-	}
-	r.Failed = slices.DeleteFunc(Kinds(), func(k Kind) bool { return v.void || !forbidden[k] || len(r.Offenders[k]) <= explained[k] })
-	switch {
-	case len(r.Failed) > 0:
-		r.Verdict = Fail
-	case len(r.Doubts) > 0:
-		r.Verdict = Inconclusive
-	default:
-		r.Verdict = Pass
-	}
+	mayHaveStoppedEarly := v.run == nil || v.run.EndedEarly != ""
+	r.LossAtTail = inGap && len(r.Gaps) == 1 && len(v.arrivals) > 0 && mayHaveStoppedEarly
 }

@@ -5,7 +5,7 @@ package main
 import (
 	"os"
 
-	"github.com/bridgectl/bridgectl/internal/cli"
+	"github.com/bridgectl/bridgectl/cmd/internal/cli"
 )
 
 func main() { os.Exit(cli.Main()) }

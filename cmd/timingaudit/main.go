@@ -5,7 +5,7 @@ package main
 import (
 	"os"
 
-	"github.com/bridgectl/bridgectl/internal/cli/auditcmd"
+	"github.com/bridgectl/bridgectl/cmd/internal/auditcmd"
 )
 
 func main() { os.Exit(auditcmd.Main("timingaudit", "Audit the timing of Go code")) }

@@ -27,6 +27,12 @@ func NewPacer(clk clock.Clock, interval time.Duration) *Pacer {
 
 // Wait returns when the next event is due. A wait that ctx ends uses up no event.
 func (p *Pacer) Wait(ctx context.Context) error {
+	_, err := p.WaitForSome(ctx, 1)
+	return err
+}
+
+// WaitForSome is Wait for as many events as are due by then, up to most.
+func (p *Pacer) WaitForSome(ctx context.Context, most int) (int, error) {
 	select {
 	case due := <-p.next:
 		defer func() { p.next <- due }()
@@ -34,12 +40,14 @@ func (p *Pacer) Wait(ctx context.Context) error {
 		if now.Sub(due) > catchUp {
 			due = now
 		}
-		err := clock.Wait(ctx, p.clock, due.Sub(now))
-		if err == nil {
-			due = due.Add(p.interval)
+		if err := clock.Wait(ctx, p.clock, due.Sub(now)); err != nil {
+			return 0, err
 		}
-		return err
+		behind := min(p.clock.Now().Sub(due), catchUp)
+		n := min(most, 1+int(behind/max(p.interval, 1)))
+		due = due.Add(time.Duration(n) * p.interval)
+		return n, nil
 	case <-ctx.Done():
-		return ctx.Err()
+		return 0, ctx.Err()
 	}
 }

@@ -1,0 +1,70 @@
+package record
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/bridgectl/bridgectl/testcontent"
+	"github.com/bridgectl/bridgectl/testcontent/dump"
+	"github.com/bridgectl/bridgectl/transport"
+	"github.com/bridgectl/bridgectl/transport/memory"
+)
+
+func newRecording(q *memory.Queue) Recording {
+	return Recording{Patience: patience, From: q.Receiver(), Out: io.Discard, Subscribed: func() error { return nil }}
+}
+
+func TestRecordingWritesBeforeItAcknowledges(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var q memory.Queue
+		q.Put(transport.Envelope{Payload: []byte("the only copy")})
+		reader, full := io.Pipe()
+		reader.CloseWithError(errRefused)
+		r := newRecording(&q)
+		r.Out = full
+		_, err := r.Run(t.Context())
+		wantError(t, err, "refused")
+		want(t, "messages in the queue", q.Len(), 1)
+	})
+}
+
+func TestExpectOnABusyTopic(t *testing.T) {
+	for missing, lasts := range []time.Duration{time.Second, 11 * time.Second} {
+		synctest.Test(t, func(t *testing.T) {
+			var q memory.Queue
+			r := newRecording(&q)
+			r.Expect = filepath.Join(t.TempDir(), "sent.jsonl")
+			sent := []transport.Envelope{testcontent.Tag(transport.Envelope{}), testcontent.Tag(transport.Envelope{})}
+			lines := dump.Append(nil, testcontent.Tag(transport.Envelope{}), time.Time{}, dump.Unknown)
+			for _, e := range sent {
+				lines = dump.Append(lines, e, time.Time{}, dump.Acked)
+			}
+			noError(t, os.WriteFile(r.Expect, lines, 0o600))
+			q.Put(sent[missing:]...)
+			for i := range 100 {
+				defer r.Clock.AfterFunc(time.Duration(i)*300*time.Millisecond, func() { q.Put(transport.Envelope{}) }).Stop()
+			}
+			began := r.Clock.Now()
+			got, err := r.Run(t.Context())
+			noError(t, err)
+			want(t, "missing", got.Missing, missing)
+			want(t, "the recording's length", r.Clock.Now().Sub(began), lasts)
+		})
+	}
+}
+
+func TestRate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		to := memory.SenderFunc(func(context.Context, transport.Envelope) error { return nil })
+		began := patience.Clock.Now()
+		counts, _, err := Sending{Patience: patience, Traffic: Traffic{Count: 21, Rate: 10}, To: to, Out: io.Discard}.Run(t.Context())
+		noError(t, err)
+		want(t, "acked", counts.Acked, 21)
+		want(t, "the run's length", patience.Clock.Now().Sub(began), 2*time.Second)
+	})
+}

@@ -1,0 +1,88 @@
+// Package traffic makes tagged messages, sends them, and writes a dump of what
+// became of each.
+package traffic
+
+import (
+	"bytes"
+	"cmp"
+	"iter"
+	"maps"
+	"strconv"
+
+	"github.com/bridgectl/bridgectl/testcontent"
+	"github.com/bridgectl/bridgectl/transport"
+)
+
+// Traffic describes the messages to send.
+type Traffic struct {
+	Count int
+	Rate  float64 // in messages a second; 0 for no limit
+	// From, if set, stands in for the made-up messages. It starts over as often as it takes.
+	From *Replay
+	// Size pads a made-up payload, with its TID, to so many bytes.
+	Size    int
+	Headers map[string]string
+	Subject string // of a message that has none
+}
+
+// First returns the traffic's first message, with the tagger's next TID.
+func (t Traffic) First(tagger *testcontent.Tagger) (transport.Envelope, error) {
+	next, stop := iter.Pull2(t.Messages(tagger))
+	defer stop()
+	e, err, _ := next()
+	return e, err
+}
+
+// Messages yields tagged messages without end, each with its TID as its ID too.
+func (t Traffic) Messages(tagger *testcontent.Tagger) iter.Seq2[transport.Envelope, error] {
+	return func(yield func(transport.Envelope, error) bool) {
+		source := t.madeUp(tagger)
+		if t.From != nil {
+			source = t.From.messages
+		}
+		for e, err := range source {
+			if err != nil {
+				yield(e, err)
+				return
+			}
+			if e.Headers == nil {
+				e.Headers = t.Headers
+			} else {
+				maps.Copy(e.Headers, t.Headers)
+			}
+			e = tagger.Tag(e)
+			e.ID, e.Subject = e.Headers[testcontent.TIDHeader], cmp.Or(e.Subject, t.Subject)
+			if !yield(e, nil) {
+				return
+			}
+		}
+	}
+}
+
+// MinSize leaves room for a TID, however long the run.
+const MinSize = 64
+
+// fragile is what bridges tend to damage.
+const fragile = `"big":9007199254740993,"decimal":0.10000000000000000555111512,"text":"Grüße 世界 🌍 \"<&>\"","nested":{"list":[1,{"none":null}]}`
+
+func (t Traffic) madeUp(tagger *testcontent.Tagger) iter.Seq2[transport.Envelope, error] {
+	return func(yield func(transport.Envelope, error) bool) {
+		pad := bytes.Repeat([]byte("x"), t.Size)
+		for n, payload := 1, []byte(nil); ; n++ {
+			number := strconv.Itoa(n)
+			payload = append(append(append(payload[:0], `{"n":`...), number...), ","+fragile...)
+			if t.Size > 0 {
+				room := t.Size - len(`"_tid":"-","pad":""}`) - len(tagger.Run()) - len(number)
+				payload = append(payload, ',')
+				if len(payload) > room {
+					payload = payload[:1]
+				}
+				payload = append(append(append(payload, `"pad":"`...), pad[:max(room-len(payload), 0)]...), '"')
+			}
+			payload = append(payload, '}')
+			if !yield(transport.Envelope{Payload: payload}, nil) {
+				return
+			}
+		}
+	}
+}

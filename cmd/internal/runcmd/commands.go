@@ -1,0 +1,82 @@
+// Package runcmd holds the commands of the route runtime.
+package runcmd
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/routefile"
+	"github.com/bridgectl/bridgectl/internal/yamlfile"
+	"github.com/bridgectl/bridgectl/transport/driver"
+)
+
+// Commands returns run, validate, dlq, outbox, wait and status.
+func Commands() []*cobra.Command {
+	return []*cobra.Command{newRun(), newValidate(), newDLQ(), newOutbox(), newWait(), newStatus()}
+}
+
+// routes says where a command's routes come from: a file, or two flags.
+type routes struct {
+	from string
+	to   []string
+}
+
+func (r *routes) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&r.from, "from", "", "the source `URL` of a single route, in place of a file")
+	cmd.Flags().StringArrayVar(&r.to, "to", nil, "a target `URL` of the route that --from starts (repeatable)")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if cmd.Flags().Changed("from") != cmd.Flags().Changed("to") {
+			return errors.New("give both --from and --to")
+		}
+		return nil
+	}
+}
+
+func (r *routes) load(path string, opts driver.Options) (*routefile.File, error) {
+	switch {
+	case (path == "") == (r.from == ""):
+		return nil, errors.New("give either a route file, or --from and --to")
+	case path != "":
+		return routefile.Load(path, opts)
+	}
+	return routefile.FromURLs(r.from, r.to, opts)
+}
+
+func first(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	return args[0]
+}
+
+func newValidate() *cobra.Command {
+	return &cobra.Command{
+		Use:   "validate FILE",
+		Short: "Check a route file without connecting to anything",
+		Long: `Validate names the line of every fault in a route file.
+
+Exit status: 0 valid, 1 not valid, 2 could not be read.`,
+		Example: "  bridgectl validate routes.yaml",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			data, err := yamlfile.Read(args[0])
+			if err != nil {
+				return err
+			}
+			file, err := routefile.Parse(args[0], data, driver.Options{Logger: slog.New(slog.DiscardHandler)})
+			if err != nil {
+				for line := range strings.SplitSeq(err.Error(), "\n") {
+					cmd.PrintErrln(app.Printable(line))
+				}
+				return app.ErrFailed
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s is valid: %s\n", app.Printable(args[0]), app.Count(len(file.Routes), "route"))
+			return err
+		},
+	}
+}

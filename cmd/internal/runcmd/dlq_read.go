@@ -1,0 +1,107 @@
+package runcmd
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/runtime/store"
+	"github.com/bridgectl/bridgectl/testcontent/dump"
+)
+
+func newList() *cobra.Command {
+	var s selection
+	return s.printer(&cobra.Command{
+		Use:     "list [FILE] [ID...]",
+		Short:   "List dead letters",
+		Example: "  bridgectl dlq list routes.yaml --route orders\n  bridgectl dlq list --store bridge.db --format json",
+	}, "ID\tTIME\tROUTE\tTARGET\tREASON\n", func(w io.Writer, l store.Letter) {
+		fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\n", l.ID, l.Time.UTC().Format(time.RFC3339), app.Printable(l.Route), targetOf(l), app.Printable(l.Reason))
+	})
+}
+
+func newShow() *cobra.Command {
+	var s selection
+	return s.printer(&cobra.Command{
+		Use:     "show [FILE] ID...",
+		Short:   "Show dead letters with their messages",
+		Example: "  bridgectl dlq show routes.yaml 7",
+		Args: func(_ *cobra.Command, args []string) error {
+			if !slices.ContainsFunc(args, isID) {
+				return errors.New("give the ID of a letter; dlq list shows them")
+			}
+			return nil
+		},
+	}, "", func(w io.Writer, l store.Letter) {
+		e := l.Envelope
+		fmt.Fprintf(w, "Letter:\t%d\nTime:\t%s\nRoute:\t%s\nTarget:\t%s\nReason:\t%s\nMessage ID:\t%s\nSubject:\t%s\n", l.ID, l.Time.UTC().Format(time.RFC3339),
+			app.Printable(l.Route), targetOf(l), app.Printable(l.Reason), app.Printable(e.ID), app.Printable(e.Subject))
+		for _, name := range slices.Sorted(maps.Keys(e.Headers)) {
+			fmt.Fprintf(w, "Header:\t%s: %s\n", app.Printable(name), app.Printable(e.Headers[name]))
+		}
+		fmt.Fprintf(w, "Payload:\t%s\n\n", app.Printable(string(e.Payload)))
+	})
+}
+
+func isID(arg string) bool {
+	_, err := strconv.ParseInt(arg, 10, 64)
+	return err == nil
+}
+
+func targetOf(l store.Letter) string {
+	if l.Target == "" {
+		return "(a step)"
+	}
+	return app.Printable(l.Target)
+}
+
+// printer makes a command that prints letters, as text with row or as JSON Lines.
+func (s *selection) printer(cmd *cobra.Command, heading string, row func(io.Writer, store.Letter)) *cobra.Command {
+	format := "text"
+	app.Choice(cmd, &format, "format", "how to print the result; json is a dump that verify and send read", "text", "json")
+	return s.command(cmd, func(cmd *cobra.Command) error {
+		w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+		for letters, err := range s.pages(cmd.Context()) {
+			if err != nil {
+				return err
+			}
+			for _, l := range letters {
+				if format == "json" {
+					err = errors.Join(err, printJSON(cmd.OutOrStdout(), l))
+					continue
+				}
+				fmt.Fprint(w, heading)
+				row(w, l)
+				heading = ""
+			}
+			if err := errors.Join(err, w.Flush()); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// printJSON prints a record of a dump, with what the letter adds as further keys.
+func printJSON(w io.Writer, l store.Letter) error {
+	letter, err := json.Marshal(struct {
+		Letter int64  `json:"letter"`
+		Route  string `json:"route"`
+		Target string `json:"target"`
+		Reason string `json:"reason"`
+	}{l.ID, l.Route, l.Target, l.Reason})
+	if err == nil {
+		_, err = fmt.Fprintf(w, "%s,%s", strings.TrimSuffix(string(letter), "}"), dump.Append(nil, l.Envelope, l.Time, dump.Acked)[1:])
+	}
+	return err
+}

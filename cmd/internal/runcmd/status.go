@@ -1,0 +1,77 @@
+package runcmd
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/runtime"
+	"github.com/bridgectl/bridgectl/runtime/monitor"
+)
+
+func newStatus() *cobra.Command {
+	format, timeout := "text", 5*time.Second
+	cmd := &cobra.Command{
+		Use:   "status URL",
+		Short: "Show the routes and sessions of a running bridge",
+		Long: `Status asks the monitor of a running bridge for its deep health.
+
+Exit status: 0 if it answered, whatever its level; 2 if it did not.`,
+		Example: "  bridgectl status http://127.0.0.1:8081",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			base, err := monitorURL(args[0])
+			if err != nil {
+				return err
+			}
+			ctx, cancel := clock.Real{}.WithTimeout(cmd.Context(), timeout)
+			defer cancel()
+			health, err := get[runtime.DeepHealth](ctx, base+monitor.DeepHealthPath)
+			if err != nil {
+				return fmt.Errorf("the level is %s: %w", runtime.Down, err)
+			}
+			if format == "json" {
+				return json.NewEncoder(cmd.OutOrStdout()).Encode(health)
+			}
+			return printHealth(cmd.OutOrStdout(), health)
+		},
+	}
+	app.Choice(cmd, &format, "format", "how to print the result", "text", "json")
+	cmd.Flags().Var((*app.Duration)(&timeout), "timeout", "how long to wait for the answer")
+	return cmd
+}
+
+func printHealth(out io.Writer, h runtime.DeepHealth) error {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(w, "Level: %s\n\nROUTE\tSTATE\tREADY\tIN FLIGHT\tRECEIVED\tACKNOWLEDGED\tDEAD LETTERS\tRETRIES\n", h.Level)
+	for _, r := range h.Routes {
+		state := string(r.State)
+		if r.Role != "" {
+			state += ", " + string(r.Role)
+		}
+		fmt.Fprintf(w, "%s\t%s\t%t\t%d\t%d\t%d\t%d\t%d\n", app.Printable(r.ID), app.Printable(state),
+			r.Ready, r.InFlight, r.Received, r.Acknowledged, r.DeadLettered, r.Retries)
+	}
+	if len(h.Sessions) > 0 {
+		fmt.Fprint(w, "\nROUTE\tSESSION\tCONNECTED\tTOPICS\tERROR\n")
+	}
+	for _, s := range h.Sessions {
+		fmt.Fprintf(w, "%s\t%s\t%t\t%s\t%s\n", app.Printable(s.Route), app.Printable(cmp.Or(s.Target, "source")),
+			s.Connected, app.Printable(strings.Join(s.ActiveTopics, " ")), app.Printable(s.Error))
+	}
+	if h.StoreError != "" {
+		fmt.Fprintf(w, "\nThe store does not answer: %s\n", app.Printable(h.StoreError))
+	} else if len(h.Outboxes) > 0 {
+		fmt.Fprintln(w)
+	}
+	printOutboxes(w, h.Outboxes)
+	return w.Flush()
+}

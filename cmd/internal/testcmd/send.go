@@ -1,0 +1,85 @@
+package testcmd
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bridgectl/bridgectl/bridgetest/ends"
+	"github.com/bridgectl/bridgectl/cmd/internal/app"
+)
+
+type sendOptions struct {
+	trafficFlags
+	output   output
+	patience ends.Patience
+}
+
+func newSend() *cobra.Command {
+	o := sendOptions{patience: ends.Default()}
+	cmd := &cobra.Command{
+		Use:   "send URL",
+		Short: "Send tagged test messages, and write a dump of them",
+		Long: `Send writes each message to the dump as acked, failed or unknown, and tries none
+again. The dump has the suffix .partial until sending ends, by Ctrl-C too.
+Without --rate it can outrun a bridge, and a broker may drop the excess.
+
+Exit status: 0 all acknowledged, 1 some were not, 2 could not run or was interrupted.`,
+		Example: `  bridgectl send mqtt://localhost/in/orders --count 10000 --rate 1000 --out sent.jsonl
+  bridgectl send http://localhost:8080/in --from orders.jsonl --rate 100 --out sent.jsonl`,
+		Args: cobra.ExactArgs(1),
+		RunE: o.run,
+	}
+	o.register(cmd)
+	o.output.register(cmd)
+	cmd.Flags().Func("header", "give each message the header `NAME=VALUE` (repeatable)", func(text string) error {
+		if _, ok := o.addHeader(text); !ok {
+			return errors.New("want NAME=VALUE")
+		}
+		return nil
+	})
+	durationFlag(cmd, &o.patience.Timeout, "timeout", "how long to wait for a connection, or for the answer to a send")
+	return cmd
+}
+
+func (o *sendOptions) run(cmd *cobra.Command, args []string) error {
+	ctx, _, stop := app.Signals(cmd.Context())
+	defer stop()
+	isFile, err := o.output.isFile()
+	if err = cmp.Or(apart(args[0], o.output.path), err); err != nil {
+		return err
+	}
+	defer o.close()
+	sending, err := o.sending(ctx, cmd, args[0], o.patience)
+	if err != nil {
+		return err
+	}
+	path := o.output.path
+	if isFile {
+		path += ".partial" // so that record --expect never takes its start for the whole
+	}
+	out, err := create(path)
+	if err != nil {
+		return err
+	}
+	sending.Out = out
+	counts, err := sending.Run(ctx)
+	err = errors.Join(plainly(err), out.Close())
+	if isFile && counts.Sent() == 0 {
+		return errors.Join(err, os.Remove(path))
+	}
+	if isFile {
+		err = errors.Join(err, os.Rename(path, o.output.path))
+	}
+
+	cmd.PrintErrf("Sent %s: %s acked, %s failed, %s unknown.\n",
+		app.Count(counts.Sent(), "message"), app.Number(counts.Acked), app.Number(counts.Failed), app.Number(counts.Unknown))
+	if err != nil || counts.FirstFailure == nil {
+		return err
+	}
+	cmd.PrintErrln(app.Printable(fmt.Sprint("The first failure: ", counts.FirstFailure)))
+	return app.ErrFailed
+}

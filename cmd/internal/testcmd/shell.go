@@ -1,0 +1,21 @@
+package testcmd
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/bridgectl/bridgectl/cmd/internal/app"
+)
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// shellLine writes a command so that it can be pasted into a POSIX shell.
+func shellLine(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		if quoted[i] = word; !plainWord.MatchString(word) {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return app.Printable(strings.Join(quoted, " "))
+}

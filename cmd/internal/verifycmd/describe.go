@@ -1,0 +1,174 @@
+package verifycmd
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/testcontent"
+)
+
+// This file words a report for people. All that it returns is printable.
+
+// headline gives the counts, to stand beside the verdict.
+func headline(r *testcontent.Report) string {
+	sent, received := app.Number(r.Sent)+" sent", app.Number(r.Received)+" received"
+	if r.NotOwed > 0 {
+		sent += fmt.Sprintf(" (%s failed or unknown, so not owed)", app.Number(r.NotOwed))
+	}
+	if r.Ignored > 0 {
+		received += fmt.Sprintf(" (and %s untagged, ignored)", app.Number(r.Ignored))
+	}
+	counts := []string{sent, received}
+	for _, kind := range testcontent.Kinds() {
+		if len(r.Offenders[kind]) > 0 {
+			counts = append(counts, countKind(r, kind))
+		}
+	}
+	return strings.Join(counts, ", ")
+}
+
+func countKind(r *testcontent.Report, kind testcontent.Kind) string {
+	return app.Number(len(r.Offenders[kind])) + " " + string(kind)
+}
+
+// overview names the dumps with their formats, and gives the timing.
+func overview(r *testcontent.Report) (lines []string) {
+	side := "sent"
+	for _, d := range r.Dumps {
+		lines = append(lines, fmt.Sprintf("%-9s %s (%s)", side, app.Printable(d.Name), d.Format))
+		side = "received"
+	}
+	lines = append(lines, describeChecks(r))
+	lines = append(lines, describeRun(r.Run)...)
+	t := r.Timing
+	if t == nil {
+		return lines
+	}
+	lines = append(lines, fmt.Sprintf("latency   min %s, p50 %s, p90 %s, p99 %s, max %s, over %s",
+		brief(t.Min), brief(t.P50), brief(t.P90), brief(t.P99), brief(t.Max), app.Count(t.Samples, "message")))
+	if t.Min < 0 {
+		lines = append(lines, "          a latency below zero means that the dumps' clocks disagree")
+	}
+	if t.Throughput > 0 {
+		lines = append(lines, "rate      "+humanize.Commaf(significant(t.Throughput))+" messages a second")
+	}
+	return lines
+}
+
+func brief(d time.Duration) time.Duration { return time.Duration(significant(float64(d))) }
+
+// significant rounds to four digits.
+func significant(x float64) float64 {
+	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'e', 3, 64), 64)
+	return x
+}
+
+// kindTitle counts a kind, and says so if it is not what failed the run.
+func kindTitle(r *testcontent.Report, kind testcontent.Kind) string {
+	switch title := countKind(r, kind); {
+	case len(r.Offenders[kind]) == 0 || slices.Contains(r.Failed, kind):
+		return title
+	case len(r.Doubts) > 0:
+		return title + " (not a certain failure)"
+	case kind == testcontent.Duplicated:
+		return title + " (fails only with --no-duplicates)"
+	default:
+		return title + " (fails only with --ordered or --order-by)"
+	}
+}
+
+// describeKind gives the lines for up to limit faults of a kind.
+func describeKind(r *testcontent.Report, kind testcontent.Kind, limit int) []string {
+	if kind != testcontent.Missing {
+		return describeSome(r.Offenders[kind], limit, "more record", describeOffender)
+	}
+	lines := describeSome(r.Gaps, limit, "more range", describeGap)
+	if r.LossAtTail {
+		lines = append(lines, "all of the loss is at the tail, which may only mean that recording stopped early")
+	}
+	return lines
+}
+
+func describeDoubts(r *testcontent.Report, limit int) []string {
+	return describeSome(r.Doubts, limit, "more doubt", func(d testcontent.Doubt) []string {
+		if d.Dump == "" {
+			return []string{app.Printable(d.Cause)}
+		}
+		return []string{describePlace(d.Place) + ": " + app.Printable(d.Cause)}
+	})
+}
+
+func describeSome[T testcontent.Offender | testcontent.Gap | testcontent.Doubt](all []T, limit int, noun string, describe func(T) []string) (lines []string) {
+	for _, one := range all[:min(limit, len(all))] {
+		lines = append(lines, describe(one)...)
+	}
+	if len(all) > limit {
+		lines = append(lines, "and "+app.Count(len(all)-limit, noun)+"; --format json lists all")
+	}
+	return lines
+}
+
+func describeGap(g testcontent.Gap) []string {
+	if g.Count == 1 {
+		return describeOffender(g.First)
+	}
+	return []string{fmt.Sprintf("%s to %s (%s)  %s-%d",
+		describeTID(g.First.TID), describeTID(g.Last.TID), app.Count(g.Count, "message"), describePlace(g.First.Sent), g.Last.Sent.Line)}
+}
+
+func describeOffender(o testcontent.Offender) []string {
+	var places []string
+	for _, p := range []testcontent.Place{o.Sent, o.Received} {
+		if p != (testcontent.Place{}) {
+			places = append(places, describePlace(p))
+		}
+	}
+	line := strings.Join(places, " -> ")
+	if o.TID != "" {
+		line = describeTID(o.TID) + "  " + line
+	}
+	d := o.Difference
+	if d == nil {
+		return []string{line}
+	}
+	sent, received := contrast(d)
+	return []string{line + "  at " + app.Printable(d.Where), "  sent      " + sent, "  received  " + received}
+}
+
+// contrast spells out two values that would otherwise look alike.
+func contrast(d *testcontent.Difference) (sent, received string) {
+	sent, received = app.Printable(d.Sent), app.Printable(d.Received)
+	if norm.NFKC.String(sent) == norm.NFKC.String(received) || hasHiddenEnd(sent) || hasHiddenEnd(received) {
+		return strconv.QuoteToASCII(d.Sent), strconv.QuoteToASCII(d.Received)
+	}
+	return sent, received
+}
+
+// describeTID keeps a TID to a line, whatever field it was taken from.
+func describeTID(tid string) string {
+	const most = 100
+	if short := fmt.Sprintf("%.*s", most, tid); short != tid {
+		tid = short + "…"
+	}
+	if hasHiddenEnd(tid) {
+		return strconv.Quote(tid)
+	}
+	return app.Printable(tid)
+}
+
+// hasHiddenEnd reports whether only quotes would show where a text starts and ends.
+func hasHiddenEnd(text string) bool { return text == "" || text != strings.TrimSpace(text) }
+
+func describePlace(p testcontent.Place) string {
+	if p.Line == 0 {
+		return app.Printable(p.Dump)
+	}
+	return app.Printable(p.Dump) + ":" + strconv.Itoa(p.Line)
+}

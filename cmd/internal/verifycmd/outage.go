@@ -1,0 +1,130 @@
+package verifycmd
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/testcontent"
+)
+
+// This file words what only a test's run has, and the checks.
+
+// describeOutages gives a line for each fault that a test injected.
+func describeOutages(r *testcontent.Report) (lines []string) {
+	for _, o := range r.Outages {
+		line := fmt.Sprintf("%s after %s sent, with %s in flight, for %s; ",
+			app.Printable(o.Name), app.Number(o.SentBefore), app.Number(o.InFlight), brief(o.Ended.Sub(o.Began)))
+		if o.Recovered {
+			line += "recovered in " + duration(o.Recovery)
+		} else {
+			line += "nothing new arrived afterwards"
+		}
+		if o.Missing > 0 {
+			line += "; " + app.Number(o.Missing) + " missing"
+		}
+		if o.Duplicated > 0 {
+			line += "; " + app.Number(o.Duplicated) + " duplicated"
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// describeRun gives the lines of the overview for traffic that is in no dump.
+func describeRun(run *testcontent.Run) (lines []string) {
+	if run == nil {
+		return nil
+	}
+	if p := run.Probes; p.Lost > 0 {
+		line := fmt.Sprintf("probes    %s lost of %s accepted", app.Number(p.Lost), app.Number(p.Accepted))
+		if !p.Owed {
+			line += ", as happens until a bridge has subscribed"
+		}
+		lines = append(lines, line)
+	}
+	if run.Others > 0 {
+		lines = append(lines, "ignored   "+app.Count(run.Others, "message")+" of other runs")
+	}
+	return lines
+}
+
+func isKind(c testcontent.Check) bool {
+	return slices.Contains(testcontent.Kinds(), testcontent.Kind(c.Name))
+}
+
+// describeChecks says what was demanded of the bridge.
+func describeChecks(r *testcontent.Report) string {
+	var names []string
+	for _, c := range r.Checks {
+		switch {
+		case c.Name == "dumps":
+		case c.Name == string(testcontent.Corrupted), c.Name == string(testcontent.Reordered):
+			names = append(names, fmt.Sprintf("nothing %s (%s)", c.Name, app.Printable(c.Demand)))
+		case isKind(c):
+			names = append(names, "nothing "+c.Name)
+		default:
+			names = append(names, c.Name)
+		}
+	}
+	return "checks    " + strings.Join(names, ", ")
+}
+
+// describeFailures gives the causes of the failures that have no offenders.
+func describeFailures(r *testcontent.Report) (lines []string) {
+	for _, c := range r.Checks {
+		if c.Verdict == testcontent.Fail && c.Cause != "" {
+			lines = append(lines, app.Printable(c.Cause))
+		}
+	}
+	return lines
+}
+
+func (e jsonEncoder) check(c testcontent.Check) {
+	e.text("name", c.Name)
+	e.text("demand", c.Demand)
+	e.text("verdict", string(c.Verdict))
+	if c.Cause != "" {
+		e.text("cause", app.Printable(c.Cause))
+	}
+}
+
+func (e jsonEncoder) run(run *testcontent.Run) {
+	e.object("probes", func() {
+		e.number("accepted", run.Probes.Accepted)
+		e.number("lost", run.Probes.Lost)
+	})
+	e.number("other_runs", run.Others)
+}
+
+func (e jsonEncoder) outage(o *testcontent.Outage) {
+	e.text("name", o.Name)
+	e.number("sent_before", o.SentBefore)
+	e.number("in_flight", o.InFlight)
+	e.number("sent_by_end", o.SentByEnd)
+	e.float("duration_seconds", o.Ended.Sub(o.Began).Seconds())
+	if o.Recovered {
+		e.float("recovery_seconds", o.Recovery.Seconds())
+	}
+	e.number("missing", o.Missing)
+	e.number("duplicated", o.Duplicated)
+}
+
+// plotOutages marks the part of the run that each fault lasted.
+func plotOutages(r *testcontent.Report) htmlPlot {
+	plot := htmlPlot{Name: "faults", Peak: app.Number(len(r.Outages)), Bins: min(r.Sent, htmlBins)}
+	lines := describeOutages(r)
+	binOf := func(position int) int { return min(position, r.Sent-1) * plot.Bins / r.Sent }
+	marked := -1
+	for i, o := range r.Outages {
+		for bin := max(binOf(o.SentBefore), marked+1); bin <= binOf(max(o.SentByEnd-1, o.SentBefore)); bin++ {
+			height := 30 // while it lasts
+			if bin == binOf(o.SentBefore) {
+				height = 100
+			}
+			plot.Bars, marked = append(plot.Bars, htmlBar{bin, height, lines[i]}), bin
+		}
+	}
+	return plot
+}

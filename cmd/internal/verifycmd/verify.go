@@ -1,0 +1,108 @@
+// Package verifycmd holds the command verify, and the flags and reports that it
+// shares with other commands that end in a verification.
+package verifycmd
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bridgectl/bridgectl/bridgetest/history"
+	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/testcontent"
+	"github.com/bridgectl/bridgectl/testcontent/dump"
+)
+
+type command struct {
+	Options
+	sentFormat, receivedFormat dump.Format
+}
+
+// New returns the command verify.
+func New() *cobra.Command {
+	var c command
+	cmd := &cobra.Command{
+		Use:   "verify {SENT RECEIVED... | FOLDER}",
+		Short: "Prove from two dumps that a bridge lost, invented and damaged nothing",
+		Long: `Verify matches the messages of two dumps by their test IDs (TIDs). A dump is a file,
+a pipe or - for standard input, plain or compressed with gzip or zstd, and its format
+is detected. Several RECEIVED dumps are read as one, in the order given.
+
+Given the folder of a test, it repeats that test's verdict and report.
+
+Exit status: 0 pass, 1 fail, 2 inconclusive or could not run.`,
+		Example: `  bridgectl verify sent.jsonl received.jsonl
+  bridgectl verify sent.jsonl.gz part-1.json part-2.json --no-duplicates
+  kcat -C -J -e -b localhost -t orders | bridgectl verify sent.jsonl -
+  bridgectl verify in.jsonl out.jsonl --tid-field order.id --ignore-field meta.time
+  bridgectl verify sent.jsonl received.jsonl --format html > report.html`,
+		Args: func(_ *cobra.Command, names []string) error {
+			if len(names) < 2 && (len(names) == 0 || !isFolder(names[0])) {
+				return errors.New("want a SENT dump and at least one RECEIVED dump, or the folder of a test")
+			}
+			return nil
+		},
+		RunE: c.run,
+	}
+	c.Register(cmd)
+	app.Choice(cmd, &c.sentFormat, "sent-format", "the `FORMAT` of SENT, in place of the detected one", dump.Formats()...)
+	app.Choice(cmd, &c.receivedFormat, "received-format", "the `FORMAT` of every RECEIVED, in place of the detected one", dump.Formats()...)
+	return cmd
+}
+
+func (c *command) run(cmd *cobra.Command, names []string) error {
+	if len(names) == 1 {
+		return c.runFolder(cmd, history.Folder(names[0]))
+	}
+	if i := slices.Index(names, "-"); i >= 0 && slices.Contains(names[i+1:], "-") {
+		return errors.New("standard input can be read only once, so only one dump can be -")
+	}
+	sources := make([]testcontent.Source, len(names))
+	files := make([]fs.FileInfo, len(names))
+	for i, name := range names {
+		file, err := open(name)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if files[i], err = file.Stat(); err != nil {
+			return err
+		}
+		switch same := slices.IndexFunc(files[:i], func(f fs.FileInfo) bool { return os.SameFile(f, files[i]) }); {
+		case same == 0:
+			return fmt.Errorf("SENT %s and RECEIVED %s are the same file, so the check could not fail", names[same], name)
+		case same > 0:
+			return fmt.Errorf("RECEIVED %s and %s are the same file, so every message in it would seem duplicated", names[same], name)
+		}
+		if name == "-" {
+			name = "stdin"
+		}
+		sources[i] = testcontent.Source{Name: name, Reader: file, Format: c.receivedFormat}
+	}
+	sources[0].Format = c.sentFormat
+
+	bar := newProgress(files)
+	c.Progress = bar.add
+	report, err := Verify(cmd.Context(), testcontent.History{Sent: sources[0], Received: sources[1:], Options: c.Options.Options})
+	bar.clear()
+	if err != nil {
+		return err
+	}
+	return c.Print(cmd.OutOrStdout(), report)
+}
+
+func isFolder(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
+}
+
+func open(name string) (*os.File, error) {
+	if name == "-" {
+		return os.Stdin, nil
+	}
+	return os.Open(name)
+}

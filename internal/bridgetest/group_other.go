@@ -1,8 +1,0 @@
-//go:build unix && !linux
-
-package bridgetest
-
-import "syscall"
-
-// dieWithUs does nothing, since only Linux offers that.
-func dieWithUs(attr *syscall.SysProcAttr) *syscall.SysProcAttr { return attr }

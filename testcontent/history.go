@@ -1,0 +1,70 @@
+package testcontent
+
+import "time"
+
+// A History is all that a verdict rests on.
+type History struct {
+	Sent Source
+	// Received dumps are read as one, in the order given.
+	Received []Source
+	Options  Options
+	// Run is nil unless a tester has watched the traffic.
+	Run *Run
+}
+
+// A Run is what a tester saw that its dumps do not show. It holds facts, and
+// leaves it to the checks to say what they mean.
+type Run struct {
+	Faults []Fault `json:"faults,omitempty"`
+	Probes Probes  `json:"probes"`
+	// Others counts the messages of other runs, which are in no dump.
+	Others int `json:"messages_of_other_runs,omitempty"`
+
+	// EndedEarly says why the run did not reach its end, if it did not.
+	EndedEarly string `json:"ended_early,omitempty"`
+	// StillArriving is for how long after the last new message the tester saw
+	// only repeats, if it gave up waiting for those to stop.
+	StillArriving time.Duration `json:"still_arriving_nanoseconds,omitempty"`
+	// FirstFailure is the error of the first send that was not acknowledged
+	// outside a fault, or else of any.
+	FirstFailure string `json:"first_failure,omitempty"`
+	// Troubles befell the recorder.
+	Troubles []Trouble `json:"troubles,omitempty"`
+	// UnusedLinks were broken by a fault, and never carried a connection.
+	UnusedLinks []string `json:"unused_links,omitempty"`
+}
+
+// A Fault is something that a tester broke on purpose. Its numbers count
+// messages from the start of the run.
+type Fault struct {
+	Name  string    `json:"name"`
+	Began time.Time `json:"began"`
+	Ended time.Time `json:"ended"`
+
+	// SentBefore had an outcome when the fault fell due. The tester may then have
+	// sent more, in order to have some in flight.
+	SentBefore int `json:"sent_before"`
+	// When it began, InFlight were on their way, Settled had passed the bridge or
+	// were lost, and ReceivedBefore records had been written.
+	InFlight       int `json:"in_flight"`
+	Settled        int `json:"settled"`
+	ReceivedBefore int `json:"received_before"`
+	// When it ended, SentByEnd had an outcome, and StartedByEnd had been begun.
+	SentByEnd    int `json:"sent_by_end"`
+	StartedByEnd int `json:"started_by_end"`
+}
+
+// Probes are the messages that showed the path to be live, before the run.
+type Probes struct {
+	Accepted int `json:"accepted"`
+	Lost     int `json:"lost"`
+	// Owed says that to accept a probe was to promise its delivery. A broker
+	// makes no such promise for a topic that nobody has subscribed to yet.
+	Owed bool `json:"owed"`
+}
+
+// A Trouble is a mishap of the tester's own, which can look like the bridge's doing.
+type Trouble struct {
+	Cause    string `json:"cause"`
+	Explains []Kind `json:"explains"`
+}

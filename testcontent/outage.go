@@ -1,0 +1,85 @@
+package testcontent
+
+import (
+	"math"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/bridgectl/bridgectl/testcontent/dump"
+)
+
+// An Outage is a fault with what the dumps show of its effects.
+type Outage struct {
+	Fault
+	// Recovery is from its end to the next arrival of a message that was sent after it fell due.
+	Recovered bool
+	Recovery  time.Duration
+	// Missing and Duplicated count the messages that are tied to it by their place in the run.
+	Missing, Duplicated int
+}
+
+// A watchedRun is a [Run], with what is gathered of its faults from the dumps.
+type watchedRun struct {
+	*Run
+	outages []Outage
+	// proofs holds for each fault the time at which a message first arrived that
+	// was sent after its end, and acknowledged.
+	proofs []int64
+	// unrecovered and unproven are the first faults that have no such arrival yet.
+	unrecovered, unproven int
+}
+
+const never = math.MaxInt64
+
+func watch(run *Run) *watchedRun {
+	if run == nil {
+		return nil
+	}
+	w := &watchedRun{Run: run, proofs: slices.Repeat([]int64{never}, len(run.Faults))}
+	for _, f := range run.Faults {
+		w.outages = append(w.outages, Outage{Fault: f})
+	}
+	return w
+}
+
+func (w *watchedRun) troubles() []Trouble {
+	if w == nil {
+		return nil
+	}
+	return w.Troubles
+}
+
+// arrive notes the first copy of a message. Calls come in the order of arrival.
+func (w *watchedRun) arrive(m *message, position int, at int64) {
+	for ; w.unrecovered < len(w.outages); w.unrecovered++ {
+		o := &w.outages[w.unrecovered]
+		if at < o.Ended.UnixNano() || position < o.SentBefore {
+			break
+		}
+		o.Recovered, o.Recovery = true, time.Duration(at-o.Ended.UnixNano())
+	}
+	for m.status == dump.Acked && w.unproven < len(w.Faults) && position >= w.Faults[w.unproven].StartedByEnd {
+		w.proofs[w.unproven] = at
+		w.unproven++
+	}
+}
+
+// repeat ties a further copy to the last fault that began before it arrived.
+func (w *watchedRun) repeat(line int) {
+	if begun := sort.Search(len(w.Faults), func(i int) bool { return w.Faults[i].ReceivedBefore >= line }); begun > 0 {
+		w.outages[begun-1].Duplicated++
+	}
+}
+
+// lose ties a missing message to the first fault that had not ended when it was
+// sent, if it could still be on its way then, and otherwise to the one before.
+func (w *watchedRun) lose(position int) {
+	i := sort.Search(len(w.Faults), func(i int) bool { return position < w.Faults[i].SentByEnd })
+	if i == len(w.Faults) || position < w.Faults[i].Settled {
+		i--
+	}
+	if i >= 0 {
+		w.outages[i].Missing++
+	}
+}
