@@ -5,6 +5,7 @@ package history
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -86,30 +87,28 @@ func (w *Writer) Close() {
 	w.Ignored.Close()
 }
 
-// Open reads a history back. Call release once it is verified.
-func (f Folder) Open() (h testcontent.History, release func(), err error) {
+// Verify reads a history back, and judges it.
+func (f Folder) Verify(ctx context.Context) (*testcontent.Report, error) {
 	facts, err := f.readRun()
 	if err != nil {
-		return h, nil, err
+		return nil, err
 	}
 	sent, err := f.openDump(SentFile, facts.SentBytes)
 	if err != nil {
-		return h, nil, err
+		return nil, err
 	}
+	defer sent.Close()
 	received, err := f.openDump(ReceivedFile, facts.ReceivedBytes)
 	if err != nil {
-		return h, nil, errors.Join(err, sent.Close())
+		return nil, err
 	}
-	h = testcontent.History{
+	defer received.Close()
+	return testcontent.History{
 		Sent:     testcontent.Source{Name: SentFile, Reader: sent, Format: dump.JSONL},
 		Received: []testcontent.Source{{Name: ReceivedFile, Reader: received, Format: dump.JSONL}},
 		Options:  facts.Checks,
 		Run:      facts.Run,
-	}
-	return h, func() {
-		sent.Close()
-		received.Close()
-	}, nil
+	}.Verify(ctx)
 }
 
 func (f Folder) readRun() (facts runFile, err error) {

@@ -45,7 +45,7 @@ func overview(r *testcontent.Report) (lines []string) {
 		lines = append(lines, fmt.Sprintf("%-9s %s (%s)", side, app.Printable(d.Name), d.Format))
 		side = "received"
 	}
-	lines = append(lines, describeChecks(r))
+	lines = append(lines, describeChecks(r)...)
 	lines = append(lines, describeRun(r.Run)...)
 	t := r.Timing
 	if t == nil {

@@ -13,12 +13,8 @@ import (
 
 // VerifyFolder judges the history that a test has written.
 func VerifyFolder(ctx context.Context, folder history.Folder) (*testcontent.Report, error) {
-	h, release, err := folder.Open()
-	if err != nil {
-		return nil, err
-	}
-	defer release()
-	return Verify(ctx, h)
+	report, err := folder.Verify(ctx)
+	return report, withHint(err)
 }
 
 func (c *command) runFolder(cmd *cobra.Command, folder history.Folder) (err error) {

@@ -93,7 +93,7 @@ type htmlBar struct {
 func newHTMLPage(r *testcontent.Report) htmlPage {
 	p := htmlPage{Report: r, Headline: headline(r), SomeDoubts: newHTMLTable(r.Doubts), SomeGaps: newHTMLTable(r.Gaps)}
 	p.Injected, p.Failures = describeOutages(r), describeFailures(r)
-	p.Notes = append([]string{describeChecks(r)}, describeRun(r.Run)...)
+	p.Notes = append(describeChecks(r), describeRun(r.Run)...)
 	if len(r.Outages) > 0 && r.Sent > 0 {
 		p.Plots = append(p.Plots, plotOutages(r))
 	}

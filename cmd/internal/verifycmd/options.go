@@ -68,10 +68,14 @@ func (o *Options) setMaxRecord(size string) error {
 // Verify is [testcontent.History.Verify], with errors that name the flag that helps.
 func Verify(ctx context.Context, h testcontent.History) (*testcontent.Report, error) {
 	report, err := h.Verify(ctx)
+	return report, withHint(err)
+}
+
+func withHint(err error) error {
 	if errors.Is(err, dump.ErrTooLarge) {
-		err = fmt.Errorf("%w; --max-record raises the limit", err)
+		return fmt.Errorf("%w; --max-record raises the limit", err)
 	}
-	return report, err
+	return err
 }
 
 // Print writes a report.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
 	"github.com/bridgectl/bridgectl/testcontent"
 )
@@ -55,20 +57,27 @@ func isKind(c testcontent.Check) bool {
 }
 
 // describeChecks says what was demanded of the bridge.
-func describeChecks(r *testcontent.Report) string {
-	var names []string
+func describeChecks(r *testcontent.Report) []string {
+	var kinds, details, others []string
 	for _, c := range r.Checks {
 		switch {
-		case c.Name == "dumps":
-		case c.Name == string(testcontent.Corrupted), c.Name == string(testcontent.Reordered):
-			names = append(names, fmt.Sprintf("nothing %s (%s)", c.Name, app.Printable(c.Demand)))
 		case isKind(c):
-			names = append(names, "nothing "+c.Name)
-		default:
-			names = append(names, c.Name)
+			kinds = append(kinds, c.Name)
+		case c.Name != "dumps":
+			others = append(others, c.Name)
+		}
+		if c.Name == string(testcontent.Corrupted) || c.Name == string(testcontent.Reordered) {
+			details = append(details, app.Printable(c.Demand))
 		}
 	}
-	return "checks    " + strings.Join(names, ", ")
+	lines := []string{"checks    nothing " + english.WordSeries(kinds, "or")}
+	if others != nil {
+		details = append(details, "of the run: "+strings.Join(others, ", "))
+	}
+	for _, detail := range details {
+		lines = append(lines, "          "+detail)
+	}
+	return lines
 }
 
 // describeFailures gives the causes of the failures that have no offenders.
