@@ -71,6 +71,7 @@ var layout = []row{
 	{"transport", ""},
 	{"internal/atomicfile", ""},
 	{"internal/fixture", ""},
+	{"internal/check", ""},
 	{"internal/testlog", "internal/wait"},
 	{"internal/watch", "clock"},
 	{"internal/wait", "clock"},

@@ -1,7 +1,6 @@
 package bridgetest
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"slices"
@@ -10,22 +9,21 @@ import (
 	"testing"
 	"time"
 
-	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/bridgetest/ends"
+	"github.com/bridgectl/bridgectl/bridgetest/history"
+	"github.com/bridgectl/bridgectl/bridgetest/traffic"
+	"github.com/bridgectl/bridgectl/internal/check"
 	"github.com/bridgectl/bridgectl/testcontent"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/memory"
 )
 
-var (
-	patience   = Patience{Clock: clock.Real{}, Timeout: 10 * time.Second, Quiet: time.Second}
-	errRefused = errors.New("refused")
-)
+var errRefused = errors.New("refused")
 
 // A rig is a test of a bridge that is a function, for use in a synctest bubble.
 type rig struct {
 	Test
-	out            memory.Queue
-	sent, received bytes.Buffer
+	out memory.Queue
 	// bridge gets each message of the run with its number. Probes go straight through.
 	bridge func(ctx context.Context, n int, e transport.Envelope) error
 }
@@ -33,8 +31,8 @@ type rig struct {
 func newRig(count int) *rig {
 	r := new(rig)
 	r.Test = Test{
-		Sending: Sending{Patience: patience, Traffic: Traffic{Count: count}, Out: &r.sent},
-		From:    r.out.Receiver(), Received: &r.received, Window: DefaultWindow, Stage: new(Stage),
+		Patience: ends.Default(), Traffic: traffic.Traffic{Count: count}, From: r.out.Receiver(),
+		Window: DefaultWindow, Checks: testcontent.Options{NoDuplicates: true},
 	}
 	r.forwardIf(func(int) bool { return true })
 	var probes string
@@ -76,15 +74,13 @@ func (r *rig) putLater(d time.Duration, e transport.Envelope) {
 	r.Clock.AfterFunc(d, func() { r.out.Put(e) })
 }
 
-func (r *rig) judge(ctx context.Context, t *testing.T) (*Result, *testcontent.Report) {
+func (r *rig) judge(ctx context.Context, t *testing.T) *testcontent.Report {
 	t.Helper()
-	result, err := r.Run(ctx)
-	noError(t, err)
-	report, err := testcontent.Verify(t.Context(), testcontent.Source{Name: "sent", Reader: bytes.NewReader(r.sent.Bytes())},
-		[]testcontent.Source{{Name: "received", Reader: &r.received}}, testcontent.Options{NoDuplicates: true})
-	noError(t, err)
-	result.Judge(report)
-	return result, report
+	folder := history.Folder(t.TempDir())
+	check.NoError(t, r.Run(ctx, folder))
+	report, err := folder.Verify(t.Context())
+	check.NoError(t, err)
+	return report
 }
 
 func nothing(context.Context) error { return nil }
@@ -94,26 +90,5 @@ func wantVerdict(t *testing.T, r *testcontent.Report, verdict testcontent.Verdic
 	doubted := slices.ContainsFunc(r.Doubts, func(d testcontent.Doubt) bool { return strings.Contains(d.Cause, doubt) })
 	if r.Verdict != verdict || doubted != (doubt != "") {
 		t.Errorf("%s for %v with the doubts %v, want %s with %q", r.Verdict, r.Failed, r.Doubts, verdict, doubt)
-	}
-}
-
-func want[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s = %v, want %v", what, got, want)
-	}
-}
-
-func wantError(t *testing.T, err error, text string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), text) {
-		t.Errorf("the error is %v, want one with %q", err, text)
-	}
-}
-
-func noError(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

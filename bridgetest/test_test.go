@@ -4,10 +4,14 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/bridgectl/bridgectl/bridgetest/history"
+	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/internal/check"
 	"github.com/bridgectl/bridgectl/testcontent"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
@@ -39,9 +43,9 @@ func TestWhenARunEnds(t *testing.T) {
 				return nil
 			}
 			began := r.Clock.Now()
-			_, report := r.judge(t.Context(), t)
+			report := r.judge(t.Context(), t)
 			wantVerdict(t, report, c.verdict, "")
-			want(t, "the run's length", r.Clock.Now().Sub(began), c.lasts)
+			check.Equal(t, "the run's length", r.Clock.Now().Sub(began), c.lasts)
 		})
 	}
 }
@@ -70,36 +74,39 @@ func TestWindow(t *testing.T) {
 				r.putLater(c.delay, e)
 				return nil
 			}
-			_, report := r.judge(t.Context(), t)
+			report := r.judge(t.Context(), t)
 			wantVerdict(t, report, testcontent.Pass, "")
-			want(t, "the most outstanding", most, c.most)
+			check.Equal(t, "the most outstanding", most, c.most)
 		})
 	}
 }
 
 func TestFailedSends(t *testing.T) {
 	fault := func(after, until int) []Fault {
-		return []Fault{{Name: "kill it", After: after, Until: until, Break: nothing}}
+		return []Fault{{Name: "kill it", After: after, Arrived: true, Until: until, Break: nothing}}
 	}
 	for name, c := range map[string]struct {
 		first, last int
 		faults      []Fault
 		doubt       string
 	}{
-		"with no fault":    {7, 7, nil, "with no fault injected, 1 of the sends failed or had no answer; the first failure: refused"},
-		"before the fault": {7, 8, fault(20, 30), "before the first fault, 2 of"},
-		"during the fault": {21, 35, fault(20, 30), ""},
-		"up to the end":    {21, 100, fault(20, 100), ""},
-		"ever after":       {21, 100, fault(20, 30), "no send succeeded after kill it"},
-		"nearly all":       {3, 98, fault(2, 98), "only 4 of 100 sends succeeded"},
+		"with no fault":      {7, 7, nil, "with no fault injected, 1 of the sends failed or had no answer; the first failure: refused"},
+		"before the fault":   {7, 8, fault(20, 30), "before the first fault, 2 of"},
+		"during the fault":   {21, 35, fault(20, 30), ""},
+		"up to the end":      {21, 100, fault(20, 100), ""},
+		"nearly all":         {3, 98, fault(2, 98), ""},
+		"ever after":         {21, math.MaxInt, fault(20, 30), "no message that was sent after kill it"},
+		"after the recovery": {60, 61, fault(20, 30), "after the recovery from kill it, 2 of"},
 	} {
 		bubble(t, name, func(t *testing.T) {
 			r, verdict := newRig(100), testcontent.Inconclusive
 			r.refuse(c.first, c.last)
-			if r.Faults = c.faults; c.doubt == "" {
+			r.Rate = 1000 // so that each message has a moment of its own
+			r.Faults = c.faults
+			if c.doubt == "" {
 				verdict = testcontent.Pass
 			}
-			_, report := r.judge(t.Context(), t)
+			report := r.judge(t.Context(), t)
 			wantVerdict(t, report, verdict, c.doubt)
 		})
 	}
@@ -113,7 +120,7 @@ func TestATargetThatStopsAnswering(t *testing.T) {
 	bubble(t, "ends the run", func(t *testing.T) {
 		r := newRig(1000)
 		r.bridge, r.Faults = hang, []Fault{{Name: "later", After: 900, Break: nothing}}
-		_, report := r.judge(t.Context(), t)
+		report := r.judge(t.Context(), t)
 		wantVerdict(t, report, testcontent.Inconclusive, "no send has succeeded for 10s")
 	})
 	bubble(t, "ends a fault that waits for sends", func(t *testing.T) {
@@ -126,8 +133,8 @@ func TestATargetThatStopsAnswering(t *testing.T) {
 			r.putLater(0, e)
 			return nil
 		}
-		result, _ := r.judge(t.Context(), t)
-		if to := result.Outages[0].To; to >= 1900 {
+		report := r.judge(t.Context(), t)
+		if to := report.Outages[0].SentByEnd; to >= 1900 {
 			t.Errorf("the fault lasted until %d were sent", to)
 		}
 	})
@@ -152,12 +159,12 @@ func TestAttribution(t *testing.T) {
 			}
 			return nil
 		}
-		result, report := r.judge(t.Context(), t)
+		report := r.judge(t.Context(), t)
 		wantVerdict(t, report, testcontent.Fail, "")
-		first, second := result.Outages[0], result.Outages[1]
-		want(t, "the first's span and blame", [4]int{first.From, first.To, first.Missing, first.Duplicated}, [4]int{20, 30, 10, 0})
-		want(t, "the second's span and blame", [4]int{second.From, second.To, second.Missing, second.Duplicated}, [4]int{60, 70, 0, 2})
-		want(t, "the first's times", [2]time.Duration{first.Duration, first.Recovery}, [2]time.Duration{time.Minute, 300 * time.Millisecond})
+		first, second := report.Outages[0], report.Outages[1]
+		check.Equal(t, "the first's span and blame", [4]int{first.SentBefore, first.SentByEnd, first.Missing, first.Duplicated}, [4]int{20, 30, 10, 0})
+		check.Equal(t, "the second's span and blame", [4]int{second.SentBefore, second.SentByEnd, second.Missing, second.Duplicated}, [4]int{60, 70, 0, 2})
+		check.Equal(t, "the first's times", [2]time.Duration{first.Ended.Sub(first.Began), first.Recovery}, [2]time.Duration{time.Minute, 300 * time.Millisecond})
 	})
 }
 
@@ -166,22 +173,96 @@ func TestFailedSendsDoNotDelayRecovery(t *testing.T) {
 		r := newRig(100)
 		r.refuse(21, 60)
 		r.Window, r.Faults = 10, []Fault{{After: 20, Arrived: true, Until: 60, For: time.Minute, Break: nothing}}
-		result, _ := r.judge(t.Context(), t)
-		want(t, "recovered", result.Outages[0].Recovered, true)
-		want(t, "the recovery", result.Outages[0].Recovery, 0)
+		report := r.judge(t.Context(), t)
+		check.Equal(t, "recovered", report.Outages[0].Recovered, true)
+		check.Equal(t, "the recovery", report.Outages[0].Recovery, 0)
 	})
 }
 
-func TestFaultsThatDoNotHappen(t *testing.T) {
-	for doubt, f := range map[string]Fault{
-		"it never began, since only 10 messages were sent": {Name: "it", After: 11, Break: nothing},
-		"it: refused": {Name: "it", After: 5, Break: func(context.Context) error { return errRefused }},
+func TestAFaultThatCannotBeInjected(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(10)
+		r.Faults = []Fault{{Name: "it", After: 5, Break: func(context.Context) error { return errRefused }}}
+		wantVerdict(t, r.judge(t.Context(), t), testcontent.Inconclusive, "it: refused")
+	})
+}
+
+func TestAFaultThatUsesUpTheCount(t *testing.T) {
+	for name, c := range map[string]struct {
+		forwards bool
+		verdict  testcontent.Verdict
+		doubt    string
+	}{
+		"the bridge works again": {true, testcontent.Pass, ""},
+		"it forwards nothing":    {false, testcontent.Fail, "no message that was sent after it"},
 	} {
-		bubble(t, doubt, func(t *testing.T) {
-			r := newRig(10)
-			r.Faults = []Fault{f}
-			_, report := r.judge(t.Context(), t)
-			wantVerdict(t, report, testcontent.Inconclusive, doubt)
+		bubble(t, name, func(t *testing.T) {
+			r := newRig(20)
+			r.Faults = []Fault{{Name: "it", After: 10, Arrived: true, Until: 20, Break: nothing}}
+			r.forwardIf(func(n int) bool { return n <= 20 || c.forwards })
+			report := r.judge(t.Context(), t)
+			wantVerdict(t, report, c.verdict, c.doubt)
+			check.Equal(t, "sent", report.Sent, 20+convincing)
+		})
+	}
+}
+
+func TestAFaultMeetsMessagesInFlightAtAnyRate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(40)
+		r.Rate = 1
+		var queued []clock.Timer // acknowledged, and not yet forwarded
+		r.bridge = func(_ context.Context, _ int, e transport.Envelope) error {
+			queued = append(queued, r.Clock.AfterFunc(time.Millisecond, func() { r.out.Put(e) }))
+			return nil
+		}
+		r.Faults = []Fault{{After: 24, Break: func(context.Context) error {
+			synctest.Wait()
+			for _, timer := range queued {
+				timer.Stop()
+			}
+			return nil
+		}}}
+		report := r.judge(t.Context(), t)
+		wantVerdict(t, report, testcontent.Fail, "")
+		if o := report.Outages[0]; o.InFlight < leastBurst || o.Missing < leastBurst {
+			t.Errorf("%d were in flight and %d are missing, want at least %d of each", o.InFlight, o.Missing, leastBurst)
+		}
+	})
+}
+
+func TestALoopNeverPasses(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(1)
+		r.Checks.NoDuplicates = false
+		r.bridge = func(_ context.Context, _ int, e transport.Envelope) error {
+			for i := range 100 {
+				timer := r.Clock.AfterFunc(time.Duration(i)*300*time.Millisecond, func() { r.out.Put(e) })
+				t.Cleanup(func() { timer.Stop() })
+			}
+			return nil
+		}
+		report := r.judge(t.Context(), t)
+		wantVerdict(t, report, testcontent.Fail, "")
+		check.Equal(t, "how long the copies went on", report.Run.StillArriving, 10200*time.Millisecond)
+	})
+}
+
+func TestLostProbes(t *testing.T) {
+	for owed, verdict := range map[bool]testcontent.Verdict{true: testcontent.Fail, false: testcontent.Pass} {
+		synctest.Test(t, func(t *testing.T) {
+			r, seen := newRig(10), 0
+			r.ProbesOwed = owed
+			r.To = memory.SenderFunc(func(_ context.Context, e transport.Envelope) error {
+				seen++
+				if seen > 3 {
+					r.out.Put(e)
+				}
+				return nil
+			})
+			report := r.judge(t.Context(), t)
+			wantVerdict(t, report, verdict, "")
+			check.Equal(t, "probes", report.Run.Probes, testcontent.Probes{Accepted: 4, Lost: 3, Owed: owed})
 		})
 	}
 }
@@ -192,7 +273,7 @@ func TestInterruptionIsNoLoss(t *testing.T) {
 		r := newRig(10)
 		r.forwardIf(func(n int) bool { return n < 5 })
 		r.Clock.AfterFunc(time.Second, interrupt)
-		_, report := r.judge(ctx, t)
+		report := r.judge(ctx, t)
 		wantVerdict(t, report, testcontent.Inconclusive, "interrupted")
 	})
 }
@@ -268,7 +349,7 @@ func TestTheRecordersOwnTrouble(t *testing.T) {
 				}
 				return nil
 			}
-			_, report := r.judge(t.Context(), t)
+			report := r.judge(t.Context(), t)
 			wantVerdict(t, report, c.verdict, c.doubt)
 		})
 	}
@@ -276,24 +357,28 @@ func TestTheRecordersOwnTrouble(t *testing.T) {
 
 func TestForeignTraffic(t *testing.T) {
 	foreign, otherRun := transport.Envelope{Payload: []byte("an order")}, testcontent.Tag(transport.Envelope{})
-	bubble(t, "on a topic", func(t *testing.T) {
-		r := newRig(10)
-		r.out.Put(otherRun, foreign)
-		result, report := r.judge(t.Context(), t)
-		wantVerdict(t, report, testcontent.Pass, "")
-		want(t, "ignored", result.Ignored, 2)
-	})
+	for ignore, verdict := range map[bool]testcontent.Verdict{true: testcontent.Pass, false: testcontent.Fail} {
+		bubble(t, "on a topic", func(t *testing.T) {
+			r := newRig(10)
+			r.Checks.IgnoreUntagged = ignore
+			r.out.Put(otherRun, foreign)
+			report := r.judge(t.Context(), t)
+			wantVerdict(t, report, verdict, "")
+			check.Equal(t, "messages of other runs", report.Run.Others, 1)
+			check.Equal(t, "records, the untagged one included", report.Received+report.Ignored, 11)
+		})
+	}
 	bubble(t, "on a queue", func(t *testing.T) {
 		r := newRig(10)
 		s := newSource(r.From)
 		r.From, s.queue = s, true
 		r.out.Put(otherRun, foreign, foreign)
-		_, err := r.Run(t.Context())
-		want(t, "is ErrForeign", errors.Is(err, ErrForeign), true)
-		want(t, "deliveries", s.deliveries, 2)
+		err := r.Run(t.Context(), history.Folder(t.TempDir()))
+		check.Equal(t, "is ErrForeign", errors.Is(err, ErrForeign), true)
+		check.Equal(t, "deliveries", s.deliveries, 2)
 		left, err := r.out.Take(t.Context(), 2)
-		noError(t, err)
-		want(t, "what is left", string(left[0].Payload)+string(left[1].Payload), "an orderan order")
+		check.NoError(t, err)
+		check.Equal(t, "what is left", string(left[0].Payload)+string(left[1].Payload), "an orderan order")
 	})
 }
 
@@ -306,9 +391,8 @@ func TestDeadPath(t *testing.T) {
 		bubble(t, cause, func(t *testing.T) {
 			r := newRig(10)
 			r.To = memory.SenderFunc(func(context.Context, transport.Envelope) error { return send(r) })
-			_, err := r.Run(t.Context())
-			wantError(t, err, cause)
-			want(t, "the sent dump", r.sent.String(), "")
+			err := r.Run(t.Context(), history.Folder(t.TempDir()))
+			check.Error(t, err, cause)
 		})
 	}
 }
@@ -316,12 +400,12 @@ func TestDeadPath(t *testing.T) {
 func TestAnUnwritableDumpGivesNoVerdict(t *testing.T) {
 	reader, full := io.Pipe()
 	reader.CloseWithError(errRefused)
-	for name, spoil := range map[string]func(*rig){"sent": func(r *rig) { r.Out = full }, "received": func(r *rig) { r.Received = full }} {
+	for name, dumps := range map[string][3]io.Writer{
+		"sent": {full, io.Discard, io.Discard}, "received": {io.Discard, full, io.Discard}, "ignored": {io.Discard, io.Discard, full},
+	} {
 		bubble(t, name, func(t *testing.T) {
-			r := newRig(10)
-			spoil(r)
-			_, err := r.Run(t.Context())
-			wantError(t, err, "refused")
+			_, err := newRig(10).run(t.Context(), dumps[0], dumps[1], dumps[2])
+			check.Error(t, err, "refused")
 		})
 	}
 }

@@ -1,7 +1,7 @@
 package record
 
 import (
-	"context"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -9,6 +9,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/bridgectl/bridgectl/bridgetest/ends"
+	"github.com/bridgectl/bridgectl/internal/check"
 	"github.com/bridgectl/bridgectl/testcontent"
 	"github.com/bridgectl/bridgectl/testcontent/dump"
 	"github.com/bridgectl/bridgectl/transport"
@@ -16,7 +18,7 @@ import (
 )
 
 func newRecording(q *memory.Queue) Recording {
-	return Recording{Patience: patience, From: q.Receiver(), Out: io.Discard, Subscribed: func() error { return nil }}
+	return Recording{Patience: ends.Default(), From: q.Receiver(), Out: io.Discard, Subscribed: func() error { return nil }}
 }
 
 func TestRecordingWritesBeforeItAcknowledges(t *testing.T) {
@@ -24,12 +26,12 @@ func TestRecordingWritesBeforeItAcknowledges(t *testing.T) {
 		var q memory.Queue
 		q.Put(transport.Envelope{Payload: []byte("the only copy")})
 		reader, full := io.Pipe()
-		reader.CloseWithError(errRefused)
+		reader.CloseWithError(errors.New("refused"))
 		r := newRecording(&q)
 		r.Out = full
 		_, err := r.Run(t.Context())
-		wantError(t, err, "refused")
-		want(t, "messages in the queue", q.Len(), 1)
+		check.Error(t, err, "refused")
+		check.Equal(t, "messages in the queue", q.Len(), 1)
 	})
 }
 
@@ -44,27 +46,16 @@ func TestExpectOnABusyTopic(t *testing.T) {
 			for _, e := range sent {
 				lines = dump.Append(lines, e, time.Time{}, dump.Acked)
 			}
-			noError(t, os.WriteFile(r.Expect, lines, 0o600))
+			check.NoError(t, os.WriteFile(r.Expect, lines, 0o600))
 			q.Put(sent[missing:]...)
 			for i := range 100 {
 				defer r.Clock.AfterFunc(time.Duration(i)*300*time.Millisecond, func() { q.Put(transport.Envelope{}) }).Stop()
 			}
 			began := r.Clock.Now()
 			got, err := r.Run(t.Context())
-			noError(t, err)
-			want(t, "missing", got.Missing, missing)
-			want(t, "the recording's length", r.Clock.Now().Sub(began), lasts)
+			check.NoError(t, err)
+			check.Equal(t, "missing", got.Missing, missing)
+			check.Equal(t, "the recording's length", r.Clock.Now().Sub(began), lasts)
 		})
 	}
-}
-
-func TestRate(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		to := memory.SenderFunc(func(context.Context, transport.Envelope) error { return nil })
-		began := patience.Clock.Now()
-		counts, _, err := Sending{Patience: patience, Traffic: Traffic{Count: 21, Rate: 10}, To: to, Out: io.Discard}.Run(t.Context())
-		noError(t, err)
-		want(t, "acked", counts.Acked, 21)
-		want(t, "the run's length", patience.Clock.Now().Sub(began), 2*time.Second)
-	})
 }

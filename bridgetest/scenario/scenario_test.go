@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-const stage = "processes: [{name: p, run: x}]\nlinks: [{name: l, listen: 1, to: 2}]\nfaults:\n"
+const cast = "processes: [{name: p, run: x}]\nlinks: [{name: l, listen: 1, to: 2}]\nfaults:\n"
 
 func load(t *testing.T, text string) (s *Scenario, work string, err error) {
 	t.Helper()
@@ -33,15 +33,15 @@ func TestMistakesHaveTheirLines(t *testing.T) {
 		"processes:\n- {name: a, run: a, ready: {}}":                    "2: ready needs",
 		"processes:\n- {name: a, run: a}\n- {name: a, run: a}":          `3: "a" is not a new name`,
 		"links:\n- {name: a, listen: 1, to: 1}":                         "2: the link leads to itself",
-		stage + "- {after: 1, kill: l}":                                 `4: no process is named "l"`,
-		stage + "- {after: 1, cut: p}":                                  `4: no link is named "p"`,
-		stage + "- {after: 1, kill: p, cut: l}":                         "4: a fault has one of",
-		stage + "- {kill: p}":                                           "4: a fault says when",
-		stage + "- {after: 5s, kill: p}":                                `4: "5s" is not a number of messages`,
-		stage + "- {every: 5, kill: p}":                                 "4: every and times go together",
-		stage + "- {after: 5, until: 0, kill: p}":                       "4: until counts from the start",
-		stage + "- {after: 5, stall: l}":                                "4: this fault would end as it begins",
-		stage + "- {after: 1, until: 9, cut: l}\n- {after: 5, kill: p}": "5: the fault after 5 sent overlaps",
+		cast + "- {after: 1, kill: l}":                                 `4: no process is named "l"`,
+		cast + "- {after: 1, cut: p}":                                  `4: no link is named "p"`,
+		cast + "- {after: 1, kill: p, cut: l}":                         "4: a fault has one of",
+		cast + "- {kill: p}":                                           "4: a fault says when",
+		cast + "- {after: 5s, kill: p}":                                `4: "5s" is not a number of messages`,
+		cast + "- {every: 5, kill: p}":                                 "4: every and times go together",
+		cast + "- {after: 5, until: 0, kill: p}":                       "4: until counts from the start",
+		cast + "- {after: 5, stall: l}":                                "4: this fault would end as it begins",
+		cast + "- {after: 1, until: 9, cut: l}\n- {after: 5, kill: p}": "5: the fault after 5 sent overlaps",
 	} {
 		if _, _, err := load(t, text); err == nil || !strings.Contains(err.Error(), "s.yaml:"+want) {
 			t.Errorf("%s\ngives %v, want %s", text, err, want)
@@ -50,7 +50,7 @@ func TestMistakesHaveTheirLines(t *testing.T) {
 }
 
 func TestSeriesInterleave(t *testing.T) {
-	s, _, err := load(t, stage+"- {every: '1,000 sent', times: 2, kill: p}\n- {after: 500 received, until: 600, every: 1000, times: 2, cut: l}")
+	s, _, err := load(t, cast+"- {every: '1,000 sent', times: 2, kill: p}\n- {after: 500 received, until: 600, every: 1000, times: 2, cut: l}")
 	if err != nil {
 		t.Fatal(err)
 	}

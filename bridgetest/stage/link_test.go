@@ -7,12 +7,14 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+
+	"github.com/bridgectl/bridgectl/internal/check"
 )
 
 func TestCutBreaksOldAndNewConnections(t *testing.T) {
 	ctx := t.Context()
 	server, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-	noError(t, err)
+	check.NoError(t, err)
 	defer server.Close()
 	go func() {
 		for conn, err := server.Accept(); err == nil; conn, err = server.Accept() {
@@ -23,11 +25,11 @@ func TestCutBreaksOldAndNewConnections(t *testing.T) {
 		}
 	}()
 	l := &Link{Listen: "127.0.0.1:0", To: server.Addr().String()}
-	noError(t, l.open(ctx))
+	check.NoError(t, l.open(ctx))
 	defer l.close()
 	dial := func() net.Conn {
 		conn, err := new(net.Dialer).DialContext(ctx, "tcp", l.socket.Addr().String())
-		noError(t, err)
+		check.NoError(t, err)
 		t.Cleanup(func() { conn.Close() })
 		return conn
 	}
@@ -38,12 +40,12 @@ func TestCutBreaksOldAndNewConnections(t *testing.T) {
 	}
 
 	old := dial()
-	want(t, "echo before the cut", echoes(old), true)
-	noError(t, l.Cut(ctx))
-	want(t, "echo on the old connection", echoes(old), false)
-	want(t, "echo on a new connection", echoes(dial()), false)
-	noError(t, l.Restore(ctx))
-	want(t, "echo once restored", echoes(dial()), true)
+	check.Equal(t, "echo before the cut", echoes(old), true)
+	check.NoError(t, l.Cut(ctx))
+	check.Equal(t, "echo on the old connection", echoes(old), false)
+	check.Equal(t, "echo on a new connection", echoes(dial()), false)
+	check.NoError(t, l.Restore(ctx))
+	check.Equal(t, "echo once restored", echoes(dial()), true)
 }
 
 func TestStallHoldsBytesBack(t *testing.T) {
@@ -52,12 +54,12 @@ func TestStallHoldsBytesBack(t *testing.T) {
 			l   Link
 			far strings.Builder
 		)
-		noError(t, l.Stall(t.Context()))
+		check.NoError(t, l.Stall(t.Context()))
 		go func() { _, _ = io.WriteString(valve{context.Background(), &l, &far}, "held") }()
 		synctest.Wait()
-		want(t, "during the stall", far.String(), "")
-		noError(t, l.Restore(t.Context()))
+		check.Equal(t, "during the stall", far.String(), "")
+		check.NoError(t, l.Restore(t.Context()))
 		synctest.Wait()
-		want(t, "after it", far.String(), "held")
+		check.Equal(t, "after it", far.String(), "held")
 	})
 }
