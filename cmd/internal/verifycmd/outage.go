@@ -16,8 +16,8 @@ import (
 // describeOutages gives a line for each fault that a test injected.
 func describeOutages(r *testcontent.Report) (lines []string) {
 	for _, o := range r.Outages {
-		line := fmt.Sprintf("%s after %s sent, with %s in flight, for %s; ",
-			app.Printable(o.Name), app.Number(o.SentBefore), app.Number(o.InFlight), brief(o.Ended.Sub(o.Began)))
+		line := fmt.Sprintf("%s after %s sent, for %s; %s in flight; ",
+			app.Printable(o.Name), app.Number(o.SentBefore), brief(o.Ended.Sub(o.Began)), app.Number(o.InFlight))
 		if o.Recovered {
 			line += "recovered in " + duration(o.Recovery)
 		} else {
