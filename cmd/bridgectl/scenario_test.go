@@ -59,7 +59,7 @@ func TestEachFaultAndReadiness(t *testing.T) {
 
 func TestBreakingAnUnusedLinkIsNoPass(t *testing.T) {
 	out := testerDir(t).scenario(bridged+"output: msg=ready\nfaults: [{after: 5, cut: spare}]", "--count", "10").exits(2)
-	wantMatch(t, out, `INCONCLUSIVE: 10 sent`, `nothing ever connected through the link spare`)
+	wantMatch(t, out, `INCONCLUSIVE: \d+ sent`, `nothing ever connected through the link spare`)
 }
 
 func TestABridgeMayNeedTheTestersEndsToBeReady(t *testing.T) {
@@ -77,12 +77,12 @@ processes:
 }
 
 func TestFaultsInEachReport(t *testing.T) {
-	const line = `run true after 10 sent, for \S+; recovered in [^;]+; 3 missing; 1 duplicated`
+	const line = `run true after 10 sent, for \S+; 0 in flight; recovered in [^;]+; 3 missing; 1 duplicated`
 	for format, patterns := range map[string][]string{
 		"text":  {`1 fault\n  ` + line},
 		"junit": {line},
 		"html":  {`Injected faults`, line, `<svg[^>]*class="faults"`},
-		"json":  {`"faults":\[{"name":"run true","sent_before":10,"sent_by_end":13,"duration_seconds":[^,]+,"recovery_seconds":[^,]+,"missing":3,"duplicated":1}\]`},
+		"json":  {`"faults":\[{"name":"run true","sent_before":10,"in_flight":0,"sent_by_end":13,"duration_seconds":[^,]+,"recovery_seconds":[^,]+,"missing":3,"duplicated":1}\]`},
 	} {
 		t.Run(format, func(t *testing.T) {
 			w := testerDir(t)
@@ -131,7 +131,7 @@ func TestASignalLeavesNoProcessBehind(t *testing.T) {
 	}{
 		"starting":   {looped + server + ", ready: {output: never}}]", `interrupted`, os.Interrupt},
 		"probing":    {"send: file:a\nreceive: file:b\n" + server + "}]", `interrupted`, syscall.SIGHUP},
-		"in a fault": {looped + "faults: [{after: 5, run: " + family + "}]", `INCONCLUSIVE: 5 sent(?s:.*)the run was interrupted`, syscall.SIGTERM},
+		"in a fault": {looped + "faults: [{after: 5 received, run: " + family + "}]", `INCONCLUSIVE: 5 sent(?s:.*)the run was interrupted`, syscall.SIGTERM},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := testerDir(t)

@@ -109,7 +109,7 @@ func TestPlantedFaultsAreCountedExactly(t *testing.T) {
 	out := w.exec(1, "test", "--send", send, "--receive", receive, "--count", "100", "--ordered", "--no-duplicates", "--timeout", "1s")
 	wantMatch(t, out, verdict, `-10 to \w+-12 \(3 messages\)`, `at \$\.big`)
 
-	command := regexp.MustCompile(`To repeat the verdict:\n  bridgectl (.*--no-duplicates --ordered)\n`).FindStringSubmatch(out)
+	command := regexp.MustCompile(`To repeat the verdict:\n  bridgectl (verify .*)\n`).FindStringSubmatch(out)
 	if command == nil {
 		t.Fatal("no verify command was printed")
 	}
@@ -129,14 +129,16 @@ func TestAMessageThatTheRecorderRefusedIsNoLoss(t *testing.T) {
 }
 
 func TestForeignTrafficOnABroker(t *testing.T) {
-	for filter, c := range map[string]struct {
-		status int
-		want   string
+	for name, c := range map[string]struct {
+		filter, flag string
+		status       int
+		want         string
 	}{
-		"/out/#":          {0, `PASS: 20 sent, 20 received`},
-		"/$share/g/out/#": {2, `not test traffic.*queue of its own`},
+		"a topic":        {"/out/#", "--ordered", 1, `FAIL: 20 sent, 41 received, 21 untagged(?s:.*)--ignore-untagged`},
+		"a shared topic": {"/out/#", "--ignore-untagged", 0, `PASS: 20 sent, 20 received \(and 21 untagged, ignored\)`},
+		"a queue":        {"/$share/g/out/#", "--ordered", 2, `not test traffic.*queue of its own`},
 	} {
-		t.Run(filter, func(t *testing.T) {
+		t.Run(name, func(t *testing.T) {
 			w := testerDir(t)
 			broker, url := mqttBroker(t)
 			send := hook(t, func(body []byte) int {
@@ -145,7 +147,7 @@ func TestForeignTrafficOnABroker(t *testing.T) {
 				}
 				return http.StatusOK
 			})
-			wantMatch(t, w.exec(c.status, "test", "--send", send, "--receive", url+filter, "--count", "20", "--quiet", "20ms"), c.want)
+			wantMatch(t, w.exec(c.status, "test", "--send", send, "--receive", url+c.filter, "--count", "20", "--quiet", "20ms", c.flag), c.want)
 		})
 	}
 }
