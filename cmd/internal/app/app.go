@@ -98,8 +98,12 @@ func Version() string {
 
 // Execute runs a root command and returns the exit status.
 func Execute(root *cobra.Command, args []string) int {
-	root.SetArgs(args)
-	return Status(root.Name(), root.ExecuteContext(context.Background()), root.ErrOrStderr())
+	err := refuseRepeats(root, args)
+	if err == nil {
+		root.SetArgs(args)
+		err = root.ExecuteContext(context.Background())
+	}
+	return Status(root.Name(), err, root.ErrOrStderr())
 }
 
 // Status prints err if nothing has yet, and returns the exit status for it:
