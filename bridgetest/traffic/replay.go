@@ -12,36 +12,50 @@ import (
 	"github.com/bridgectl/bridgectl/transport"
 )
 
-// A Replay is a copy of a dump's messages, in a temporary file. With it a dump may
+// A Replay is a copy of a file's messages, in a temporary file. With it the file may
 // be a pipe, and one that is damaged is refused before anything is sent.
 type Replay struct {
-	Len  int
-	file *os.File
+	Name   string
+	Format dump.Format // in which it was read
+	Len    int
+	file   *os.File
 }
 
-// NewReplay reads a dump to its end or, unless that is 0, up to a limit.
-func NewReplay(name string, from io.Reader, limit int) (*Replay, error) {
+// NewReplay reads a file to its end or, unless that is 0, up to a limit. The
+// format is one of [Formats], or empty to detect it.
+func NewReplay(name string, from io.Reader, format dump.Format, limit int) (*Replay, error) {
+	if format == "" {
+		var err error
+		format, from, err = detect(name, from)
+		if err != nil {
+			return nil, err
+		}
+	}
 	file, err := os.CreateTemp("", "bridgectl-replay-")
 	if err != nil {
 		return nil, err
 	}
 	_ = os.Remove(file.Name()) // where an open file can go, not even a kill leaves it behind
-	r := &Replay{file: file}
-	if err := r.fill(name, from, limit); err != nil {
+	r := &Replay{Name: name, Format: format, file: file}
+	if err := r.fill(from, limit); err != nil {
 		r.Close()
 		return nil, err
 	}
 	return r, nil
 }
 
-func (r *Replay) fill(name string, from io.Reader, limit int) error {
+func (r *Replay) fill(from io.Reader, limit int) error {
+	records := dump.Records(r.Name, from, dump.Options{Format: r.Format})
+	if r.Format == Lines {
+		records = readLines(r.Name, from)
+	}
 	out := bufio.NewWriter(r.file)
-	for record, err := range dump.Records(name, from, dump.Options{}) {
+	for record, err := range records {
 		if err != nil {
-			return err
+			return fmt.Errorf("%w (read as %s)", err, r.Format)
 		}
 		if record.Damage != dump.Intact {
-			return fmt.Errorf("%s:%d: the tool that wrote this dump did not keep the payload as it was", name, record.Line)
+			return fmt.Errorf("%s:%d: the tool that wrote this dump did not keep the payload as it was", r.Name, record.Line)
 		}
 		if _, err := out.Write(dump.Append(out.AvailableBuffer(), record.Envelope(), time.Time{}, dump.Acked)); err != nil {
 			return err
@@ -52,7 +66,7 @@ func (r *Replay) fill(name string, from io.Reader, limit int) error {
 		}
 	}
 	if r.Len == 0 {
-		return fmt.Errorf("%s has no messages", name)
+		return fmt.Errorf("%s has no messages", r.Name)
 	}
 	return out.Flush()
 }

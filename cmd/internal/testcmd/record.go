@@ -66,7 +66,8 @@ func (o *recordOptions) run(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	if o.Out = out; isFile && ends.Consumes(o.From) {
+	o.Out = out
+	if isFile && ends.Consumes(o.From) {
 		o.Out = synced{out} // the dump will have the only copy
 	}
 	subscribed := false
@@ -80,14 +81,16 @@ func (o *recordOptions) run(cmd *cobra.Command, args []string) (err error) {
 	}
 
 	got, err := o.Run(ctx)
-	if err = errors.Join(plainly(err), out.Close()); !subscribed {
+	err = errors.Join(plainly(err), out.Close())
+	if !subscribed {
 		if isFile && got.Messages == 0 {
 			err = errors.Join(err, os.Remove(o.output.path))
 		}
 		return err
 	}
 	cmd.PrintErrf("Recorded %s.\n", app.Count(got.Messages, "message"))
-	switch complete := o.Expect != "" && got.Missing == 0 && ctx.Err() == nil; {
+	complete := o.Expect != "" && got.Missing == 0 && ctx.Err() == nil
+	switch {
 	case err != nil || complete:
 		return err
 	case got.Trouble != "":

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bridgectl/bridgectl/bridgetest/ends"
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/transport/mqtt"
 )
 
 type sendOptions struct {
@@ -18,6 +19,10 @@ type sendOptions struct {
 	patience ends.Patience
 }
 
+// mqttRate is the default pace to an MQTT broker, in messages a second. A subscriber
+// can then pause for half a second before Mosquitto's default queue of 1,000 is full.
+const mqttRate = 2000
+
 func newSend() *cobra.Command {
 	o := sendOptions{patience: ends.Default()}
 	cmd := &cobra.Command{
@@ -25,15 +30,17 @@ func newSend() *cobra.Command {
 		Short: "Send tagged test messages, and write a dump of them",
 		Long: `Send writes each message to the dump as acked, failed or unknown, and tries none
 again. The dump has the suffix .partial until sending ends, by Ctrl-C too.
-Without --rate it can outrun a bridge, and a broker may drop the excess.
+An MQTT broker drops what a subscriber is too slow for, and still acknowledges
+it, so sending to one is paced unless --rate is given.
 
 Exit status: 0 all acknowledged, 1 some were not, 2 could not run or was interrupted.`,
-		Example: `  bridgectl send mqtt://localhost/in/orders --count 10000 --rate 1000 --out sent.jsonl
+		Example: `  bridgectl send mqtt://localhost/in/orders --count 10000 --out sent.jsonl
   bridgectl send http://localhost:8080/in --from orders.jsonl --rate 100 --out sent.jsonl`,
 		Args: cobra.ExactArgs(1),
 		RunE: o.run,
 	}
 	o.register(cmd)
+	cmd.Flags().Lookup("rate").Usage += fmt.Sprintf(" (default: %d to MQTT, otherwise max)", mqttRate)
 	o.output.register(cmd)
 	cmd.Flags().Func("header", "give each message the header `NAME=VALUE` (repeatable)", func(text string) error {
 		if _, ok := o.addHeader(text); !ok {
@@ -49,13 +56,17 @@ func (o *sendOptions) run(cmd *cobra.Command, args []string) error {
 	ctx, _, stop := app.Signals(cmd.Context())
 	defer stop()
 	isFile, err := o.output.isFile()
-	if err = cmp.Or(apart(args[0], o.output.path), err); err != nil {
+	if err := cmp.Or(apart(args[0], o.output.path), err); err != nil {
 		return err
 	}
 	defer o.close()
 	sending, err := o.sending(ctx, cmd, args[0], o.patience)
 	if err != nil {
 		return err
+	}
+	if _, toMQTT := sending.To.(*mqtt.Sender); toMQTT && !o.rateGiven {
+		sending.Rate = mqttRate
+		cmd.PrintErrf("Sending %s messages a second, to spare the broker's queue; --rate max lifts the limit.\n", app.Number(mqttRate))
 	}
 	path := o.output.path
 	if isFile {

@@ -11,7 +11,8 @@ import (
 // from ending the tester before it has ended its processes.
 func holdSignals(ctx context.Context) (_ context.Context, release func()) {
 	signals := make(chan os.Signal, 1)
-	if signal.Notify(signals, os.Interrupt, syscall.SIGTERM); !signal.Ignored(syscall.SIGHUP) {
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) {
 		signal.Notify(signals, syscall.SIGHUP)
 	}
 	ctx, cancel := context.WithCancel(ctx)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"strconv"
 	"strings"
 
@@ -15,6 +14,8 @@ import (
 
 	"github.com/bridgectl/bridgectl/bridgetest/ends"
 	"github.com/bridgectl/bridgectl/bridgetest/traffic"
+	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/testcontent/dump"
 	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/open"
 )
@@ -22,7 +23,9 @@ import (
 // trafficFlags say what to send.
 type trafficFlags struct {
 	traffic.Traffic
-	from string
+	rateGiven  bool
+	from       string
+	fromFormat dump.Format
 }
 
 const (
@@ -36,20 +39,21 @@ func (t *trafficFlags) register(cmd *cobra.Command) {
 		t.Count, err = parseCount(text)
 		return err
 	})
-	f.Func("rate", "send at most `N` messages a second", func(text string) (err error) {
-		if t.Rate, err = strconv.ParseFloat(strings.TrimSuffix(text, "/s"), 64); err != nil || !(t.Rate >= 0.001) || math.IsInf(t.Rate, 0) {
-			return errors.New("want a number of messages a second, such as 500")
-		}
-		return nil
+	f.Func("rate", "send at most `N` messages a second, or max for no limit", func(text string) (err error) {
+		t.rateGiven = true
+		t.Rate, err = parseRate(text)
+		return err
 	})
 	f.Func("size", "pad each payload to this `SIZE`, such as 256 or 64KiB", func(text string) error {
 		n, err := humanize.ParseBytes(text)
-		if t.Size = int(n); err != nil || n < traffic.MinSize || n > maxSize {
+		if err != nil || n < traffic.MinSize || n > maxSize {
 			return errors.New("want a size such as 64KiB, from 64 bytes to 16MiB")
 		}
+		t.Size = int(n)
 		return nil
 	})
-	f.StringVar(&t.from, "from", "", "tag and send the messages of this `DUMP`, or - for standard input, in place of made-up ones")
+	f.StringVar(&t.from, "from", "", "tag and send the payloads or the dump in this `FILE`, or - for standard input, in place of made-up ones")
+	app.Choice(cmd, &t.fromFormat, "from-format", "the `FORMAT` of --from, in place of the detected one", traffic.Formats()...)
 	f.StringVar(&t.Subject, "set-subject", "", "the `SUBJECT` of messages that have none (default: the URL's path)")
 }
 
@@ -59,6 +63,18 @@ func parseCount(text string) (int, error) {
 		return 0, errors.New("want a whole number above zero")
 	}
 	return n, nil
+}
+
+// parseRate returns 0 for no limit.
+func parseRate(text string) (float64, error) {
+	if text == "max" {
+		return 0, nil
+	}
+	rate, err := strconv.ParseFloat(strings.TrimSuffix(text, "/s"), 64)
+	if err != nil || math.IsNaN(rate) || math.IsInf(rate, 0) || rate < 0.001 {
+		return 0, errors.New("want a number of messages a second, such as 500, or max")
+	}
+	return rate, nil
 }
 
 // addHeader reads NAME=VALUE, or NAME: VALUE as curl takes it, and returns the name.
@@ -83,54 +99,23 @@ func (t *trafficFlags) sending(ctx context.Context, cmd *cobra.Command, url stri
 	if t.from != "" && t.Size > 0 {
 		return s, errors.New("--size pads made-up payloads, so it does not go with --from")
 	}
+	if t.from == "" && t.fromFormat != "" {
+		return s, errors.New("--from-format needs --from")
+	}
 	if s.To, err = open.Sender(url, transports(cmd)); err != nil {
 		return s, fmt.Errorf("%s: %w", driver.Redact(url), err)
 	}
 	if t.from != "" {
-		if err := t.readFrom(ctx); err != nil {
+		if err := t.readFrom(ctx, cmd); err != nil {
 			return s, err
 		}
 	}
 	s.Patience, s.Traffic = patience, t.Traffic
 	s.Count = cmp.Or(s.Count, defaultCount)
 	if u, err := driver.ParseURL(url); err == nil && s.Subject == "" {
-		if s.Subject = strings.TrimPrefix(u.Path, "/"); s.Subject == "" {
-			s.Subject = "bridgectl/test"
-		}
+		s.Subject = cmp.Or(strings.TrimPrefix(u.Path, "/"), "bridgectl/test")
 	}
 	return s, nil
-}
-
-// readFrom can be interrupted, even while it waits for a pipe.
-func (t *trafficFlags) readFrom(ctx context.Context) error {
-	var replay *traffic.Replay
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		replay, err = readReplay(t.from, t.Count)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		if err == nil {
-			t.From, t.Count = replay, cmp.Or(t.Count, replay.Len)
-		}
-		return err
-	case <-ctx.Done():
-		return plainly(ctx.Err())
-	}
-}
-
-func readReplay(path string, limit int) (*traffic.Replay, error) {
-	if path == "-" {
-		return traffic.NewReplay("stdin", os.Stdin, limit)
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return traffic.NewReplay(path, f, limit)
 }
 
 func (t *trafficFlags) close() {
