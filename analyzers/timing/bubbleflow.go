@@ -3,12 +3,12 @@ package timing
 import (
 	"go/ast"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 
 	"github.com/bridgectl/bridgectl/analyzers/internal/typed"
-	"github.com/bridgectl/bridgectl/analyzers/policy"
 )
 
 // isCalledInBubble reports whether the function that an expression gives, or
@@ -20,22 +20,24 @@ func (t *tracer) isCalledInBubble(u *unit, at inspector.Cursor, how use) bool {
 
 // leadsToBubble follows a value one step, to what the code around it does with it.
 func (t *tracer) leadsToBubble(u *unit, at inspector.Cursor, how use) bool {
+	if isIdle(at) {
+		return true
+	}
 	kind, i := at.ParentEdge()
 	parent := at.Parent()
 	switch kind {
 	case edge.ParenExpr_X, edge.IndexExpr_X, edge.IndexListExpr_X, edge.SliceExpr_X, edge.UnaryExpr_X, edge.StarExpr_X:
 		return t.leadsToBubble(u, parent, how)
-	case edge.BinaryExpr_X, edge.BinaryExpr_Y, edge.AssignStmt_Lhs, edge.ValueSpec_Names, edge.Field_Names, edge.RangeStmt_Value:
-		return true // it is compared with nil or set, and not called
 	case edge.CallExpr_Fun:
 		return how == callingAgain && t.leadsToBubble(u, parent, calling)
 	case edge.CallExpr_Args:
 		return t.argumentIsBubbled(u, parent, i, how)
 	case edge.AssignStmt_Rhs:
-		return t.holderIsBubbled(u, parent.Node().(*ast.AssignStmt).Lhs[i], how)
+		assign := parent.Node().(*ast.AssignStmt)
+		return t.targetIsBubbled(u, assign.Lhs, assign.Rhs, i, how)
 	case edge.ValueSpec_Values:
-		names := parent.Node().(*ast.ValueSpec).Names
-		return i < len(names) && t.holderIsBubbled(u, names[i], how)
+		spec := parent.Node().(*ast.ValueSpec)
+		return t.targetIsBubbled(u, expressions(spec.Names), spec.Values, i, how)
 	case edge.RangeStmt_X:
 		element := parent.Node().(*ast.RangeStmt).Value
 		return element == nil || t.holderIsBubbled(u, element, how)
@@ -49,13 +51,45 @@ func (t *tracer) leadsToBubble(u *unit, at inspector.Cursor, how use) bool {
 	return false
 }
 
+// isIdle reports whether a value or its element is only declared, set or
+// compared with nil, and not called.
+func isIdle(at inspector.Cursor) bool {
+	switch at.ParentEdgeKind() {
+	case edge.BinaryExpr_X, edge.BinaryExpr_Y, edge.AssignStmt_Lhs, edge.ValueSpec_Names, edge.Field_Names, edge.RangeStmt_Value:
+		return true
+	case edge.IndexExpr_X:
+		return isIdle(at.Parent())
+	}
+	return false
+}
+
+// targetIsBubbled follows the i'th value of an assignment. Of several results
+// of one call, it follows each that may hold a function.
+func (t *tracer) targetIsBubbled(u *unit, targets, values []ast.Expr, i int, how use) bool {
+	if len(targets) == len(values) {
+		return t.holderIsBubbled(u, targets[i], how)
+	}
+	candidates := slices.DeleteFunc(slices.Clone(targets), func(target ast.Expr) bool {
+		held := u.TypeOf(target)
+		if held == nil {
+			return headName(target) == "_"
+		}
+		switch held.Underlying().(type) {
+		case *types.Signature, *types.Slice, *types.Array, *types.Map:
+			return false
+		}
+		return true
+	})
+	return every(candidates, func(target ast.Expr) bool { return t.holderIsBubbled(u, target, how) })
+}
+
 func (t *tracer) argumentIsBubbled(u *unit, at inspector.Cursor, i int, how use) bool {
 	call := at.Node().(*ast.CallExpr)
 	symbol := u.Symbol(call.Fun)
 	if t.listed(symbol, bubbling) {
 		return true
 	}
-	if d := symbol.Decl; d != nil && (t.catalog[symbol.Path] != nil || t.kindOf(d.File) != policy.Test && !t.vocabularyOf(d.File).bubbles) {
+	if d := symbol.Decl; d != nil && (t.catalog[symbol.Path] != nil || !t.servesTests(d.File)) {
 		return false // it cannot start a bubble
 	}
 	if callee := u.function(symbol); callee != nil {
@@ -67,9 +101,15 @@ func (t *tracer) argumentIsBubbled(u *unit, at inspector.Cursor, i int, how use)
 	case fun.IsBuiltin():
 		return headName(call) == "len"
 	}
-	return u.always(call.Fun, func(origin ast.Expr) bool {
-		literal, ok := origin.(*ast.FuncLit)
-		return ok && t.holderIsBubbled(u, parameter(literal, i), how)
+	return u.comesFrom(call.Fun, func(u *unit, origin ast.Expr) bool {
+		if literal, ok := origin.(*ast.FuncLit); ok {
+			return t.holderIsBubbled(u, parameter(literal, i), how)
+		}
+		held := u.Symbol(origin)
+		if callee := u.function(held); callee != nil {
+			return t.holderIsBubbled(callee, parameter(callee.Root.Node(), i), how)
+		}
+		return t.listed(held, bubbling)
 	})
 }
 
@@ -133,20 +173,24 @@ func (t *tracer) variableIsBubbled(u *unit, v *types.Var, how use) bool {
 			return t.allReferences(place.Decl, func(u *unit, at inspector.Cursor) bool { return t.isCalledInBubble(u, at, how) })
 		}
 		if v.IsField() {
-			return t.fieldIsBubbled(u, place, v.Name(), how)
+			return t.fieldIsBubbled(place, v.Name(), how)
 		}
+		// A result reaches the caller without a use, and so does what is only stored.
 		uses := u.Uses(v)
-		return len(uses) > 1 && every(uses, func(at inspector.Cursor) bool { return t.isCalledInBubble(u, at, how) })
+		if v.Kind() == types.ResultVar || every(uses, isIdle) {
+			return false
+		}
+		return every(uses, func(at inspector.Cursor) bool { return t.isCalledInBubble(u, at, how) })
 	})
 }
 
-func (t *tracer) fieldIsBubbled(from *unit, field typed.Place, name string, how use) bool {
+func (t *tracer) fieldIsBubbled(field typed.Place, name string, how use) bool {
 	// Production code may call its own fields at any time.
-	if t.kindOf(field.Decl.File) != t.kindOf(from.File) {
+	if !t.servesTests(field.Decl.File) {
 		return false
 	}
 	selected := false
-	for u, at := range t.mentions(field.Decl.File, name) {
+	for u, at := range t.mentions(field.Decl.File, name, true) {
 		selector, ok := at.Node().(*ast.SelectorExpr)
 		if !ok || field.Decl.Body < field.Decl.End && u.Decl != field.Decl { // the struct is local to a function
 			continue
@@ -158,7 +202,7 @@ func (t *tracer) fieldIsBubbled(from *unit, field typed.Place, name string, how 
 		if !t.isCalledInBubble(u, at, how) {
 			return false
 		}
-		selected = selected || at.ParentEdgeKind() != edge.AssignStmt_Lhs
+		selected = selected || !isIdle(at)
 	}
 	return selected
 }

@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"iter"
 	"slices"
 	"strings"
 
@@ -103,11 +102,61 @@ func (t *tracer) functionIsBubbled(u *unit, function inspector.Cursor) bool {
 	if decl.Recv == nil && isEntryPoint(decl.Name.Name) {
 		return false
 	}
-	if t.allReferences(u.Decl, func(u *unit, at inspector.Cursor) bool { return t.isCalledInBubble(u, at, calling) }) {
+	called := t.allReferences(u.Decl, func(u *unit, at inspector.Cursor) bool { return t.isCalledInBubble(u, at, calling) })
+	if decl.Recv == nil {
+		return called
+	}
+	if called && (!decl.Name.IsExported() || !t.isHandedOutside(u.ReceiverType(), maxHops)) {
 		return true
 	}
 	// A method that is called through an interface runs where its values are made.
-	return decl.Recv != nil && t.typeIsBubbled(u.ReceiverType())
+	return t.typeIsBubbled(u.ReceiverType())
+}
+
+// isHandedOutside reports whether code outside a bubble gives a value of a type
+// to a library, which may call its exported methods.
+func (t *tracer) isHandedOutside(d *typed.Decl, hops int) bool {
+	if d == nil || hops == 0 {
+		return false
+	}
+	for u, at := range t.mentions(d.File, d.Names[0], t.servesTests(d.File)) {
+		// The name is the type of a literal, the argument of new, or a constructor.
+		switch at.ParentEdgeKind() {
+		case edge.CompositeLit_Type, edge.CallExpr_Args, edge.CallExpr_Fun:
+		default:
+			continue
+		}
+		for _, use := range u.usesOfValue(at.Parent()) {
+			if use.ParentEdgeKind() == edge.ReturnStmt_Results && t.isHandedOutside(u.Decl, hops-1) {
+				return true
+			}
+			call, ok := use.Parent().Node().(*ast.CallExpr)
+			if ok && u.TypeOf(call.Fun) == nil && !t.runsInBubble(u, use) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// usesOfValue returns where a value or its address is used: there, or through
+// the local variable that it is given to.
+func (u *unit) usesOfValue(at inspector.Cursor) []inspector.Cursor {
+	if at.ParentEdgeKind() == edge.UnaryExpr_X {
+		at = at.Parent()
+	}
+	if kind, i := at.ParentEdge(); kind == edge.AssignStmt_Rhs {
+		targets := at.Parent().Node().(*ast.AssignStmt).Lhs
+		if v := u.Local(targets[min(i, len(targets)-1)]); v != nil {
+			return u.Uses(v)
+		}
+	}
+	return []inspector.Cursor{at}
+}
+
+// servesTests reports whether a file is a test's, or of a package that starts bubbles.
+func (s *scope) servesTests(f *typed.File) bool {
+	return s.kindOf(f) == policy.Test || s.vocabularyOf(f).bubbles
 }
 
 // needsBubble reports whether a function always calls synctest.Wait, which
@@ -179,7 +228,7 @@ func mayMakeValue(at inspector.Cursor) bool {
 // holds for all that do.
 func (t *tracer) allReferences(d *typed.Decl, test func(*unit, inspector.Cursor) bool) bool {
 	referred := false
-	for u, at := range t.mentions(d.File, d.Names[0]) {
+	for u, at := range t.mentions(d.File, d.Names[0], t.servesTests(d.File)) {
 		e := at.Node().(ast.Expr)
 		if _, selected := e.(*ast.SelectorExpr); d.Receiver != "" && !selected {
 			continue
@@ -213,46 +262,4 @@ func (u *unit) mayDispatch(e ast.Expr, symbol typed.Symbol) bool {
 	}
 	t := u.TypeOf(x)
 	return t == nil || types.IsInterface(t) || symbol.Decl != nil && symbol.Decl.Keyword == token.TYPE
-}
-
-// mentions yields the references by a name in all the code that can see what f declares.
-func (t *tracer) mentions(f *typed.File, name string) iter.Seq2[*unit, inspector.Cursor] {
-	return func(yield func(*unit, inspector.Cursor) bool) {
-		for file := range t.seeing(f, name) {
-			for _, d := range file.DeclsAt(file.Mentions(name)) {
-				u := t.open(d)
-				if u == nil {
-					continue
-				}
-				for _, at := range u.references(name) {
-					if !yield(u, at) {
-						return
-					}
-				}
-			}
-		}
-	}
-}
-
-func (t *tracer) seeing(f *typed.File, name string) iter.Seq[*typed.File] {
-	return func(yield func(*typed.File) bool) {
-		for _, sibling := range f.Folder.Files {
-			if (sibling.IsTest() || !f.IsTest()) && !yield(sibling) {
-				return
-			}
-		}
-		if !f.IsTest() && token.IsExported(name) && t.kindOf(f) == policy.Test {
-			f.Folder.Importers()(yield)
-		}
-	}
-}
-
-// references returns the unit's uses of a name, plain or selected.
-func (u *unit) references(name string) (found []inspector.Cursor) {
-	for at := range u.Root.Preorder(referenceNodes...) {
-		if headName(at.Node().(ast.Expr)) == name && isReference(at) {
-			found = append(found, at)
-		}
-	}
-	return found
 }

@@ -31,13 +31,23 @@ func offersContext(t types.Type) bool {
 	return ok && method.Params().Len() == 0 && isContext(resultOf(method)) && method.Recv() != nil && method.Recv().Pkg().Path() != "testing"
 }
 
-// hasContextField reports whether t is a struct with a context among its fields.
-func hasContextField(t types.Type) bool {
+// hasContextField reports whether t is a struct with a context among its fields,
+// or among those that it gets by embedding.
+func hasContextField(t types.Type, seen map[*types.Struct]bool) bool {
 	if pointer, ok := t.Underlying().(*types.Pointer); ok {
 		t = pointer.Elem()
 	}
 	fields, ok := t.Underlying().(*types.Struct)
-	return ok && slices.ContainsFunc(slices.Collect(fields.Fields()), func(field *types.Var) bool { return isContext(field.Type()) })
+	if !ok || seen[fields] {
+		return false
+	}
+	seen[fields] = true
+	for field := range fields.Fields() {
+		if isContext(field.Type()) || field.Embedded() && hasContextField(field.Type(), seen) {
+			return true
+		}
+	}
+	return false
 }
 
 // reach says how a live context is at hand somewhere.
@@ -90,7 +100,7 @@ func (u *unit) contextVariables() []*types.Var {
 func givesContext(v *types.Var) bool {
 	switch t := v.Type(); v.Kind() {
 	case types.RecvVar:
-		return isContext(t) || offersContext(t) || hasContextField(t)
+		return isContext(t) || offersContext(t) || hasContextField(t, map[*types.Struct]bool{})
 	case types.ParamVar:
 		return isContext(t) || offersContext(t)
 	case types.LocalVar:
@@ -140,7 +150,7 @@ func (u *unit) parentContext(e ast.Expr) ast.Expr {
 // mayBeEndless is the cheap test that precedes a type check.
 func (u *unit) mayBeEndless(e ast.Expr) bool {
 	if u.endlessHolders == nil {
-		u.endlessHolders = u.holding(holders{values: namesOf(u.importedWords(u.File, endless)...)})
+		u.endlessHolders = holders{values: namesOf(u.endlessWords(u.File)...)}.within(u.Root.Node())
 	}
 	return u.endlessHolders.inValue(e)
 }
@@ -152,7 +162,7 @@ func (u *unit) isEndless(e ast.Expr) bool { return u.endlessWithin(e, maxDepth) 
 const maxDepth = 8
 
 func (u *unit) endlessWithin(e ast.Expr, depth int) bool {
-	return depth > 0 && u.mayBeEndless(e) && u.always(e, func(origin ast.Expr) bool {
+	return depth > 0 && u.mayBeEndless(e) && u.comesFrom(e, func(u *unit, origin ast.Expr) bool {
 		if ctx := doneOf(origin); ctx != nil {
 			return u.endlessWithin(ctx, depth-1)
 		}

@@ -36,28 +36,53 @@ type Finding struct {
 // Help is one line on what to do about the finding.
 func (f *Finding) Help() string { return string(f.Class) + ": " + f.Class.Remedy() }
 
+// A line is one line of a file. It is worked out once for all the findings on it.
+type line struct {
+	file        *typed.File
+	start, end  int
+	text        string
+	code        string // as an entry holds it
+	mayContinue bool   // a comment or a raw string from above may end in it
+}
+
+func (u *unit) lineAt(offset int) line {
+	if l := u.lastLine; l.file == u.File && l.start <= offset && offset < l.end {
+		return l
+	}
+	src := u.FileText()
+	start := bytes.LastIndexByte(src[:offset], '\n') + 1
+	text, _, _ := bytes.Cut(src[start:], []byte("\n"))
+	u.lastLine = line{
+		file: u.File, start: start, end: start + len(text),
+		text:        strings.TrimSuffix(string(text), "\r"),
+		code:        allowlist.Flatten(string(text)),
+		mayContinue: bytes.Contains(text, []byte("`")) || bytes.Contains(text, []byte("*/")),
+	}
+	return u.lastLine
+}
+
 // locate fills in where a finding is, other than its line, and the code that an
 // entry must match.
-func (f *Finding) locate(code *typed.Code, at ast.Expr, subject ast.Node) {
-	src := code.FileText()
+func (f *Finding) locate(u *unit, at ast.Expr, subject ast.Node) {
+	code, src := u.Code, u.FileText()
 	f.Offset = code.Offset(at.Pos())
-	start := bytes.LastIndexByte(src[:f.Offset], '\n') + 1
-	line, _, _ := bytes.Cut(src[start:], []byte("\n"))
-	lineEnd := start + len(line)
+	l := u.lineAt(f.Offset)
+	start := l.start
 
 	f.Column = f.Offset - start + 1
-	f.Text = strings.TrimSuffix(string(line), "\r")
+	f.Text = l.text
 	f.Width = min(code.Offset(at.End()), start+len(f.Text)) - f.Offset
 
-	if !allowlist.StartsToken(f.Text, f.Column-1) {
+	f.Code = l.code
+	if l.mayContinue && !allowlist.StartsToken(f.Text, f.Column-1) {
 		start = f.Offset
+		f.Code = allowlist.Flatten(string(src[start:l.end]))
 	}
-	f.Code = allowlist.Flatten(string(src[start:lineEnd]))
 	if sel, ok := subject.(*ast.SelectStmt); ok {
 		f.Code, f.FirstLine, f.Select = casesCode(code, sel), f.Code, true
 		return
 	}
-	if end := code.Offset(codeEnd(subject)); end > lineEnd {
+	if end := code.Offset(codeEnd(subject)); end > l.end {
 		if whole := allowlist.Flatten(string(src[start:end])); whole != f.Code {
 			f.Code, f.FirstLine = whole, f.Code
 		}

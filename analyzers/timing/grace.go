@@ -20,6 +20,9 @@ type ending struct {
 // inGracePeriod reports whether a wait starts after the context has ended, so
 // that the context cannot be its way out.
 func (u *unit) inGracePeriod(wait inspector.Cursor) bool {
+	if _, ranges := wait.Node().(*ast.RangeStmt); ranges && !leavesLoop(wait, wait) {
+		return false // a period has an end
+	}
 	if u.endings == nil {
 		u.endings = []ending{}
 		for at := range u.Root.Preorder(endingNodes...) {
@@ -47,7 +50,9 @@ func (u *unit) awaitsCleanUp(wait inspector.Cursor) bool {
 	return false
 }
 
-var endingNodes = []ast.Node{(*ast.ExprStmt)(nil), (*ast.SelectStmt)(nil), (*ast.IfStmt)(nil), (*ast.CallExpr)(nil), (*ast.DeferStmt)(nil)}
+var endingNodes = []ast.Node{
+	(*ast.ExprStmt)(nil), (*ast.AssignStmt)(nil), (*ast.SelectStmt)(nil), (*ast.IfStmt)(nil), (*ast.CallExpr)(nil), (*ast.DeferStmt)(nil),
+}
 
 func (u *unit) findEndings(at inspector.Cursor) {
 	within := func(n ast.Node) { u.endings = append(u.endings, ending{from: n.Pos(), to: n.End()}) }
@@ -63,15 +68,25 @@ func (u *unit) findEndings(at inspector.Cursor) {
 		case isCall && u.isCancel(call.Fun):
 			after(true)
 		}
+	case *ast.AssignStmt:
+		if u.awaitsEnd(receiveOf(n)) {
+			after(false)
+		}
 	case *ast.SelectStmt:
 		if u.passedOnlyAtEnd(at) {
 			after(false)
 		}
 	case *ast.IfStmt:
-		switch {
-		case u.showsEnd(n.Cond, token.NEQ, token.LAND):
+		if u.showsEnd(n.Cond, token.NEQ, token.LAND) {
 			within(n.Body)
-		case u.showsEnd(n.Cond, token.EQL, token.LOR) && endsInJump(n.Body.List):
+		}
+		if !u.showsEnd(n.Cond, token.EQL, token.LOR) {
+			return
+		}
+		if n.Else != nil {
+			within(n.Else)
+		}
+		if endsInJump(n.Body.List) {
 			after(false)
 		}
 	case *ast.DeferStmt:
@@ -83,7 +98,10 @@ func (u *unit) findEndings(at inspector.Cursor) {
 	}
 }
 
-var contextCallbacks = functions{"context": {"AfterFunc"}}
+var (
+	contextCallbacks = functions{"context": {"AfterFunc"}}
+	contextCauses    = functions{"context": {"Cause"}}
+)
 
 // awaitsEnd reports whether a receive waits for a context to end. The end of a
 // timeout that the function has set is not that of the function's context.
@@ -108,7 +126,7 @@ func (u *unit) isCancel(function ast.Expr) bool {
 func (u *unit) passedOnlyAtEnd(sel inspector.Cursor) bool {
 	passed := false
 	for _, c := range casesOf(sel) {
-		if endsInJump(c.clause.Body) && !endsInBareBreak(c.clause.Body) {
+		if endsInJump(c.clause.Body) && !breaksSelect(c.at) {
 			continue
 		}
 		if !u.awaitsEnd(c.receive) {
@@ -117,6 +135,16 @@ func (u *unit) passedOnlyAtEnd(sel inspector.Cursor) bool {
 		passed = true
 	}
 	return passed && sel.ParentEdgeKind() != edge.LabeledStmt_Stmt
+}
+
+// breaksSelect reports whether a case has a break that leaves only its select.
+func breaksSelect(clause inspector.Cursor) bool {
+	for at := range clause.Preorder((*ast.BranchStmt)(nil)) {
+		if at.Node().(*ast.BranchStmt).Label == nil && branchLeaves(at, clause.Parent().Parent()) {
+			return true
+		}
+	}
+	return false
 }
 
 // showsEnd reports whether cond, or one of the terms that join links in it,
@@ -130,6 +158,9 @@ func (u *unit) showsEnd(cond ast.Expr, compare, join token.Token) bool {
 		return u.showsEnd(n.X, compare, join) || u.showsEnd(n.Y, compare, join)
 	}
 	return n.Op == compare && headName(n.Y) == "nil" && u.always(n.X, func(origin ast.Expr) bool {
+		if _, ok := contextCauses.calledBy(u, origin); ok {
+			return true
+		}
 		ctx, name, _ := methodCall(origin)
 		return name == "Err" && isContext(u.TypeOf(ctx))
 	})

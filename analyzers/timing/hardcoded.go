@@ -31,7 +31,7 @@ var HardcodedDuration = register(&Rule{
 	check:  checkHardcoded,
 })
 
-var durationTakers = append(rawWaits.names(), "Wait", "Reset")
+var durationTakers = append(rawWaits.names(), "Timer", "Ticker", "Wait", "Reset")
 
 func checkHardcoded(p *pass, at inspector.Cursor) {
 	call := at.Node().(*ast.CallExpr)
@@ -54,13 +54,15 @@ func checkHardcoded(p *pass, at inspector.Cursor) {
 }
 
 // isFixed reports whether e is a constant duration other than zero, or
-// x.Now().Add of one.
+// x.Now().Add of one, also by way of a local variable.
 func (u *unit) isFixed(e ast.Expr) bool {
 	if x, name, args := methodCall(e); name == "Add" && len(args) == 1 && headName(x) == "Now" {
 		e = args[0]
 	}
-	value := u.Constant(e)
-	return value != nil && isDuration(u.TypeOf(e)) && constant.Sign(value) != 0
+	return isDuration(u.TypeOf(e)) && u.always(e, func(origin ast.Expr) bool {
+		value := u.Constant(origin)
+		return value != nil && constant.ToInt(value).Kind() == constant.Int && constant.Sign(value) != 0
+	})
 }
 
 // startsWait reports whether a call is a raw wait, is on a Clock or a timer, or

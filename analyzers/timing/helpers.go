@@ -20,8 +20,7 @@ import (
 func (u *unit) whyCallIsStuck(at inspector.Cursor) (why string, stuck bool) {
 	call := at.Node().(*ast.CallExpr)
 	if u.isSleep(call) {
-		callee := u.function(u.Symbol(call.Fun))
-		return "", callee == nil || u.hidesWaits(callee.File) || !callee.mentionsWait()
+		return "", !u.waitsInSight(call.Fun)
 	}
 	named := u.vocabularyOf(u.File).sleepers[headName(call.Fun)]
 	if !named && (!slices.ContainsFunc(call.Args, u.mayBeEndless) || u.contextAt(at) == noContext) {
@@ -38,7 +37,7 @@ func (u *unit) whyCallIsStuck(at inspector.Cursor) (why string, stuck bool) {
 		}
 		return "", false
 	}
-	if callee := u.function(symbol); named && callee != nil && u.hidesWaits(callee.File) && callee.blocks() {
+	if named && u.isHiddenSleeper(symbol) {
 		return ", which sleeps", true
 	}
 	if u.stopperAmong(call, 0) != endlessStopper || u.contextAt(at) == noContext {
@@ -50,6 +49,37 @@ func (u *unit) whyCallIsStuck(at inspector.Cursor) (why string, stuck bool) {
 		}
 	}
 	return "", false
+}
+
+// namesSleep reports whether e is a sleep, or a helper that sleeps, whose own
+// wait is not judged where it stands.
+func (u *unit) namesSleep(e ast.Expr) bool {
+	if u.isSleepFunction(e) {
+		return !u.waitsInSight(e)
+	}
+	return u.vocabularyOf(u.File).sleepers[headName(e)] && u.isHiddenSleeper(u.Symbol(e))
+}
+
+// waitsInSight reports whether a function has a wait that is judged there.
+func (u *unit) waitsInSight(function ast.Expr) bool {
+	callee := u.function(u.Symbol(function))
+	return callee != nil && !u.hidesWaits(callee.File) && callee.mentionsWait()
+}
+
+// isHiddenSleeper reports whether a function, or the one that a variable starts
+// with, blocks in a file whose waits are reported at their callers.
+func (u *unit) isHiddenSleeper(symbol typed.Symbol) bool {
+	if symbol.Decl == nil || !u.hidesWaits(symbol.Decl.File) {
+		return false
+	}
+	if callee := u.function(symbol); callee != nil {
+		return callee.blocks()
+	}
+	source, value := u.initialValue(symbol)
+	return source != nil && source.ask(stuckValue, func() bool {
+		_, literal := value[0].(*ast.FuncLit)
+		return literal && source.blocks() || source.namesSleep(value[0])
+	})
 }
 
 // mentionsWait reports whether a function waits in a way that is judged there.
@@ -69,93 +99,6 @@ func (u *unit) mentionsWait() bool {
 	return false
 }
 
-// A stopper is what a call's arguments offer to end its wait.
-type stopper int
-
-const (
-	noStopper stopper = iota
-	endlessStopper
-	liveStopper // or one that may be
-)
-
-// stopperAmong returns the best of the contexts and stop channels that a call is
-// given. If there are none, it looks into options down to the given depth, as in
-// backoff.WithContext(b, ctx).
-func (u *unit) stopperAmong(call *ast.CallExpr, depth int) (best stopper) {
-	for _, arg := range call.Args {
-		if t := u.TypeOf(arg); isContext(t) || isSignal(t) {
-			if !u.isEndless(arg) {
-				return liveStopper
-			}
-			best = endlessStopper
-		}
-	}
-	if best != noStopper || depth == 0 {
-		return best
-	}
-	symbol := u.Symbol(call.Fun)
-	if receiver, _, _ := methodCall(call); symbol.Decl != nil && symbol.Name != lastName(symbol.Name) {
-		best = u.stopperIn(receiver, symbol.Path, depth)
-	}
-	signature, _ := u.TypeOf(call.Fun).(*types.Signature)
-	for i, arg := range call.Args {
-		if mayCarryContext(signature, i, u.TypeOf(arg)) {
-			best = max(best, u.stopperIn(arg, symbol.Path, depth))
-		}
-	}
-	return best
-}
-
-// mayCarryContext reports whether an argument of type t can bring a context along.
-func mayCarryContext(signature *types.Signature, i int, t types.Type) bool {
-	if signature != nil {
-		last := signature.Params().Len() - 1
-		if signature.Variadic() && i >= last {
-			return true
-		}
-		if i > last {
-			return false
-		}
-		t = signature.Params().At(i).Type()
-	}
-	if t == nil {
-		return true
-	}
-	switch t := t.Underlying().(type) {
-	case *types.Basic:
-		return t.Kind() == types.Invalid
-	case *types.Interface:
-		return true
-	}
-	return false
-}
-
-// stopperIn returns the stopper in an option for a library's helper. Only what
-// is made here, by that library, is known to have none.
-func (u *unit) stopperIn(option ast.Expr, library string, depth int) (best stopper) {
-	for _, origin := range u.origins(option) {
-		if address, ok := origin.(*ast.UnaryExpr); ok {
-			origin = address.X
-		}
-		switch origin := origin.(type) {
-		case *ast.CompositeLit:
-			if path, _ := u.Imported(origin.Type); path != library {
-				return liveStopper
-			}
-		case *ast.CallExpr:
-			if u.Symbol(origin.Fun).Path != library || depth == 1 {
-				return liveStopper
-			}
-			best = max(best, u.stopperAmong(origin, depth-1))
-		default:
-			if u.Constant(origin) == nil {
-				return liveStopper
-			}
-		}
-	}
-	return best
-}
-
 // A helperQuestion asks whether a function waits in a certain way.
 type helperQuestion struct {
 	decl *typed.Decl
@@ -167,6 +110,7 @@ type way int
 
 const (
 	stuckWaits way = -1 - iota // with no way out
+	stuckValue                 // the same, for the function in a variable
 	pureWaits                  // for real time, every time
 )
 
@@ -188,7 +132,7 @@ func (u *unit) ownWaits(yield func(inspector.Cursor) bool) {
 		case *ast.GoStmt:
 			return false
 		case *ast.FuncLit:
-			return outside(at).ParentEdgeKind() == edge.CallExpr_Fun
+			return outside(at).ParentEdgeKind() == edge.CallExpr_Fun || functionOf(at) == nil
 		case *ast.SelectStmt, *ast.RangeStmt, *ast.UnaryExpr, *ast.CallExpr:
 			more = more && yield(at)
 		}

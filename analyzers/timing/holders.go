@@ -17,6 +17,8 @@ func namesOf(names ...string) nameSet {
 	return set
 }
 
+func (s nameSet) has(name string) bool { return s[name] }
+
 func (s nameSet) sorted() []string { return slices.Sorted(maps.Keys(s)) }
 
 // holders are the names that may stand for, contain or return some kind of value.
@@ -26,11 +28,31 @@ type holders struct {
 	values nameSet
 	// types is nil unless the values are timer channels.
 	types nameSet
+	// instants are the names of time.Time, its aliases included.
+	instants nameSet
+	// outer holds the names from outside a declaration, if these are its own.
+	outer *holders
 	// direct says that a call does not pass on what its arguments hold.
 	direct bool
 }
 
-func (h holders) clone() holders { return holders{maps.Clone(h.values), maps.Clone(h.types), h.direct} }
+// within returns h with the names that a declaration adds to it.
+func (h holders) within(decl ast.Node) *holders {
+	inner := &holders{values: nameSet{}, instants: h.instants, outer: &h, direct: h.direct}
+	if h.types != nil {
+		inner.types = nameSet{}
+	}
+	inner.grow(decl)
+	return inner
+}
+
+func (h holders) hasValue(name string) bool {
+	return h.values[name] || h.outer != nil && h.outer.hasValue(name)
+}
+
+func (h holders) hasType(name string) bool {
+	return h.types[name] || h.outer != nil && h.outer.hasType(name)
+}
 
 // grow adds the names to which the code below n gives such a type or value.
 // It returns those that are new.
@@ -83,23 +105,23 @@ func (h holders) inCaseTypes(clause ast.Stmt) bool {
 }
 
 // inType reports whether a type may be or give such a value.
-func (h holders) inType(t ast.Expr) bool { return h.types != nil && h.mentioned(t, nil) }
+func (h holders) inType(t ast.Expr) bool { return h.types != nil && h.mentioned(t, false) }
 
 // inValue reports whether an expression may be or give such a value.
-func (h holders) inValue(e ast.Expr) bool { return h.mentioned(e, h.values) }
+func (h holders) inValue(e ast.Expr) bool { return h.mentioned(e, true) }
 
 // mentioned passes over what cannot hand its type on: parameters, members,
 // function bodies and the operands of a comparison.
-func (h holders) mentioned(e ast.Expr, values nameSet) (found bool) {
+func (h holders) mentioned(e ast.Expr, asValue bool) (found bool) {
 	if e == nil {
 		return false
 	}
 	ast.Inspect(e, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.Ident:
-			found = found || values[n.Name] || h.types[n.Name]
+			found = found || asValue && h.hasValue(n.Name) || h.hasType(n.Name)
 		case *ast.ChanType:
-			found = found || h.types != nil && n.Dir == ast.RECV && headName(n.Value) == "Time"
+			found = found || n.Dir == ast.RECV && h.instants[headName(n.Value)]
 		case *ast.FuncType:
 			found = found || slices.ContainsFunc(fieldsOf(n.Results), func(f *ast.Field) bool { return h.inType(f.Type) })
 			return false
@@ -107,7 +129,7 @@ func (h holders) mentioned(e ast.Expr, values nameSet) (found bool) {
 			return false
 		case *ast.CallExpr:
 			if h.direct {
-				found = found || h.mentioned(n.Fun, values)
+				found = found || h.mentioned(n.Fun, asValue)
 				return false
 			}
 		case *ast.UnaryExpr:

@@ -3,8 +3,10 @@ package timing
 import (
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
 
+	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 )
 
@@ -13,18 +15,47 @@ import (
 func (u *unit) isTrapped(c selectCase) bool {
 	sel := c.at.Parent().Parent()
 	loop, ok := loopOf(sel)
-	if !ok || leavesLoop(c.at, loop, nil) || u.setsOuterVariable(c.at) {
+	if !ok || leavesLoop(c.at, loop) || u.leavesNote(c, loop) {
 		return false
 	}
-	if u.looksAtContext(loop, sel.Node()) {
-		return false
+	facts := u.factsOf(loop)
+	forever, ok := loop.Node().(*ast.ForStmt)
+	mayEnd := !ok || forever.Cond != nil || anyOutside(facts.exits, sel.Node())
+	if mayEnd && anyOutside(facts.contexts, sel.Node()) {
+		return false // it may end for the context's sake
 	}
 	// A break that was meant for the loop is a fault whatever else ends it.
 	if endsInBareBreak(c.clause.Body) && u.doneContext(c.receive.X) != nil {
 		return !endsInJump(bodyOf(loop).List)
 	}
-	endlessLoop, ok := loop.Node().(*ast.ForStmt)
-	return ok && endlessLoop.Cond == nil && !leavesLoop(loop, loop, sel.Node())
+	return !mayEnd
+}
+
+// loopFacts are places in a loop, in order.
+type loopFacts struct {
+	exits    []token.Pos // of the statements that can end it
+	contexts []token.Pos // of its uses of a context
+}
+
+func (u *unit) factsOf(loop inspector.Cursor) *loopFacts {
+	if facts := u.loops[loop]; facts != nil {
+		return facts
+	}
+	facts := &loopFacts{exits: exitsIn(loop, loop)}
+	for at := range loop.Preorder(referenceNodes...) {
+		if e := at.Node().(ast.Expr); isContext(u.TypeOf(e)) {
+			facts.contexts = append(facts.contexts, e.Pos())
+		}
+	}
+	if u.loops == nil {
+		u.loops = map[inspector.Cursor]*loopFacts{}
+	}
+	u.loops[loop] = facts
+	return facts
+}
+
+func anyOutside(places []token.Pos, n ast.Node) bool {
+	return slices.ContainsFunc(places, func(pos token.Pos) bool { return !contains(n, pos) })
 }
 
 var loopNodes = []ast.Node{(*ast.ForStmt)(nil), (*ast.RangeStmt)(nil)}
@@ -44,22 +75,29 @@ func bodyOf(loop inspector.Cursor) *ast.BlockStmt {
 	return loop.Node().(*ast.ForStmt).Body
 }
 
-// leavesLoop reports whether code in part of a loop, other than skip, can end the loop.
-func leavesLoop(part, loop inspector.Cursor, skip ast.Node) (found bool) {
+// leavesLoop reports whether code in part of a loop can end the loop.
+func leavesLoop(part, loop inspector.Cursor) bool { return exitsIn(part, loop) != nil }
+
+// exitsIn returns the places in part of a loop that can end the loop.
+func exitsIn(part, loop inspector.Cursor) (exits []token.Pos) {
 	part.Inspect(nil, func(at inspector.Cursor) bool {
+		leaves := false
 		switch n := at.Node().(type) {
 		case *ast.FuncLit:
 			return false
 		case *ast.ReturnStmt:
-			found = true
+			leaves = true
 		case *ast.ExprStmt:
-			found = found || neverReturns(n.X)
+			leaves = neverReturns(n.X)
 		case *ast.BranchStmt:
-			found = found || branchLeaves(at, loop)
+			leaves = branchLeaves(at, loop)
 		}
-		return !found && at.Node() != skip
+		if leaves {
+			exits = append(exits, at.Node().Pos())
+		}
+		return true
 	})
-	return found
+	return exits
 }
 
 var breakable = append([]ast.Node{(*ast.SelectStmt)(nil), (*ast.SwitchStmt)(nil), (*ast.TypeSwitchStmt)(nil)}, loopNodes...)
@@ -93,36 +131,34 @@ func endsInBareBreak(list []ast.Stmt) bool {
 	return ok && branch.Tok == token.BREAK && branch.Label == nil
 }
 
-// setsOuterVariable reports whether a case leaves a note that the loop may act
-// on, such as a flag, or a nil in place of its own channel. A closure may do so too.
-func (u *unit) setsOuterVariable(clause inspector.Cursor) bool {
-	for at := range clause.Preorder((*ast.CallExpr)(nil)) {
-		if fun := at.Node().(*ast.CallExpr).Fun; u.Local(fun) != nil && !u.isCancel(fun) {
+// leavesNote reports whether a case sets something that the loop may act on,
+// such as a flag, or a nil in place of its own channel. A closure may do so too.
+func (u *unit) leavesNote(c selectCase, loop inspector.Cursor) bool {
+	for at := range c.at.Preorder((*ast.CallExpr)(nil)) {
+		fun := at.Node().(*ast.CallExpr).Fun
+		if v := u.Local(fun); v != nil && v.Kind() == types.LocalVar && !u.isCancel(fun) {
 			return true
 		}
 	}
-	for at := range clause.Preorder((*ast.AssignStmt)(nil)) {
-		if slices.ContainsFunc(at.Node().(*ast.AssignStmt).Lhs, func(e ast.Expr) bool {
-			v := u.Local(e)
-			return headName(e) != "_" && (v == nil || !contains(clause.Node(), v.Pos()))
-		}) {
-			return true
+	for at := range c.at.Preorder((*ast.AssignStmt)(nil)) {
+		for _, target := range at.Node().(*ast.AssignStmt).Lhs {
+			v := u.Local(target)
+			if headName(target) != "_" && (v == nil || u.loopMayRead(v, c, loop)) {
+				return true
+			}
 		}
 	}
 	return false
 }
 
-// looksAtContext reports whether a loop, outside the select, uses a context and
-// can end. It may then end for the context's sake.
-func (u *unit) looksAtContext(loop inspector.Cursor, sel ast.Node) bool {
-	conditional, ok := loop.Node().(*ast.ForStmt)
-	if (!ok || conditional.Cond == nil) && !leavesLoop(loop, loop, sel) {
-		return false
-	}
-	for at := range loop.Preorder(referenceNodes...) {
-		if e := at.Node().(ast.Expr); !contains(sel, e.Pos()) && isContext(u.TypeOf(e)) {
-			return true
+// loopMayRead reports whether a loop may use a variable outside the body of a
+// case, itself or through a closure.
+func (u *unit) loopMayRead(v *types.Var, c selectCase, loop inspector.Cursor) bool {
+	return !contains(c.clause, v.Pos()) && slices.ContainsFunc(u.Uses(v), func(use inspector.Cursor) bool {
+		pos := use.Node().Pos()
+		if pos == v.Pos() || c.clause.Colon < pos && pos < c.clause.End() {
+			return false
 		}
-	}
-	return false
+		return loop.Contains(use) || functionOf(use) != functionOf(loop) || use.ParentEdgeKind() == edge.UnaryExpr_X
+	})
 }

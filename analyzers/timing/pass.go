@@ -42,7 +42,7 @@ func (p *pass) report(f finding) {
 	}
 	p.reported[f.subject] = true
 	found := Finding{Rule: p.rule, Class: f.class, Call: f.call, Message: f.message}
-	found.locate(p.Code, f.at, f.subject)
+	found.locate(p.unit, f.at, f.subject)
 	if p.Measure && f.sleeps != nil {
 		if value := p.Constant(f.sleeps); value != nil {
 			nanoseconds, _ := constant.Int64Val(constant.ToInt(value))

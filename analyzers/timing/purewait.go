@@ -28,11 +28,8 @@ func (u *unit) pureWait(at inspector.Cursor) (finding, bool) {
 			return finding{at: n.Fun, subject: n, call: describe(n), sleeps: lengthOf(n)}, true
 		}
 	case *ast.SelectStmt:
-		cases := casesOf(at)
-		mayBeReal := func(c selectCase) bool { return c.receive != nil && u.mayBeRealTimer(c.receive.X) }
-		isReal := func(c selectCase) bool { return u.isRealTimer(c.receive.X, at) }
-		if every(cases, mayBeReal) && every(cases, isReal) {
-			return u.waitOn(cases[0].receive.X), true
+		if timer, ok := u.isPureSelect(at); ok {
+			return u.waitOn(timer), true
 		}
 	default:
 		if ch := bareChannel(at); ch != nil && u.mayBeRealTimer(ch) && u.isRealTimer(ch, at) {
@@ -70,9 +67,11 @@ func lengthOf(e ast.Expr) ast.Expr {
 // mayBeRealTimer is the cheap test that precedes a type check.
 func (u *unit) mayBeRealTimer(ch ast.Expr) bool {
 	if u.timeoutHolders == nil {
-		u.timeoutHolders = u.holding(holders{values: namesOf(slices.Concat(timerNames, rawWaits["context"])...), direct: true})
+		timers := u.vocabularyOf(u.File).timers
+		timers.direct = true
+		u.timeoutHolders = timers.within(u.Root.Node())
 	}
-	return u.timeoutHolders.values[headName(ch)] || u.timeoutHolders.values[headName(doneOf(ch))]
+	return u.timeoutHolders.hasValue(headName(ch)) || u.mayBeAlarm(ch)
 }
 
 // isRealTimer reports whether only real time can end a wait on ch.
@@ -80,75 +79,66 @@ func (u *unit) isRealTimer(ch ast.Expr, wait inspector.Cursor) bool {
 	if name, _ := rawWaits.calledBy(u, ch); name == "time.After" || name == "time.Tick" {
 		return true
 	}
-	return !u.isDrain(ch, wait) && u.always(ch, func(origin ast.Expr) bool {
-		if ctx := doneOf(origin); ctx != nil {
-			return u.onlyTimesOut(ctx, wait)
-		}
-		timer := timerOf(origin)
-		if timer == nil {
-			return u.isTimerChannel(origin) && u.comesFromRealClock(origin)
-		}
-		if t := u.TypeOf(timer); isNamed(t, "time", "Timer") || isNamed(t, "time", "Ticker") {
+	return u.isAlarm(ch, wait) || isTimeChannel(u.TypeOf(ch)) && !u.isDrain(ch, wait) && u.comesFrom(ch, (*unit).isRealChannel)
+}
+
+// isRealChannel reports whether a timer channel is made on real time.
+func (u *unit) isRealChannel(e ast.Expr) bool {
+	selector, ok := e.(*ast.SelectorExpr)
+	if ok && selector.Sel.Name == "C" {
+		if field := u.Info().Uses[selector.Sel]; field != nil && field.Pkg().Path() == "time" {
 			return true
 		}
-		return u.always(timer, u.comesFromRealClock)
-	})
+	}
+	if timer := timerOf(e); timer != nil {
+		return u.comesFrom(timer, (*unit).comesFromRealClock)
+	}
+	return u.comesFromRealClock(e)
 }
 
 // comesFromRealClock reports whether e is a call of package time or on a real clock.
 func (u *unit) comesFromRealClock(e ast.Expr) bool {
-	if _, raw := rawWaits.calledBy(u, e); raw {
-		return true
-	}
-	clock, name, _ := methodCall(e)
-	return name != "" && u.isRealClock(clock)
-}
-
-// onlyTimesOut reports whether the waiting function has made a context that
-// nothing but its timeout ends meanwhile.
-func (u *unit) onlyTimesOut(ctx ast.Expr, wait inspector.Cursor) bool {
-	return u.always(ctx, func(origin ast.Expr) bool {
-		if _, timed := rawWaits.calledBy(u, origin); !timed || u.parentContext(origin) == nil {
-			return false
-		}
-		made, _ := u.Root.FindNode(origin)
-		return functionOf(made) == functionOf(wait) && u.outlastsTest(u.parentContext(origin)) && !u.cancelsEarly(made, wait)
-	})
-}
-
-// outlastsTest reports whether a context stays live while a test runs.
-func (u *unit) outlastsTest(ctx ast.Expr) bool {
-	return u.isEndless(ctx) || u.always(ctx, func(origin ast.Expr) bool {
-		return headName(origin) == "Context" && u.callee(origin).Path == "testing"
-	})
-}
-
-// cancelsEarly reports whether the cancel function from a call may run before
-// a wait is over.
-func (u *unit) cancelsEarly(made, wait inspector.Cursor) bool {
-	assign, ok := made.Parent().Node().(*ast.AssignStmt)
-	if !ok || len(assign.Lhs) != 2 {
-		return true
-	}
-	if headName(assign.Lhs[1]) == "_" {
-		return false
-	}
-	cancel := u.Local(assign.Lhs[1])
-	return cancel == nil || slices.ContainsFunc(u.Uses(cancel), func(use inspector.Cursor) bool {
-		if functionOf(use) != functionOf(wait) {
+	call, ok := e.(*ast.CallExpr)
+	return ok && u.comesFrom(call.Fun, func(u *unit, function ast.Expr) bool {
+		if _, raw := rawWaits.named(u, function); raw {
 			return true
 		}
-		switch use.ParentEdgeKind() {
-		case edge.AssignStmt_Lhs, edge.ValueSpec_Names:
-			return false
-		case edge.CallExpr_Args:
-			return headName(use.Parent().Node().(*ast.CallExpr)) != "Cleanup"
-		case edge.CallExpr_Fun:
-			pos := use.Node().Pos()
-			return use.Parent().ParentEdgeKind() != edge.DeferStmt_Call && assign.End() <= pos && pos < wait.Node().Pos()
-		}
-		return true
+		method, ok := function.(*ast.SelectorExpr)
+		return ok && u.isRealClock(method.X)
 	})
+}
+
+// isPureSelect reports whether a select has a real timer, and besides only cases
+// that cannot fire.
+func (u *unit) isPureSelect(sel inspector.Cursor) (timer ast.Expr, ok bool) {
+	cases := casesOf(sel)
+	mayBePure := func(c selectCase) bool {
+		return c.receive != nil && (u.mayBeRealTimer(c.receive.X) || u.mayNeverFire(c.receive.X))
+	}
+	mayBeTimer := func(c selectCase) bool { return u.mayBeRealTimer(c.receive.X) }
+	if !every(cases, mayBePure) || !slices.ContainsFunc(cases, mayBeTimer) {
+		return nil, false
+	}
+	for _, c := range slices.Backward(cases) {
+		switch ch := c.receive.X; {
+		case u.isRealTimer(ch, sel):
+			timer = ch
+		case mayOutliveTest(sel), u.causeOf(ch, sel) != nothing:
+			return nil, false
+		}
+	}
+	return timer, timer != nil
+}
+
+// mayOutliveTest reports whether a node may run in a goroutine of its own, which
+// the end of the test's context can stop.
+func mayOutliveTest(at inspector.Cursor) bool {
+	for around := range at.Enclosing((*ast.GoStmt)(nil), (*ast.FuncLit)(nil)) {
+		if literal, ok := around.Node().(*ast.FuncLit); !ok || literal.Type.Params.NumFields() == 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // sleepsThroughClock reports whether a call sleeps on a real clock, or is of a
@@ -164,8 +154,16 @@ func (u *unit) sleepsThroughClock(call *ast.CallExpr) bool {
 	if clock, _, _ := methodCall(call); clock != nil && u.isSleep(call) && u.isRealClock(clock) {
 		return true
 	}
-	callee := u.function(u.Symbol(call.Fun))
-	if callee == nil || !u.hidesWaits(callee.File) {
+	symbol := u.Symbol(call.Fun)
+	callee := u.function(symbol)
+	if callee == nil {
+		// A variable that nothing replaces with a fake.
+		return u.isHiddenSleeper(symbol) && u.comesFrom(call.Fun, func(u *unit, value ast.Expr) bool {
+			_, raw := rawSleep.named(u, value)
+			return raw
+		})
+	}
+	if !u.hidesWaits(callee.File) {
 		return false
 	}
 	interruptible := slices.ContainsFunc(call.Args, func(arg ast.Expr) bool {
@@ -195,21 +193,21 @@ func (u *unit) alwaysSleeps() bool {
 
 // isRealClock reports whether the source shows e to be a clock on real time.
 func (u *unit) isRealClock(e ast.Expr) bool {
-	return isClock(u.TypeOf(e)) && u.always(e, func(origin ast.Expr) bool {
-		if u.listed(u.callee(origin), realTime) {
-			return true
-		}
-		t := u.TypeOf(origin)
-		if pointer, ok := t.(*types.Pointer); ok {
-			t = pointer.Elem()
-		}
-		if named, ok := types.Unalias(t).(*types.Named); ok && u.listed(u.SymbolOf(named.Obj()), realTime) {
-			return true
-		}
-		return t != nil && slices.ContainsFunc(clockWaits, func(name string) bool {
-			method, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
-			return u.passesOnToTime(u.SymbolOf(method))
-		})
+	return isClock(u.TypeOf(e)) && (u.isRealClockType(u.TypeOf(e)) || u.comesFrom(e, func(u *unit, origin ast.Expr) bool {
+		return u.listed(u.callee(origin), realTime) || u.isRealClockType(u.TypeOf(origin))
+	}))
+}
+
+func (u *unit) isRealClockType(t types.Type) bool {
+	if pointer, ok := t.(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	if named, ok := types.Unalias(t).(*types.Named); ok && u.listed(u.SymbolOf(named.Obj()), realTime) {
+		return true
+	}
+	return t != nil && slices.ContainsFunc(clockWaits, func(name string) bool {
+		method, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
+		return u.passesOnToTime(u.SymbolOf(method))
 	})
 }
 

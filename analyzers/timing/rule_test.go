@@ -73,6 +73,7 @@ func TestCodeThatDoesNotBuild(t *testing.T) {
 		"cyclic types":       "type A B; type B A; type P *P; func f(a A, p P) { <-a.C; a.Sleep(d); <-p.x.C }",
 		"cyclic variables":   "var a = b; var b = a; var c = c.C; var e = e(); func f() { <-a.C; <-b; <-c; e.Sleep(d) }",
 		"cyclic constants":   "const a = b; const b = a; func f(c Clock) { c.After(a) }",
+		"cyclic results":     "var v = g(); func g() <-chan time.Time { return v }; var s, r = s; func f() { s(); r.Sleep() }",
 		"cyclic constraint":  "func f[T T](x T) { x.Sleep(d); <-x.C }",
 		"wrong arity":        "func g() {}; func f(c Clock) { a, b, e := g(); <-a.C; <-e.C; c.Sleep(); <-new().C; <-b.After() }",
 		"odd receivers":      "func () a() { <-x.C }; func (a, b []T) c() { <-a.C }; func g()",

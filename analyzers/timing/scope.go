@@ -30,6 +30,9 @@ type scope struct {
 	words   map[packageKey]*vocabulary
 	helpers map[helperQuestion]bool
 	bubbled map[bubbleQuestion]bool
+
+	reassigned map[variable]bool
+	lastLine   line // of the latest finding
 }
 
 func (c *Checker) newScope(p *policy.Policy) *scope {
@@ -40,6 +43,7 @@ func (c *Checker) newScope(p *policy.Policy) *scope {
 		root: r, program: c.tree.Program(r.catalog),
 		units: map[*typed.Decl]*unit{}, words: map[packageKey]*vocabulary{},
 		helpers: map[helperQuestion]bool{}, bubbled: map[bubbleQuestion]bool{},
+		reassigned: map[variable]bool{},
 	}
 }
 

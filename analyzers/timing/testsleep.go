@@ -5,7 +5,6 @@ import (
 
 	"golang.org/x/tools/go/ast/inspector"
 
-	"github.com/bridgectl/bridgectl/analyzers/internal/outline"
 	"github.com/bridgectl/bridgectl/analyzers/internal/typed"
 	"github.com/bridgectl/bridgectl/analyzers/policy"
 )
@@ -18,9 +17,10 @@ var TestSleep = register(&Rule{
 	Why: "A sleep is a guess at how long something takes. It is too long on every good run\n" +
 		"and too short on the bad one, so the suite is both slow and flaky.\n\n" +
 		"The rule finds each wait that only real time can end: `time.Sleep`, a receive from or a\n" +
-		"`range` over a real timer or ticker, a wait for a context that only its timeout ends, a\n" +
-		"`select` with no other cases, and a sleep through the real Clock. A timeout beside other\n" +
-		"cases is fine, and so is a wait on a fake clock.\n\n" +
+		"`range` over a real timer or ticker, also one that a helper returns, a wait for a context\n" +
+		"or a channel that only a timeout or an `AfterFunc` ends, a `select` with no other case\n" +
+		"that can fire, and a sleep through the real Clock. A timeout beside other cases is\n" +
+		"fine, and so is a wait on a fake clock.\n\n" +
 		"Code that runs only inside a `testing/synctest` bubble takes no real time, and is not\n" +
 		"reported. The rule follows it there through wrappers in any package of the repository,\n" +
 		"helpers, methods and tables. A helper that also runs outside a bubble is reported.",
@@ -34,16 +34,8 @@ var TestSleep = register(&Rule{
 })
 
 func searchTestSleep(s *scope, f *typed.File) []int {
-	offsets := f.Mentions(append(s.vocabularyOf(f).sleepers.sorted(), "Sleep")...)
-	offsets = append(offsets, receiving(f, timerMentions(f, timerNames, false))...)
-	if f.Imports("context") {
-		for _, d := range f.DeclsAt(f.Mentions(rawWaits["context"]...)) {
-			if outline.Has(d.Text(), ".Done") && outline.Receives(d.Text()) {
-				offsets = append(offsets, d.Start)
-			}
-		}
-	}
-	return offsets
+	v := s.vocabularyOf(f)
+	return slices.Concat(f.Mentions(append(v.sleepers.sorted(), "Sleep")...), receiving(f, v.timerOffsets[f]), searchAlarms(f))
 }
 
 func checkTestSleep(p *pass, at inspector.Cursor) {

@@ -100,7 +100,7 @@ func isTimer(t types.Type) bool {
 // mayBeTimerChannel is the cheap test that precedes a type check.
 func (u *unit) mayBeTimerChannel(e ast.Expr) bool {
 	if u.timerHolders == nil {
-		u.timerHolders = u.holding(u.vocabularyOf(u.File).timers)
+		u.timerHolders = u.vocabularyOf(u.File).timers.within(u.Root.Node())
 	}
 	return u.timerHolders.inValue(e)
 }
@@ -134,20 +134,22 @@ func (u *unit) callsUnknownClock(e ast.Expr, names ...string) bool {
 // isSleep reports whether a call is of a function or method Sleep(time.Duration).
 // A variable that holds one is judged where it gets its value.
 func (u *unit) isSleep(call *ast.CallExpr) bool {
-	if headName(call.Fun) != "Sleep" {
+	return u.isSleepFunction(call.Fun) || u.callsUnknownClock(call, "Sleep")
+}
+
+func (u *unit) isSleepFunction(e ast.Expr) bool {
+	if headName(e) != "Sleep" {
 		return false
 	}
-	if name, _ := rawWaits.named(u, call.Fun); name == "time.Sleep" {
+	if _, raw := rawSleep.named(u, e); raw {
 		return true
 	}
-	name, _ := ast.Unparen(call.Fun).(*ast.Ident)
-	if selector, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok {
+	name, _ := ast.Unparen(e).(*ast.Ident)
+	if selector, ok := ast.Unparen(e).(*ast.SelectorExpr); ok {
 		name = selector.Sel
 	}
-	if function, ok := u.Info().Uses[name].(*types.Func); ok {
-		return takesDuration(function.Type()) || takesDuration(u.TypeOf(call.Fun))
-	}
-	return u.callsUnknownClock(call, "Sleep")
+	function, ok := u.Info().Uses[name].(*types.Func)
+	return ok && (takesDuration(function.Type()) || takesDuration(u.TypeOf(e)))
 }
 
 // timerOf returns x if e is x.C, x.C() or x.Chan(), and otherwise nil.

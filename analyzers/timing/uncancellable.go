@@ -21,8 +21,9 @@ var UncancellableWait = register(&Rule{
 	Why: "A wait that nothing interrupts delays every shutdown by its length, and in a loop\n" +
 		"it leaks its goroutine. Going through a Clock does not change that.\n\n" +
 		"A timer channel is any `<-chan time.Time`, and a sleep is any function or method\n" +
-		"`Sleep(time.Duration)`. The rule finds a sleep, a bare receive from a timer channel,\n" +
-		"a `range` over one, and a `select` with a timer case and no way out. What counts as\n" +
+		"`Sleep(time.Duration)`. The rule finds a sleep, also where it is taken as a value, a\n" +
+		"bare receive from a timer channel or of a signal that only a timer gives, a `range`\n" +
+		"over a timer channel, and a `select` with a timer case and no way out. What counts as\n" +
 		"a way out depends on the context that the function has:\n\n" +
 		"| The function has | A way out is |\n" +
 		"|---|---|\n" +
@@ -36,13 +37,13 @@ var UncancellableWait = register(&Rule{
 		"helper may be in a known library, as `backoff.Retry` is, or in the repository. A wait\n" +
 		"that is reported or allowlisted where it stands is not reported again at its callers.\n\n" +
 		"These are fine: a `select` with `default`, a grace period after the context has ended,\n" +
-		"and the drain `if !t.Stop() { <-t.C }`.",
+		"and a drain: `<-t.C` after `!t.Stop()`, `len(t.C) > 0` or `NewTimer(0)`.",
 	Before: "<-clk.After(backoff)",
 	After:  "select {\ncase <-ctx.Done():\n\treturn ctx.Err()\ncase <-clk.After(backoff):\n}",
 
 	rank:   2,
 	search: searchUncancellable,
-	nodes:  waitNodes,
+	nodes:  append([]ast.Node{(*ast.SelectorExpr)(nil)}, waitNodes...),
 	check:  checkUncancellable,
 })
 
@@ -51,8 +52,8 @@ var waitNodes = []ast.Node{(*ast.SelectStmt)(nil), (*ast.RangeStmt)(nil), (*ast.
 
 func searchUncancellable(s *scope, f *typed.File) []int {
 	v := s.vocabularyOf(f)
-	words := slices.Concat([]string{"Sleep"}, v.sleepers.sorted(), s.importedWords(f, endless))
-	return append(f.Mentions(words...), receiving(f, v.timerOffsets[f])...)
+	words := slices.Concat([]string{"Sleep"}, v.sleepers.sorted(), s.endlessWords(f))
+	return slices.Concat(f.Mentions(words...), receiving(f, v.timerOffsets[f]), searchAlarms(f))
 }
 
 // receiving returns an offset in each declaration that holds one of the given
@@ -76,6 +77,8 @@ func checkUncancellable(p *pass, at inspector.Cursor) {
 		f, found = p.stuckSelect(at)
 	case *ast.CallExpr:
 		f, found = p.stuckCall(at)
+	case *ast.SelectorExpr:
+		f, found = p.stuckValue(at)
 	default:
 		f, found = p.stuckReceive(at)
 	}
@@ -86,7 +89,10 @@ func checkUncancellable(p *pass, at inspector.Cursor) {
 
 func (p *pass) stuckReceive(at inspector.Cursor) (finding, bool) {
 	ch := bareChannel(at)
-	if ch == nil || p.reported[madeBy(ch)] || !p.isTimerChannel(ch) || p.isDrain(ch, at) {
+	if ch == nil || p.reported[madeBy(ch)] {
+		return finding{}, false
+	}
+	if !p.isTimerChannel(ch) && !p.isAlarm(ch, at) || p.isDrain(ch, at) {
 		return finding{}, false
 	}
 	f := finding{at: ch, subject: madeBy(ch), call: describe(ch), class: Essential}
@@ -115,6 +121,17 @@ func (p *pass) stuckCall(at inspector.Cursor) (finding, bool) {
 		class = classOf("Sleep", at)
 	}
 	return finding{at: call.Fun, subject: call, call: name, class: class, message: "nothing can interrupt " + name + why}, true
+}
+
+// stuckValue finds a sleep that is taken as a function value, since its calls
+// cannot be followed.
+func (p *pass) stuckValue(at inspector.Cursor) (finding, bool) {
+	e := at.Node().(*ast.SelectorExpr)
+	if useOf(at) != at || isIdle(at) || at.ParentEdgeKind() == edge.IndexExpr_X || !p.namesSleep(e) {
+		return finding{}, false
+	}
+	name := types.ExprString(e)
+	return finding{at: e, subject: e, call: name, class: Essential, message: "nothing can interrupt a call of " + name}, true
 }
 
 func (u *unit) isTimerCase(c selectCase) bool {

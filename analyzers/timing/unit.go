@@ -21,9 +21,13 @@ type unit struct {
 	timerHolders   *holders
 	endlessHolders *holders
 	timeoutHolders *holders
+	lastingHolders *holders
+	alarmHolders   *holders
 	contextVars    []*types.Var
 	endings        []ending
 	assigned       map[*types.Var][]assignment
+	referring      map[string][]inspector.Cursor
+	loops          map[inspector.Cursor]*loopFacts
 }
 
 // open parses a declaration. It returns nil if that is not Go.
@@ -36,13 +40,6 @@ func (s *scope) open(d *typed.Decl) *unit {
 		s.units[d] = &unit{Code: code, scope: s}
 	}
 	return s.units[d]
-}
-
-// holding returns h with the unit's own names that may hold such values.
-func (u *unit) holding(h holders) *holders {
-	h = h.clone()
-	h.grow(u.Root.Node())
-	return &h
 }
 
 // An assignment gives a variable a value.
@@ -104,6 +101,9 @@ func (u *unit) origins(e ast.Expr) []ast.Expr {
 	return u.appendOrigins(nil, e, map[ast.Expr]bool{})
 }
 
+// maxOrigins bounds the values of one variable that are told apart.
+const maxOrigins = 64
+
 func (u *unit) appendOrigins(found []ast.Expr, e ast.Expr, seen map[ast.Expr]bool) []ast.Expr {
 	e = ast.Unparen(e)
 	if seen[e] {
@@ -117,7 +117,11 @@ func (u *unit) appendOrigins(found []ast.Expr, e ast.Expr, seen map[ast.Expr]boo
 		}
 		return append(found, e)
 	}
-	for _, a := range reaching(u.assignments(v), e.Pos()) {
+	assignments := reaching(u.assignments(v), e.Pos())
+	if len(assignments) > maxOrigins {
+		return append(found, e)
+	}
+	for _, a := range assignments {
 		if a.value == nil {
 			found = append(found, e)
 		} else {
@@ -132,6 +136,9 @@ func (u *unit) appendOrigins(found []ast.Expr, e ast.Expr, seen map[ast.Expr]boo
 func reaching(all []assignment, pos token.Pos) []assignment {
 	next, _ := slices.BinarySearchFunc(all, pos, func(a assignment, pos token.Pos) int { return int(a.end - pos) })
 	for i, a := range slices.Backward(all[:next]) {
+		if next-i > maxOrigins {
+			break
+		}
 		if a.value == nil || !contains(a.block, pos) {
 			continue
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"go/token"
+	"maps"
 	"slices"
 
 	"github.com/bridgectl/bridgectl/analyzers/internal/outline"
@@ -19,6 +20,8 @@ type vocabulary struct {
 	timers holders
 	// sleepers are functions whose own waits the audit does not report.
 	sleepers nameSet
+	// endless are functions and variables that may give a context that never ends.
+	endless nameSet
 	// bubbles says that something may start a synctest bubble.
 	bubbles bool
 	// timerOffsets are the places at which the package's files mention timers.
@@ -51,7 +54,11 @@ func (s *scope) vocabulary(key packageKey) *vocabulary {
 	}
 	// Two goroutines may both get here. To wait for the other could deadlock.
 	s.words[key] = &vocabulary{partial: true}
-	v := &vocabulary{timers: holders{values: namesOf(timerNames...), types: nameSet{}}, sleepers: nameSet{}}
+	v := &vocabulary{
+		timers:   holders{values: namesOf(timerNames...), types: nameSet{}, instants: namesOf("Time")},
+		sleepers: nameSet{},
+		endless:  nameSet{},
+	}
 	files := slices.DeleteFunc(slices.Clone(key.folder.Files), func(f *typed.File) bool {
 		return f.IsTest() != key.tests || !key.tests && f.Header().Package != key.name
 	})
@@ -60,9 +67,11 @@ func (s *scope) vocabulary(key packageKey) *vocabulary {
 		tested := s.vocabulary(packageKey{key.folder, key.name, false})
 		v.add(tested, func(string) bool { return true })
 		v.bubbles = v.bubbles || tested.bubbles
+		v.findTimers(files)
 	} else {
 		files = slices.DeleteFunc(files, func(f *typed.File) bool { return f.Header().Generated && !f.Imports("time") })
 		v.findTimers(files)
+		s.findEndless(v, files)
 		s.findSleepers(v, slices.DeleteFunc(files, func(f *typed.File) bool { return !s.hidesWaits(f) }))
 	}
 	s.words[key] = v
@@ -142,6 +151,8 @@ func (v *vocabulary) add(other *vocabulary, visible func(name string) bool) {
 	}
 	take(v.timers.values, other.timers.values)
 	take(v.timers.types, other.timers.types)
+	take(v.timers.instants, other.timers.instants)
+	take(v.endless, other.endless)
 	take(v.sleepers, other.sleepers)
 	v.partial = v.partial || other.partial
 }
@@ -149,12 +160,17 @@ func (v *vocabulary) add(other *vocabulary, visible func(name string) bool) {
 // findTimers adds the names that the files declare with a timer channel's type
 // or value, and then those that are declared with these.
 func (v *vocabulary) findTimers(files []*typed.File) {
+	v.findInstants(files)
 	v.timerOffsets = map[*typed.File][]int{}
 	words := slices.Concat(v.timers.values.sorted(), v.timers.types.sorted())
 	for first := true; len(words) > 0; first = false {
 		var next []string
 		for _, f := range files {
-			offsets := timerMentions(f, words, first)
+			offsets := timerMentions(f, words)
+			if first {
+				text, _ := f.Text()
+				offsets = slices.AppendSeq(offsets, outline.TimeChannels(text, v.timers.instants.has))
+			}
 			slices.Sort(offsets)
 			v.timerOffsets[f] = append(v.timerOffsets[f], offsets...)
 			for _, d := range f.DeclsAt(offsets) {
@@ -168,8 +184,42 @@ func (v *vocabulary) findTimers(files []*typed.File) {
 	}
 }
 
-// timerMentions searches f for words, and if asked for the type of a timer channel.
-func timerMentions(f *typed.File, words []string, andType bool) (offsets []int) {
+// findInstants adds the aliases that the files declare for time.Time.
+func (v *vocabulary) findInstants(files []*typed.File) {
+	for _, f := range files {
+		if !f.Imports("time") {
+			continue
+		}
+		for _, d := range f.DeclsAt(f.Mentions("= time.Time")) {
+			if d.Keyword == token.TYPE {
+				v.timers.instants[d.Names[0]] = true
+			}
+		}
+	}
+}
+
+// findEndless adds the variables that are set to an endless context, and the
+// functions that return a context from one place.
+func (s *scope) findEndless(v *vocabulary, files []*typed.File) {
+	for _, f := range files {
+		for _, d := range f.DeclsAt(f.Mentions(s.importedWords(f, endless)...)) {
+			signature, body := d.Text()[:d.Body-d.Start], d.Text()[d.Body-d.Start:]
+			isVariable := d.Keyword == token.VAR && !outline.Has(signature, "func")
+			isMaker := bytes.HasSuffix(bytes.TrimSpace(signature), []byte("Context")) && bytes.Count(body, []byte("return")) == 1
+			if isVariable || isMaker {
+				maps.Copy(v.endless, namesOf(d.Names...))
+			}
+		}
+	}
+}
+
+// endlessWords returns the names by which f may get a context that never ends.
+func (s *scope) endlessWords(f *typed.File) []string {
+	return append(s.importedWords(f, endless), s.vocabularyOf(f).endless.sorted()...)
+}
+
+// timerMentions searches f for the names of timers.
+func timerMentions(f *typed.File, words []string) (offsets []int) {
 	for _, word := range words {
 		// These two are also common as the names of types and of cgo's package.
 		switch word {
@@ -179,10 +229,6 @@ func timerMentions(f *typed.File, words []string, andType bool) (offsets []int) 
 			word = ".Chan("
 		}
 		offsets = append(offsets, f.Mentions(word)...)
-	}
-	if andType {
-		text, _ := f.Text()
-		offsets = slices.AppendSeq(offsets, outline.TimeChannels(text))
 	}
 	return offsets
 }
@@ -198,7 +244,7 @@ func (s *scope) findSleepers(v *vocabulary, files []*typed.File) {
 				offsets = append(offsets, v.timerOffsets[f]...)
 			}
 			for _, d := range f.DeclsAt(offsets) {
-				if name := d.Names[0]; d.Body < d.End && !v.sleepers[name] && s.mayBlock(d, words) {
+				if name := d.Names[0]; !v.sleepers[name] && s.mayBlock(d, words) {
 					v.sleepers[name] = true
 					next = append(next, name)
 				}
@@ -213,6 +259,9 @@ func (s *scope) findSleepers(v *vocabulary, files []*typed.File) {
 // since generated clients have many, in methods with the commonest names.
 func (s *scope) mayBlock(d *typed.Decl, sleepers []string) bool {
 	body := d.Text()[d.Body-d.Start:]
+	if d.Keyword == token.VAR {
+		body = d.Text() // its value may be a function
+	}
 	if outline.Has(body, sleepers...) {
 		return true
 	}

@@ -27,6 +27,23 @@ func Mentions(src []byte, word string) iter.Seq[int] {
 	}
 }
 
+// Index returns the [Mentions] of every identifier in src.
+func Index(src []byte) map[string][]int {
+	index := map[string][]int{}
+	for start := 0; start < len(src); start++ {
+		end := start
+		for end < len(src) && inWord(src[end]) {
+			end++
+		}
+		if end > start && !commentedOut(src[:start]) {
+			word := string(src[start:end])
+			index[word] = append(index[word], start)
+		}
+		start = end
+	}
+	return index
+}
+
 // Has reports whether src mentions one of the words.
 func Has(src []byte, words ...string) bool {
 	for _, word := range words {
@@ -56,8 +73,8 @@ func commentedOut(head []byte) bool {
 }
 
 // TimeChannels yields the offsets at which src may spell the type
-// <-chan time.Time, under any name for the package.
-func TimeChannels(src []byte) iter.Seq[int] {
+// <-chan time.Time, under any name for the package. isTime knows the type's names.
+func TimeChannels(src []byte, isTime func(name string) bool) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for s := (scanner{src: src}); ; {
 			i := bytes.Index(src[s.at:], []byte("<-"))
@@ -69,12 +86,15 @@ func TimeChannels(src []byte) iter.Seq[int] {
 			if s.word() != "chan" {
 				continue
 			}
+			if s.skipSpace(); s.peek() == '(' {
+				s.at++
+			}
 			name := s.word()
 			if s.peek() == '.' {
 				s.at++
 				name = s.word()
 			}
-			if name == "Time" && !yield(arrow) {
+			if isTime(name) && !yield(arrow) {
 				return
 			}
 		}

@@ -138,5 +138,9 @@ func TestMentions(t *testing.T) {
 		if got := outline.Has([]byte(src), ".C"); got != want {
 			t.Errorf("%q mentions .C: %t, want %t", src, got, want)
 		}
+		searched := slices.Collect(outline.Mentions([]byte(src), "C"))
+		if got := outline.Index([]byte(src))["C"]; !slices.Equal(got, searched) {
+			t.Errorf("%q has C at %v in its index, want %v", src, got, searched)
+		}
 	}
 }

@@ -20,6 +20,7 @@ type Code struct {
 	slice   *slice
 	info    *types.Info
 	bound   map[string]bool // the names that may be declared here
+	calls   map[*ast.CallExpr]inspector.Cursor
 	uses    map[types.Object][]inspector.Cursor
 }
 
@@ -75,6 +76,17 @@ func (c *Code) Uses(object types.Object) []inspector.Cursor {
 		}
 	}
 	return c.uses[object]
+}
+
+// Find returns the cursor of one of the declaration's calls.
+func (c *Code) Find(call *ast.CallExpr) inspector.Cursor {
+	if c.calls == nil {
+		c.calls = map[*ast.CallExpr]inspector.Cursor{}
+		for cur := range c.Root.Preorder((*ast.CallExpr)(nil)) {
+			c.calls[cur.Node().(*ast.CallExpr)] = cur
+		}
+	}
+	return c.calls[call]
 }
 
 // A Place identifies what is declared, in a way that holds across type checks.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/bridgectl/bridgectl/analyzers/internal/outline"
 )
@@ -25,6 +26,10 @@ type File struct {
 	broken bool
 
 	builds Memo[*build, bool]
+
+	searches atomic.Int64
+	indexing sync.Once
+	words    map[string][]int
 }
 
 // Path is the file's absolute path.
@@ -68,6 +73,9 @@ func (f *File) DeclsAt(offsets []int) (holding []*Decl) {
 	return slices.Compact(holding)
 }
 
+// searchesPerIndex is about how many searches of a file cost as much as an index of it.
+const searchesPerIndex = 200
+
 // Mentions returns the offsets at which the file may use one of the words.
 func (f *File) Mentions(words ...string) (offsets []int) {
 	if len(words) == 0 {
@@ -75,7 +83,12 @@ func (f *File) Mentions(words ...string) (offsets []int) {
 	}
 	text, _ := f.Text()
 	for _, word := range words {
-		offsets = slices.AppendSeq(offsets, outline.Mentions(text, word))
+		if f.searches.Add(1) <= searchesPerIndex || !token.IsIdentifier(word) {
+			offsets = slices.AppendSeq(offsets, outline.Mentions(text, word))
+			continue
+		}
+		f.indexing.Do(func() { f.words = outline.Index(text) })
+		offsets = append(offsets, f.words[word]...)
 	}
 	return offsets
 }

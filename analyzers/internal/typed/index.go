@@ -1,6 +1,8 @@
 package typed
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/bridgectl/bridgectl/analyzers/internal/outline"
@@ -17,7 +19,7 @@ type pkg struct {
 // An index finds the declarations in some of a package's files by name.
 type index struct {
 	named   map[string]*Decl
-	methods map[string][]*Decl // by the name of their type
+	methods map[string]map[string]*Decl // by the name of their type, and then their own
 	broken  []*File
 }
 
@@ -30,7 +32,7 @@ type indexKey struct {
 
 func (p pkg) index(tests, built bool) *index {
 	return p.folder.indexes.Get(indexKey{p.name, p.build, tests, built}, func() *index {
-		x := &index{named: map[string]*Decl{}, methods: map[string][]*Decl{}}
+		x := &index{named: map[string]*Decl{}, methods: map[string]map[string]*Decl{}}
 		for _, f := range p.folder.Files {
 			if f.IsTest() == tests && p.build.includes(f) == built && f.Header().Package == p.name {
 				x.add(f)
@@ -46,7 +48,7 @@ func (x *index) add(f *File) {
 	}
 	for _, d := range f.Decls() {
 		if d.Receiver != "" {
-			x.methods[d.Receiver] = append(x.methods[d.Receiver], d)
+			x.addMethod(d)
 			continue
 		}
 		for _, name := range d.Names {
@@ -54,6 +56,15 @@ func (x *index) add(f *File) {
 				x.named[name] = d
 			}
 		}
+	}
+}
+
+func (x *index) addMethod(d *Decl) {
+	if x.methods[d.Receiver] == nil {
+		x.methods[d.Receiver] = map[string]*Decl{}
+	}
+	if methods := x.methods[d.Receiver]; methods[d.Names[0]] == nil {
+		methods[d.Names[0]] = d
 	}
 }
 
@@ -77,14 +88,29 @@ func (p pkg) namedIn(name string, built bool) *Decl {
 	return d
 }
 
-// methods returns the methods of a type.
-func (p pkg) methods(d *Decl) []*Decl {
-	name, built := d.Names[0], p.build.includes(d.File)
-	methods := p.index(false, built).methods[name]
+// methods returns the methods of a type that have one of the names, sorted.
+func (p pkg) methods(d *Decl, names map[string]bool) []*Decl {
+	built := p.build.includes(d.File)
+	found := among(p.index(false, built).methods[d.Names[0]], names)
 	if p.tests {
-		return slices.Concat(methods, p.index(true, built).methods[name])
+		return append(found, among(p.index(true, built).methods[d.Names[0]], names)...)
 	}
-	return methods
+	return found
+}
+
+// among goes through the smaller of the two maps.
+func among(methods map[string]*Decl, names map[string]bool) (found []*Decl) {
+	candidates := maps.Keys(names)
+	if len(methods) < len(names) {
+		candidates = maps.Keys(methods)
+	}
+	for name := range candidates {
+		if names[name] && methods[name] != nil {
+			found = append(found, methods[name])
+		}
+	}
+	slices.SortFunc(found, func(a, b *Decl) int { return cmp.Compare(a.Names[0], b.Names[0]) })
+	return found
 }
 
 // mayHide returns a broken file in which a declaration of name may have been missed.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"golang.org/x/mod/modfile"
+	gomodule "golang.org/x/mod/module"
 
 	"github.com/bridgectl/bridgectl/analyzers/policy"
 )
@@ -113,7 +114,8 @@ func (m *module) resolve(importPath string) *Folder {
 // repository do, as with "github.com/acme/". For no other path is the whole
 // repository searched, which go vet would do again for each package.
 func (m *module) sharesOwner(importPath string) bool {
-	elements := strings.Split(m.path, "/")
+	unversioned, _, _ := gomodule.SplitPathVersion(m.path)
+	elements := strings.Split(unversioned, "/")
 	owner := elements[:max(1, min(2, len(elements)-1))]
 	return strings.HasPrefix(importPath, strings.Join(owner, "/")+"/")
 }

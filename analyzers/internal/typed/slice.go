@@ -225,20 +225,21 @@ func (s *slice) include(p *part, d *Decl) {
 // followMembers takes in the selected fields and methods of a type.
 func (s *slice) followMembers(m member) {
 	s.follow(m.part, m.decl.File, s.pruned(m.decl))
-	for _, method := range m.part.methods(m.decl) {
-		if s.selected[method.Names[0]] {
-			s.include(m.part, method)
-		}
+	for _, method := range m.part.methods(m.decl, s.selected) {
+		s.include(m.part, method)
 	}
 }
 
 // pruned returns a copy of a type's declaration without the members that
-// nothing selects. Embedded ones stay, since they may promote what is selected.
+// nothing selects. Embedded ones stay, since they may promote what is selected,
+// and so do contexts, which a method has without selecting them.
 func (s *slice) pruned(d *Decl) ast.Decl {
 	keep := func(list *ast.FieldList) *ast.FieldList {
 		kept := &ast.FieldList{Opening: list.Opening, Closing: list.Closing}
 		for _, field := range list.List {
-			if field.Names == nil || slices.ContainsFunc(field.Names, func(name *ast.Ident) bool { return s.selected[name.Name] }) {
+			selected := slices.ContainsFunc(field.Names, func(name *ast.Ident) bool { return s.selected[name.Name] })
+			qualified, ok := field.Type.(*ast.SelectorExpr)
+			if selected || field.Names == nil || ok && qualified.Sel.Name == "Context" {
 				kept.List = append(kept.List, field)
 			}
 		}
@@ -249,7 +250,7 @@ func (s *slice) pruned(d *Decl) ast.Decl {
 	switch t := spec.Type.(type) {
 	case *ast.StructType:
 		// A test's table may be filled by position, so its type stays whole.
-		if !d.File.IsTest() {
+		if !d.File.IsTest() && !d.File.Imports("testing") {
 			spec.Type = &ast.StructType{Struct: t.Struct, Fields: keep(t.Fields)}
 		}
 	case *ast.InterfaceType:
