@@ -65,19 +65,28 @@ const (
 // contextAt returns how a live context is at hand for a node.
 func (u *unit) contextAt(at inspector.Cursor) reach {
 	found, pos, function := noContext, at.Node().Pos(), functionOf(at)
+	if function != nil && u.takesContext(function) {
+		return ownContext
+	}
 	for _, v := range u.contextVariables() {
 		if v.Parent() != nil && !v.Parent().Contains(pos) || v.Pos() > pos {
 			continue
 		}
 		own := function != nil && contains(function, v.Pos())
 		switch {
-		case own && isContext(v.Type()) && (v.Kind() == types.ParamVar || v.Kind() == types.LocalVar && u.isAdopted(v)):
+		case own && v.Kind() == types.LocalVar && u.isAdopted(v):
 			return ownContext
 		case v.Kind() != types.LocalVar || u.isLiveLocal(v, own):
 			found = nearbyContext
 		}
 	}
 	return found
+}
+
+// takesContext reports whether a function has a context parameter, even one that it ignores.
+func (u *unit) takesContext(function ast.Node) bool {
+	signature, _ := partsOf(function)
+	return slices.ContainsFunc(signature.Params.List, func(p *ast.Field) bool { return isContext(u.TypeOf(p.Type)) })
 }
 
 // contextVariables returns the unit's variables that are a context or have one.

@@ -176,11 +176,19 @@ func (u *unit) whySelectIsStuck(sel inspector.Cursor, cases []selectCase) string
 			why = "the Done() case of this select cannot leave its loop, so cancelling the context does not end the waiting"
 		case done, context == noContext:
 			return ""
+		case c.receive != nil && u.isMadeFromContext(c.receive.X) && !u.isTrapped(c):
+			return ""
 		case context == nearbyContext && c.receive != nil && u.maySignal(c.receive.X) && !u.isTrapped(c):
 			return ""
 		}
 	}
 	return why
+}
+
+// isMadeFromContext reports whether ch is a signal from a call that is given a live context.
+func (u *unit) isMadeFromContext(ch ast.Expr) bool {
+	call, ok := ast.Unparen(ch).(*ast.CallExpr)
+	return ok && isSignal(u.TypeOf(ch)) && u.stopperAmong(call, 0) == liveStopper
 }
 
 // maySignal reports whether ch is a channel of struct{}, or its type is unknown.
