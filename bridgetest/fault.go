@@ -8,6 +8,7 @@ import (
 	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/testcontent"
+	"github.com/bridgectl/bridgectl/transport"
 )
 
 // A Fault breaks something once the run has come so far, and mends it again.
@@ -75,7 +76,8 @@ func (t *trial) inject(ctx context.Context, f Fault, fresh bool, limit int) erro
 	case fresh:
 		release = t.recorder.Hold()
 		defer release()
-		record.InFlight, err = tally.putInFlight(ctx, limit)
+		_, held := t.From.(transport.Listener)
+		record.InFlight, err = tally.putInFlight(ctx, limit, held)
 	}
 	if err != nil {
 		return err
@@ -119,7 +121,10 @@ const (
 
 // putInFlight sends a burst, and returns as soon as enough of it is on its way.
 // A fault that meets no message would prove nothing of what the bridge does with one.
-func (t *tally) putInFlight(ctx context.Context, limit int) (inFlight int, err error) {
+//
+// Unless the recorder holds the burst within the bridge, it may still be in the
+// broker before it. Only the first arrival shows that the bridge is at work on it.
+func (t *tally) putInFlight(ctx context.Context, limit int, held bool) (inFlight int, err error) {
 	var from, size int
 	t.mu.Change(func() {
 		from = t.Sent()
@@ -130,7 +135,8 @@ func (t *tally) putInFlight(ctx context.Context, limit int) (inFlight int, err e
 		inFlight = t.inFlight()
 		begun := t.Sent() > from || t.highest > from
 		enough := begun && inFlight >= leastBurst || t.Sent() >= from+size/2 && inFlight > 0
-		return enough || t.Sent() >= from+size, t.lastChange.Add(burstStall)
+		reached := held || t.highest > from
+		return reached && (enough || t.Sent() >= from+size), t.lastChange.Add(burstStall)
 	})
 	return inFlight, err
 }
@@ -160,6 +166,13 @@ var betweenExtras = wait.Backoff{Min: 10 * time.Millisecond, Max: 250 * time.Mil
 // the fault has used up the traffic, it sends more.
 func (t *trial) awaitRecovery(ctx context.Context) (bool, error) {
 	tally := t.tally
+	// A backlog that is about to move may fill a queue, which would then drop what is added.
+	moving := func() (bool, time.Time) {
+		return tally.owed == 0 || tally.lastNews.After(tally.faultEnd), tally.stalled()
+	}
+	if _, err := tally.await(ctx, moving); err != nil {
+		return false, err
+	}
 	// A bridge that accepts nothing makes the sender give up. This is for one that accepts some.
 	ackedAtFirst, giveUp := tally.counts().Acked, t.Clock.Now().Add(t.Timeout)
 	for failures := 0; ; {
