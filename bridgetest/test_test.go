@@ -209,11 +209,11 @@ func TestAFaultThatUsesUpTheCount(t *testing.T) {
 
 func TestAFaultMeetsMessagesInFlightAtAnyRate(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newRig(40)
+		r := newRig(100)
 		r.Rate = 1
 		var queued []clock.Timer // acknowledged, and not yet forwarded
-		r.bridge = func(_ context.Context, _ int, e transport.Envelope) error {
-			queued = append(queued, r.Clock.AfterFunc(time.Millisecond, func() { r.out.Put(e) }))
+		r.bridge = func(_ context.Context, n int, e transport.Envelope) error {
+			queued = append(queued, r.Clock.AfterFunc(time.Duration(n)*time.Millisecond, func() { r.out.Put(e) }))
 			return nil
 		}
 		r.Faults = []Fault{{After: 24, Break: func(context.Context) error {
