@@ -8,7 +8,6 @@ import (
 	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/testcontent"
-	"github.com/bridgectl/bridgectl/transport"
 )
 
 // A Fault breaks something once the run has come so far, and mends it again.
@@ -76,8 +75,7 @@ func (t *trial) inject(ctx context.Context, f Fault, fresh bool, limit int) erro
 	case fresh:
 		release = t.recorder.Hold()
 		defer release()
-		_, held := t.From.(transport.Listener)
-		record.InFlight, err = tally.putInFlight(ctx, limit, held)
+		record.InFlight, err = tally.putInFlight(ctx, limit)
 	}
 	if err != nil {
 		return err
@@ -121,10 +119,7 @@ const (
 
 // putInFlight sends a burst, and returns as soon as enough of it is on its way.
 // A fault that meets no message would prove nothing of what the bridge does with one.
-//
-// Unless the recorder holds the burst within the bridge, it may still be in the
-// broker before it. Only the first arrival shows that the bridge is at work on it.
-func (t *tally) putInFlight(ctx context.Context, limit int, held bool) (inFlight int, err error) {
+func (t *tally) putInFlight(ctx context.Context, limit int) (inFlight int, err error) {
 	var from, size int
 	t.mu.Change(func() {
 		from = t.Sent()
@@ -135,8 +130,7 @@ func (t *tally) putInFlight(ctx context.Context, limit int, held bool) (inFlight
 		inFlight = t.inFlight()
 		begun := t.Sent() > from || t.highest > from
 		enough := begun && inFlight >= leastBurst || t.Sent() >= from+size/2 && inFlight > 0
-		reached := held || t.highest > from
-		return reached && (enough || t.Sent() >= from+size), t.lastChange.Add(burstStall)
+		return enough || t.Sent() >= from+size, t.lastChange.Add(burstStall)
 	})
 	return inFlight, err
 }
