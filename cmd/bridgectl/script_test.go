@@ -13,7 +13,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"bridgectl": main})
+	testscript.Main(m, map[string]func(){"bridgectl": main, "zoobridge": zooBridgeMain})
 }
 
 // TestScripts runs testdata/script. The scripts have bridgectl and timingaudit
