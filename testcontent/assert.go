@@ -116,6 +116,9 @@ func describeOffender(o Offender) string {
 	if o.TID != "" {
 		text = fmt.Sprintf("%q (%s)", o.TID, text)
 	}
+	if o.Excerpt != "" {
+		text += fmt.Sprintf(": %#q", o.Excerpt)
+	}
 	if d := o.Difference; d != nil {
 		text += fmt.Sprintf(": at %s, sent %#q, received %#q", d.Where, d.Sent, d.Received)
 	}

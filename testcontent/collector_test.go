@@ -36,7 +36,8 @@ func TestCollectorWaitsForUniqueTIDs(t *testing.T) {
 		}
 		a, b := testcontent.Tag(transport.Envelope{}), testcontent.Tag(transport.Envelope{})
 		for _, e := range []transport.Envelope{a, a, {}, b} {
-			if synctest.Wait(); len(done) > 0 {
+			synctest.Wait()
+			if len(done) > 0 {
 				t.Fatalf("a wait ended after %v", c.Envelopes())
 			}
 			c.Add(e)

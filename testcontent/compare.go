@@ -2,6 +2,7 @@ package testcontent
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/maphash"
@@ -38,7 +39,8 @@ func (r *rules) knownSize(m *message, record *dump.Record) int {
 	if m.jsonSize == 0 || int(m.jsonSize) > len(record.Payload) {
 		return 0
 	}
-	if record.Payload = record.Payload[:m.jsonSize]; r.fingerprint(record) != m.fingerprint {
+	record.Payload = record.Payload[:m.jsonSize]
+	if r.fingerprint(record) != m.fingerprint {
 		return 0
 	}
 	return len(record.Payload)
@@ -65,9 +67,14 @@ func (v *verifier) newComparer() *comparer {
 	return c
 }
 
+// reread returns the record of a sent message, which is valid until the next call.
 func (c *comparer) reread(m *message) (*dump.Record, error) {
 	c.wanted = m
-	return c.decoder.At(m.location)
+	sent, err := c.decoder.At(m.location)
+	if err == nil && c.fingerprint(sent) != m.fingerprint {
+		return nil, dump.ErrChanged
+	}
+	return sent, err
 }
 
 // compareWith compares a record of a dump with a sent message, which it reads
@@ -80,25 +87,30 @@ func (c *comparer) compareWith(m *message, got *dump.Record, from *dump.Reader) 
 	if err != nil {
 		return finding{}, err
 	}
-	if c.fingerprint(sent) != m.fingerprint {
-		return finding{}, dump.ErrChanged
-	}
+	return c.compare(sent, got, from), nil
+}
 
+func (c *comparer) compare(sent, got *dump.Record, from *dump.Reader) finding {
 	found := c.comparePayloads(sent, got)
 	if found.difference == nil && from.HasHeaders() {
-		found.difference = c.compareHeaders(sent, got)
+		inHeaders := c.compareHeaders(sent, got, from)
+		found = finding{inHeaders.difference, cmp.Or(found.doubt, inHeaders.doubt)}
 	}
 	if found.difference == nil && c.Subject && c.sentDump.HasSubject() && from.HasSubject() && !bytes.Equal(sent.Subject, got.Subject) {
 		found.difference = contrast("subject", sent.Subject, got.Subject)
 	}
-	return found, nil
+	return found
 }
 
 // compareHeaders looks for each sent value. A bridge may add others.
-func (c *comparer) compareHeaders(sent, got *dump.Record) *Difference {
+func (c *comparer) compareHeaders(sent, got *dump.Record, from *dump.Reader) (found finding) {
 	for _, name := range c.Headers {
 		for _, h := range sent.Headers {
 			if !h.Is(name) || slices.ContainsFunc(got.Headers, func(g dump.Header) bool { return g.Is(name) && bytes.Equal(g.Value, h.Value) }) {
+				continue
+			}
+			if from.Cuts(h) {
+				found.doubt = "the dump tool cuts the header " + name + " at its first NUL"
 				continue
 			}
 			value, ok := got.Header(name)
@@ -106,10 +118,10 @@ func (c *comparer) compareHeaders(sent, got *dump.Record) *Difference {
 			if !ok {
 				d.Received = jsonvalue.Absent
 			}
-			return d
+			return finding{difference: d}
 		}
 	}
-	return nil
+	return found
 }
 
 func (c *comparer) comparePayloads(sent, got *dump.Record) finding {

@@ -3,6 +3,8 @@ package testcontent
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/bridgectl/bridgectl/testcontent/dump"
 )
 
 func commonPrefix(a, b []byte) (n int) {
@@ -16,6 +18,17 @@ func commonPrefix(a, b []byte) (n int) {
 func contrast(where string, sent, got []byte) *Difference {
 	at := commonPrefix(sent, got)
 	return &Difference{where, excerpt(sent, at), excerpt(got, at)}
+}
+
+// excerptRecord shows enough of a record to tell where it came from.
+func excerptRecord(r *dump.Record) string {
+	switch {
+	case len(r.Subject) == 0:
+		return excerpt(r.Payload, 0)
+	case len(r.Payload) == 0:
+		return excerpt(r.Subject, 0)
+	}
+	return excerpt(r.Subject, 0) + " " + excerpt(r.Payload, 0)
 }
 
 // excerptRadius is how many bytes an excerpt has on either side of its middle.

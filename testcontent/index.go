@@ -37,6 +37,7 @@ type sentIndex struct {
 	pages   []*page
 	count   int
 	keys    []uint64        // the hash of each record's ordering key, if there is one
+	kafka   []uint64        // the fingerprint of each record's Kafka parts, if there are any
 	repeats []int           // the indexes of the repeats, sorted
 	slots   []atomic.Uint32 // an open-addressed hash table: an index plus one, under spare bits of the hash
 }
@@ -105,7 +106,8 @@ func (x *sentIndex) seal(keepLater func(earlier, later int) bool) {
 	x.repeats = slices.Concat(resends...)
 	slices.Sort(x.repeats)
 	for n, later := range x.repeats {
-		if slot, tag, earlier := x.probe(x.tid(later), hashOf(x.tid(later))); keepLater(earlier, later) {
+		slot, tag, earlier := x.probe(x.tid(later), hashOf(x.tid(later)))
+		if keepLater(earlier, later) {
 			slot.Store(tag | uint32(later+1))
 			x.repeats[n] = earlier
 		}

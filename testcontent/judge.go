@@ -40,10 +40,11 @@ func (v *verifier) judge() {
 			r.Failed = append(r.Failed, Kind(c.Name))
 		}
 	}
+	var causes []string
 	for _, c := range r.Checks {
-		doubt := Doubt{Cause: c.Cause}
-		if c.Verdict == Inconclusive && c.Cause != "" && !slices.Contains(r.Doubts, doubt) {
-			r.Doubts = append(r.Doubts, doubt)
+		if c.Verdict == Inconclusive && c.Cause != "" && !slices.Contains(causes, c.Cause) {
+			causes = append(causes, c.Cause)
+			v.doubt(Place{}, c.Cause)
 		}
 	}
 }
@@ -71,7 +72,10 @@ func checkMissing(v *verifier) (Check, bool) {
 
 func checkCorrupted(v *verifier) (Check, bool) {
 	compared := v.compared()
-	return v.forbid(Corrupted, "each copy has "+strings.Join(compared, ", "), 0), len(compared) > 0 || v.count(Corrupted) > 0
+	if len(compared) == 0 && v.count(Corrupted) > 0 {
+		compared = []string{"one TID in its header and its payload"}
+	}
+	return v.forbid(Corrupted, "each copy has "+strings.Join(compared, ", "), 0), len(compared) > 0
 }
 
 // compared says what of a copy must be as it was sent.
@@ -84,6 +88,8 @@ func (v *verifier) compared() (parts []string) {
 	case v.Payload == ByValue:
 		parts = append(parts, "the payload's value")
 	}
+	parts = append(parts, v.demandWhere("the Kafka key", func(p kafkaParts) bool { return p.key })...)
+	parts = append(parts, v.demandWhere("a tombstone just where one was sent", func(p kafkaParts) bool { return p.tombstone })...)
 	if v.Subject {
 		parts = append(parts, "the subject")
 	}
@@ -98,7 +104,7 @@ func checkUnexpected(v *verifier) (Check, bool) {
 }
 
 func checkUntagged(v *verifier) (Check, bool) {
-	return v.forbid(Untagged, "every record has a TID", 0), !v.IgnoreUntagged
+	return v.forbid(Untagged, "every record has a TID", v.misread), !v.IgnoreUntagged
 }
 
 func checkDuplicated(v *verifier) (Check, bool) {

@@ -35,6 +35,11 @@ func (l *locator) find(r *dump.Record) []byte {
 	if value, _ := r.Header(l.header); len(value) > 0 && l.header != "" {
 		return value
 	}
+	return l.inPayload(r)
+}
+
+// inPayload returns the value of the field, or nothing.
+func (l *locator) inPayload(r *dump.Record) []byte {
 	if l.field == nil {
 		return nil
 	}

@@ -31,7 +31,8 @@ const (
 )
 
 // Options say what a bridge has promised. The zero value asks for every message
-// at least once, with its payload's value, and for nothing else. Its JSON form is
+// at least once, with its payload's value, and its Kafka key if both dumps
+// carry one. Its JSON form is
 // stored with the history of a run.
 type Options struct {
 	Payload PayloadMode `json:"payload,omitempty"`
@@ -40,6 +41,9 @@ type Options struct {
 	// Headers must survive, and so must the subject if Subject is set.
 	Headers []string `json:"headers,omitempty"`
 	Subject bool     `json:"subject,omitempty"`
+
+	// IgnoreKeys leaves out Kafka's keys, which must otherwise survive where both dumps carry them.
+	IgnoreKeys bool `json:"ignore_keys,omitempty"`
 
 	NoDuplicates bool `json:"no_duplicates,omitempty"`
 	Ordered      bool `json:"ordered,omitempty"`
@@ -55,6 +59,8 @@ type Options struct {
 	// MaxRecord and Progress are as in [dump.Options].
 	MaxRecord int         `json:"max_record,omitempty"`
 	Progress  func(n int) `json:"-"`
+	// ManyFaults, if set, is called once if faults begin to go to a temporary file.
+	ManyFaults func() `json:"-"`
 }
 
 // rules are options that have been checked and parsed.

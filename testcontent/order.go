@@ -37,7 +37,8 @@ func (v *verifier) findReordered() {
 		} else {
 			*chain = append(*chain, int32(i))
 		}
-		if previous[i] = none; n > 0 {
+		previous[i] = none
+		if n > 0 {
 			previous[i] = (*chain)[n-1]
 		}
 	}

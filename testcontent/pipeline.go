@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"iter"
 	"runtime"
 	"sync"
 
@@ -16,8 +17,11 @@ import (
 // they commit one at a time, in the order of the chunks.
 type worker interface {
 	scan(r *dump.Record) error
-	commit()
+	commit() error
 }
+
+// maxUncommitted bounds what a worker holds, as a chunk of tiny records has very many.
+const maxUncommitted = 8192
 
 // maxWorkers is about as many as the one reader can feed.
 const maxWorkers = 8
@@ -44,27 +48,48 @@ func process(ctx context.Context, r *dump.Reader, newWorker func(*dump.Decoder) 
 		g.Go(func() error {
 			var chunk dump.Chunk
 			decoder := r.NewDecoder()
-			for w := newWorker(decoder); ctx.Err() == nil; {
+			w := newWorker(decoder)
+			for ctx.Err() == nil {
 				turn, done, err := next(&chunk)
 				if errors.Is(err, io.EOF) {
 					return nil
-				} else if err != nil {
+				}
+				if err != nil {
 					return err
 				}
-				for record := range decoder.Records(&chunk) {
-					if err := w.scan(record); err != nil {
-						return err
-					}
+				if err := work(ctx, w, decoder.Records(&chunk), turn); err != nil {
+					return err
 				}
-				select {
-				case <-turn:
-					w.commit()
-					close(done)
-				case <-ctx.Done():
-				}
+				close(done)
 			}
 			return ctx.Err()
 		})
 	}
 	return g.Wait()
+}
+
+// work scans the records of a chunk, and commits them once turn is closed.
+func work(ctx context.Context, w worker, records iter.Seq[*dump.Record], turn <-chan struct{}) error {
+	commit := func() error {
+		select {
+		case <-turn:
+			return w.commit()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	scanned := 0
+	for record := range records {
+		if err := w.scan(record); err != nil {
+			return err
+		}
+		scanned++
+		if scanned%maxUncommitted != 0 {
+			continue
+		}
+		if err := commit(); err != nil {
+			return err
+		}
+	}
+	return commit()
 }

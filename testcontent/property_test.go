@@ -43,6 +43,8 @@ func (s specimen) record(format dump.Format, variant bool) string {
 	switch format {
 	case dump.Bare:
 		return p
+	case dump.Quoted:
+		return fmt.Sprintf("%q", p)
 	case dump.MosquittoVerbose:
 		return s.key + " " + p
 	case dump.Mosquitto, dump.MosquittoJSON:
@@ -115,7 +117,8 @@ func (s scribe) text(format dump.Format, specimens []specimen) string {
 		} else {
 			text.WriteString(unit)
 		}
-		if text.WriteByte('\n'); blanks && s.oneIn(4) {
+		text.WriteByte('\n')
+		if blanks && s.oneIn(4) {
 			text.WriteByte('\n')
 		}
 	}
@@ -151,13 +154,17 @@ func (s scribe) source(format dump.Format, specimens []specimen) testcontent.Sou
 	case 1:
 		packer, err = zstd.NewWriter(&packed, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<16))
 	}
-	if s.must(err); packer != nil {
+	s.must(err)
+	if packer != nil {
 		_, err = packer.Write(data)
 		s.must(err)
 		s.must(packer.Close())
 		data = packed.Bytes()
 	}
 	src := testcontent.Source{Name: string(format), Reader: bytes.NewReader(data)}
+	if format == dump.Quoted {
+		src.Format = format // lines of it are not detected
+	}
 	if s.oneIn(3) {
 		src.Reader = struct{ io.Reader }{src.Reader} // like a pipe, it cannot seek
 	}
@@ -184,7 +191,8 @@ func (s scribe) bridge(sent []specimen) (got []specimen) {
 		}
 	}
 	for i := range got {
-		if j := s.IntN(len(got)); fault(5) {
+		j := s.IntN(len(got))
+		if fault(5) {
 			got[i], got[j] = got[j], got[i]
 		}
 	}
@@ -213,7 +221,8 @@ func model(sent, got []specimen, opts options) (testcontent.Verdict, map[testcon
 		default:
 			arrivals[""] = append(arrivals[""], i)
 		}
-		if seen[m.tid] = true; wasSent && m.value != sent[i].value {
+		seen[m.tid] = true
+		if wasSent && m.value != sent[i].value {
 			counts[testcontent.Corrupted]++
 		}
 	}
@@ -263,10 +272,10 @@ func TestCountsMatchANaiveModel(t *testing.T) {
 				}
 			}
 			orders := []string{"", "", "field:key"}
-			if sentFormat != dump.Bare && sentFormat != dump.SQS {
+			if sentFormat != dump.Bare && sentFormat != dump.Quoted && sentFormat != dump.SQS {
 				orders = append(orders, "subject")
 			}
-			if sentFormat != dump.Bare && sentFormat != dump.MosquittoVerbose {
+			if sentFormat != dump.Bare && sentFormat != dump.Quoted && sentFormat != dump.MosquittoVerbose {
 				orders = append(orders, "header:KEY")
 			}
 			opts := options{OrderBy: orders[s.IntN(len(orders))], NoDuplicates: s.oneIn(2), IgnoreUntagged: s.oneIn(2)}
@@ -274,7 +283,8 @@ func TestCountsMatchANaiveModel(t *testing.T) {
 
 			got := s.bridge(sent)
 			received := []testcontent.Source{s.source(gotFormat, got)}
-			if at := s.IntN(len(got) + 1); s.oneIn(3) {
+			at := s.IntN(len(got) + 1)
+			if s.oneIn(3) {
 				received = []testcontent.Source{s.source(gotFormat, got[:at]), s.source(formats[s.IntN(n)], got[at:])}
 			}
 			r, err := testcontent.Verify(t.Context(), s.source(sentFormat, sent), received, opts)

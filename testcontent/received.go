@@ -12,15 +12,21 @@ type arrival struct{ index, line uint32 }
 
 func (v *verifier) readReceived(ctx context.Context, r *dump.Reader) error {
 	v.arrivals = slices.Grow(v.arrivals, v.report.Sent-len(v.arrivals))
-	before := v.report.Received
+	receivedBefore, taggedBefore := v.report.Received, v.tagged
+	parts := v.kafkaPartsOf(r)
+	untagged := taglessDump{Dump: v.report.Dumps[len(v.report.Dumps)-1]}
 	err := process(ctx, r, func(d *dump.Decoder) worker {
-		w := &receivedWorker{verifier: v, source: r, comparer: v.newComparer()}
+		w := &receivedWorker{verifier: v, source: r, comparer: v.newComparer(), parts: parts, untagged: &untagged}
 		d.Known = w.known
 		return w
 	})
-	if v.report.Received > before {
+	if v.report.Received > receivedBefore {
 		v.checkFormat(r)
 	}
+	if v.tagged == taggedBefore && untagged.records > 0 {
+		v.tagless = append(v.tagless, untagged)
+	}
+	v.kafkaCompared = append(v.kafkaCompared, parts)
 	v.dumpEnds = append(v.dumpEnds, len(v.arrivals))
 	return err
 }
@@ -29,14 +35,23 @@ type receivedWorker struct {
 	*verifier
 	source   *dump.Reader
 	comparer *comparer
+	parts    kafkaParts
+	untagged *taglessDump // shared by the dump's workers
+	sampled  bool         // this worker has met an untagged record
 
 	guess  int // the index of the next record, if they come in order
 	copies []receivedCopy
 	flaws  []flaw
 
-	// The last payload of this chunk that known found, and where it starts.
-	lastKnown   *message
-	lastPayload *byte
+	lastKnown knownPayload // of this chunk
+}
+
+// A knownPayload is one that [receivedWorker.known] has found to be a sent message's.
+type knownPayload struct {
+	index   int
+	start   *byte
+	size    int
+	headers int // how many the record had before its payload
 }
 
 // A receivedCopy is a received record that has a TID.
@@ -44,6 +59,7 @@ type receivedCopy struct {
 	index, line int
 	time        int64
 	stranger    string // its TID, if that was not sent
+	altered     *alteredTID
 	finding
 }
 
@@ -56,15 +72,22 @@ func (w *receivedWorker) known(r *dump.Record) int {
 	w.guess = index
 	size := w.knownSize(w.sent.at(index), r)
 	if size > 0 {
-		w.lastKnown, w.lastPayload = w.sent.at(index), &r.Payload[0]
+		w.lastKnown = knownPayload{index, &r.Payload[0], size, len(r.Headers)}
 	}
 	return size
 }
 
 func (w *receivedWorker) scan(r *dump.Record) (err error) {
+	if w.recognised(r) {
+		w.copies = append(w.copies, receivedCopy{})
+		c := &w.copies[len(w.copies)-1] // filled in place, as a copy would stall on the fresh fields
+		c.index, c.line, c.time = w.lastKnown.index, r.Line, nanos(r.Time)
+		w.guess = c.index + 1
+		return nil
+	}
 	tid := w.identify(r)
 	if len(tid) == 0 {
-		w.flaws = append(w.flaws, w.diagnose(r))
+		w.scanFlawed(r)
 		return nil
 	}
 	w.copies = append(w.copies, receivedCopy{})
@@ -72,51 +95,91 @@ func (w *receivedWorker) scan(r *dump.Record) (err error) {
 	c.index, c.line, c.time = w.sent.find(tid, w.guess), r.Line, nanos(r.Time)
 	if c.index < 0 {
 		c.stranger = string(tid)
-		return nil
+		c.altered, err = w.findAlteredTID(r, tid)
+		return err
 	}
 	w.guess = c.index + 1
-	if m := w.sent.at(c.index); !w.recognised(m, r) {
-		c.finding, err = w.comparer.compareWith(m, r, w.source)
+	c.finding, err = w.comparer.compareWith(w.sent.at(c.index), r, w.source)
+	if err == nil && c.difference == nil && w.parts.any() {
+		c.difference, err = w.compareKafkaParts(c.index, r)
+	}
+	if err == nil && c.difference != nil {
+		c.altered, err = w.findAlteredTID(r, tid)
 	}
 	return err
 }
 
-// recognised reports whether known has already found r to be a true copy of m.
-func (w *receivedWorker) recognised(m *message, r *dump.Record) bool {
-	samePayload := m == w.lastKnown && len(r.Payload) == int(m.jsonSize) && &r.Payload[0] == w.lastPayload
-	// Headers and the subject may stand after the payload, where known has not seen them.
-	return samePayload && len(w.Headers) == 0 && !w.Subject && !m.damaged && r.Damage == dump.Intact
+func (w *receivedWorker) scanFlawed(r *dump.Record) {
+	f := w.diagnose(r)
+	if f.untagged() && (!w.sampled || !w.IgnoreUntagged) {
+		f.excerpt = excerptRecord(r)
+	}
+	if f.untagged() && !w.sampled {
+		f.sample(r)
+		w.sampled = true
+	}
+	w.flaws = append(w.flaws, f)
 }
 
-func (w *receivedWorker) commit() {
+func (w *receivedWorker) compareKafkaParts(index int, r *dump.Record) (*Difference, error) {
+	if w.sent.kafka[index] == w.parts.fingerprint(r) {
+		return nil, nil
+	}
+	sent, err := w.comparer.reread(w.sent.at(index))
+	if err != nil {
+		return nil, err
+	}
+	return w.parts.compare(sent, r), nil
+}
+
+// recognised reports whether known has already found r to be a true copy of a sent message.
+func (w *receivedWorker) recognised(r *dump.Record) bool {
+	k := &w.lastKnown
+	if len(r.Payload) == 0 || len(r.Payload) != k.size || &r.Payload[0] != k.start {
+		return false
+	}
+	// Headers and the subject may stand after the payload, where known has not seen them.
+	sawAll := len(r.Headers) == k.headers && !w.Subject
+	return sawAll && r.Err == nil && r.Damage == dump.Intact && !w.sent.at(k.index).damaged
+}
+
+func (w *receivedWorker) commit() error {
 	w.report.Received += len(w.copies)
+	w.tagged += len(w.copies)
 	for i := range w.copies {
-		if c := &w.copies[i]; c.index < 0 {
-			w.commitStranger(c)
+		c := &w.copies[i]
+		if c.altered != nil {
+			w.preferPayloadTID(c)
+		}
+		if c.index < 0 {
+			w.meetStranger(c.stranger, w.place(c.line))
 		} else {
 			w.commitCopy(c)
 		}
 	}
 	for _, f := range w.flaws {
-		switch {
-		case w.excuse(f, &w.unseenReceived):
-		case w.IgnoreUntagged:
-			w.report.Ignored++
-		default:
-			w.report.Received++
-			w.offend(Untagged, Offender{Position: -1, Received: w.place(f.line)})
+		if f.untagged() {
+			w.commitUntagged(f)
+		} else if err := w.excuse(f, &w.unseenReceived); err != nil {
+			return err
 		}
 	}
-	w.copies, w.flaws, w.lastKnown = w.copies[:0], w.flaws[:0], nil
+	w.copies, w.flaws = w.copies[:0], w.flaws[:0]
+	w.lastKnown = knownPayload{}
+	return nil
 }
 
-func (v *verifier) commitStranger(c *receivedCopy) {
-	kind := Unexpected
-	if v.strangers[c.stranger] {
-		kind = Duplicated
+func (w *receivedWorker) commitUntagged(f flaw) {
+	if w.untagged.records == 0 {
+		w.untagged.first = f
 	}
-	v.strangers[c.stranger] = true
-	v.offend(kind, Offender{TID: c.stranger, Position: -1, Received: v.place(c.line)})
+	w.untagged.records++
+	if w.IgnoreUntagged {
+		w.report.Ignored++
+		return
+	}
+	w.report.Received++
+	w.offend(Untagged, Offender{Position: -1, Received: w.place(f.line), Excerpt: f.excerpt})
 }
 
 func (v *verifier) commitCopy(c *receivedCopy) {

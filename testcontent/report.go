@@ -51,8 +51,9 @@ type Report struct {
 	// ones that were not.
 	Received, Ignored int
 
-	// Offenders has every fault: missing ones in the order of sending, the
-	// others in the order of arrival.
+	// Offenders has the faults: missing ones in the order of sending, the others
+	// in the order of arrival. From [History.Verify], it has only the first
+	// [InMemory] of each kind, and so have Gaps and Doubts.
 	Offenders map[Kind][]Offender
 	// Gaps are the missing messages again, as runs.
 	Gaps []Gap
@@ -66,6 +67,8 @@ type Report struct {
 	// Run is the history's, and Outages are its faults with their effects.
 	Run     *Run
 	Outages []Outage
+
+	more overflow
 }
 
 // A Dump is one of the inputs.
@@ -95,11 +98,15 @@ type Offender struct {
 	Sent, Received Place
 	// Difference is set for a corrupted copy.
 	Difference *Difference
+	// Excerpt is the start of an untagged record's payload, after its subject if
+	// it has one. It may hold any bytes.
+	Excerpt string
 }
 
 // A Difference is one place at which a copy is not what was sent.
 type Difference struct {
-	// Where is a JSON path such as $.a[1], "byte 17", "header NAME" or "subject".
+	// Where is a JSON path such as $.a[1], "byte 17", "header NAME",
+	// "subject", "key", or "payload" for a tombstone on one side.
 	Where string
 	// Sent and Received are excerpts of the values. They may hold any bytes.
 	Sent, Received string

@@ -13,17 +13,16 @@ func (v *verifier) readSent(ctx context.Context) error {
 	v.checkFormat(v.sentDump)
 	seen := v.newSightings()
 	err := process(ctx, v.sentDump, func(*dump.Decoder) worker {
-		return &sentWorker{verifier: v, seen: v.newSightings(), allSeen: seen}
+		return &sentWorker{verifier: v, seen: v.newSightings(), allSeen: seen, parts: v.kafkaPartsOf(v.sentDump)}
 	})
 	if err != nil {
 		return err
 	}
 
-	c := v.newComparer()
-	again := v.sentDump.NewDecoder()
+	resends := v.newResendChecker()
 	v.sent.seal(func(earlier, later int) bool {
 		if err == nil {
-			err = v.checkResend(c, again, earlier, later)
+			err = resends.check(earlier, later)
 		}
 		// A retry that succeeded takes the place of the attempt that did not.
 		return v.sent.at(earlier).status != dump.Acked && v.sent.at(later).status == dump.Acked
@@ -52,33 +51,6 @@ func (v *verifier) invalidate(at Place, cause string) {
 	v.doubt(at, cause)
 }
 
-// checkResend voids the verdict if two records with one TID differ.
-func (v *verifier) checkResend(c *comparer, again *dump.Decoder, earlier, later int) error {
-	first, second := v.sent.at(earlier), v.sent.at(later)
-	if first.fingerprint == second.fingerprint {
-		return nil
-	}
-	r, err := again.At(second.location)
-	if err != nil {
-		return err
-	}
-	found, err := c.compareWith(first, r, v.sentDump)
-	if err == nil && found.difference == nil && len(v.Headers) > 0 {
-		// A bridge may add a header, but a resend may not.
-		var original *dump.Record
-		if original, err = c.reread(first); err == nil {
-			found.difference = c.compareHeaders(r, original)
-		}
-	}
-	if found.difference != nil {
-		v.invalidate(v.place(int(second.line)), fmt.Sprintf("the TID %s has other content on line %d: they differ at %s",
-			excerpt(v.sent.tid(later), 0), first.line, found.difference.Where))
-	} else if found.doubt != "" {
-		v.doubt(v.place(int(second.line)), found.doubt)
-	}
-	return err
-}
-
 // A sighting says whether any sent message has something that is to be checked.
 type sighting struct {
 	locator *locator
@@ -103,17 +75,21 @@ func (v *verifier) newSightings() (seen []sighting) {
 type sentWorker struct {
 	*verifier
 	seen, allSeen []sighting
+	parts         kafkaParts
 
 	batch []message
 	tids  []byte
 	keys  []uint64
+	kafka []uint64
 	flaws []flaw
 }
 
 func (w *sentWorker) scan(r *dump.Record) error {
 	tid := w.identify(r)
 	if len(tid) == 0 {
-		w.flaws = append(w.flaws, w.diagnose(r))
+		f := w.diagnose(r)
+		f.excerpt = excerptRecord(r)
+		w.flaws = append(w.flaws, f)
 		return nil
 	}
 	w.tids = append(w.tids, tid...)
@@ -127,13 +103,16 @@ func (w *sentWorker) scan(r *dump.Record) error {
 	if w.key != nil {
 		w.keys = append(w.keys, maphash.Bytes(seed, w.key.find(r)))
 	}
+	if w.parts.any() {
+		w.kafka = append(w.kafka, w.parts.fingerprint(r))
+	}
 	for i := range w.seen {
 		w.seen[i].found = w.seen[i].found || len(w.seen[i].locator.find(r)) > 0
 	}
 	return nil
 }
 
-func (w *sentWorker) commit() {
+func (w *sentWorker) commit() error {
 	start := uint32(0)
 	for i := range w.batch {
 		m := &w.batch[i]
@@ -141,13 +120,24 @@ func (w *sentWorker) commit() {
 		start = m.tidEnd
 	}
 	w.sent.keys = append(w.sent.keys, w.keys...)
+	w.sent.kafka = append(w.sent.kafka, w.kafka...)
 	for _, f := range w.flaws {
-		if !w.excuse(f, &w.unseenSent) {
-			w.invalidate(w.place(f.line), fmt.Sprintf("a sent record has no TID in the %s", &w.tid))
+		if err := w.commitFlaw(f); err != nil {
+			return err
 		}
 	}
 	for i, s := range w.seen {
 		w.allSeen[i].found = w.allSeen[i].found || s.found
 	}
-	w.batch, w.tids, w.keys, w.flaws = w.batch[:0], w.tids[:0], w.keys[:0], w.flaws[:0]
+	w.batch, w.tids, w.flaws = w.batch[:0], w.tids[:0], w.flaws[:0]
+	w.keys, w.kafka = w.keys[:0], w.kafka[:0]
+	return nil
+}
+
+func (w *sentWorker) commitFlaw(f flaw) error {
+	if !f.untagged() {
+		return w.excuse(f, &w.unseenSent)
+	}
+	w.void = true
+	return w.doubtUnreadable(w.place(f.line), fmt.Sprintf("a sent record has no TID in the %s: %s", &w.tid, f.excerpt))
 }

@@ -9,28 +9,42 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"sync"
 
 	"github.com/bridgectl/bridgectl/testcontent/dump"
+	"github.com/bridgectl/bridgectl/testcontent/internal/spool"
 )
 
 // Verify compares what was sent with what was received. Several received dumps
 // are read as one, in the order given.
 //
-// It keeps about a hundred bytes for each sent message, and no payloads.
-// An error means that a dump could not be read at all.
+// It keeps about a hundred bytes for each sent message, no payloads, and every
+// fault; [History.Verify] needs no memory for faults. An error means that a dump
+// could not be read, or was misread.
 func Verify(ctx context.Context, sent Source, received []Source, opts Options) (*Report, error) {
-	return History{Sent: sent, Received: received, Options: opts}.Verify(ctx)
+	return History{Sent: sent, Received: received, Options: opts}.verify(ctx, math.MaxInt)
 }
 
 // Verify reads the history and puts every check to it. The same history always
 // gives the same report.
+//
+// The report's fields hold the first [InMemory] entries of each list. The rest
+// are in a temporary file, which lasts as long as the report and is read by
+// [Report.EachOffender] and its like.
 func (h History) Verify(ctx context.Context) (*Report, error) {
+	return h.verify(ctx, InMemory)
+}
+
+func (h History) verify(ctx context.Context, inMemory int) (*Report, error) {
 	rules, err := h.Options.parse()
 	if err != nil {
 		return nil, err
 	}
-	v := &verifier{rules: rules, run: watch(h.Run), report: &Report{Offenders: map[Kind][]Offender{}}, strangers: map[string]bool{}}
+	file := &spool.File{Started: h.Options.ManyFaults}
+	v := &verifier{rules: rules, run: watch(h.Run), report: newReport(file), inMemory: inMemory, strangers: newStrangers(file)}
+	v.unseenSent.blanks = spool.NewList[Place](file)
+	v.unseenReceived.blanks = spool.NewList[Place](file)
 	if v.sentDump, err = v.open(h.Sent, true); err != nil {
 		return nil, err
 	}
@@ -52,8 +66,13 @@ func (h History) Verify(ctx context.Context) (*Report, error) {
 	v.findMissing()
 	v.findReordered()
 	timed.Wait()
-	v.doubtBlanks(v.unseenReceived, Missing)
-	v.doubtBlanks(v.unseenSent, Unexpected)
+	if err := v.settleStrangers(); err != nil {
+		return nil, err
+	}
+	err = errors.Join(v.doubtTagless(), v.doubtBlanks(v.unseenReceived, Missing), v.doubtBlanks(v.unseenSent, Unexpected))
+	if err != nil {
+		return nil, err
+	}
 	if v.run != nil {
 		v.report.Run, v.report.Outages = h.Run, v.run.outages
 	}
@@ -66,13 +85,23 @@ type verifier struct {
 	*rules
 	run      *watchedRun // nil for dumps alone
 	report   *Report
+	inMemory int // how long a list in its fields may grow
 	sentDump *dump.Reader
 
 	sent      sentIndex
-	arrivals  []arrival       // first arrivals of sent messages, in order
-	dumpEnds  []int           // for each received dump, the arrivals up to its end
-	strangers map[string]bool // the unexpected TIDs
+	arrivals  []arrival // first arrivals of sent messages, in order
+	dumpEnds  []int     // for each received dump, the arrivals up to its end
+	strangers *strangers
 	clock     stopwatch
+
+	kafkaCompared []kafkaParts // for each received dump
+
+	tagged  int // received records that have a TID
+	tagless []taglessDump
+	misread int // untagged records of the tagless dumps that are in doubt
+
+	unreadable      int
+	firstUnreadable Doubt
 
 	// void says that the sent dump cannot be the standard for any verdict.
 	void bool
@@ -98,10 +127,6 @@ func (v *verifier) place(line int) Place {
 	return Place{v.report.Dumps[len(v.report.Dumps)-1].Name, line}
 }
 
-func (v *verifier) doubt(at Place, cause string) {
-	v.report.Doubts = append(v.report.Doubts, Doubt{at, cause})
-}
-
 // checkFormat doubts a dump whose format has no room for what must be compared.
 func (v *verifier) checkFormat(r *dump.Reader) {
 	if len(v.Headers) > 0 && !r.HasHeaders() {
@@ -112,12 +137,6 @@ func (v *verifier) checkFormat(r *dump.Reader) {
 	}
 }
 
-func (v *verifier) offend(kind Kind, o Offender) {
-	v.report.Offenders[kind] = append(v.report.Offenders[kind], o)
-}
-
-func (v *verifier) count(kind Kind) int { return len(v.report.Offenders[kind]) }
-
 // offender describes the sent message at an index, as received at a place.
 func (v *verifier) offender(index int, received Place) Offender {
 	return Offender{
@@ -127,24 +146,29 @@ func (v *verifier) offender(index int, received Place) Offender {
 }
 
 func (v *verifier) findMissing() {
-	r, inGap := v.report, false
+	var gap Gap // the one that is still open
 	for i, m := range v.sent.messages() {
 		switch {
-		case m.arrived:
-			inGap = false
-		case m.status == dump.Acked:
+		case m.arrived && gap.Count > 0:
+			v.addGap(gap)
+			gap = Gap{}
+		case !m.arrived && m.status == dump.Acked:
 			o := v.offender(i, Place{})
 			v.offend(Missing, o)
 			if v.run != nil {
 				v.run.lose(o.Position)
 			}
-			if !inGap {
-				r.Gaps, inGap = append(r.Gaps, Gap{First: o}), true
+			if gap.Count == 0 {
+				gap.First = o
 			}
-			gap := &r.Gaps[len(r.Gaps)-1]
-			gap.Last, gap.Count = o, gap.Count+1
+			gap.Last = o
+			gap.Count++
 		}
 	}
+	if gap.Count == 0 {
+		return
+	}
+	v.addGap(gap)
 	mayHaveStoppedEarly := v.run == nil || v.run.EndedEarly != ""
-	r.LossAtTail = inGap && len(r.Gaps) == 1 && len(v.arrivals) > 0 && mayHaveStoppedEarly
+	v.report.LossAtTail = v.report.CountGaps() == 1 && len(v.arrivals) > 0 && mayHaveStoppedEarly
 }

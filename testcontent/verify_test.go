@@ -124,7 +124,8 @@ func TestPayloadComparison(t *testing.T) {
 			want = "fail corrupted=1"
 		}
 		for _, o := range r.Offenders[testcontent.Corrupted] {
-			if where = o.Difference.Where; o.Sent.Line != 1 || o.Received.Line != 2 {
+			where = o.Difference.Where
+			if o.Sent.Line != 1 || o.Received.Line != 2 {
 				t.Errorf("%q against %q: lines %v and %v, want 1 and 2", c.sent, c.got, o.Sent, o.Received)
 			}
 		}
@@ -194,7 +195,7 @@ func TestVerdict(t *testing.T) {
 		{"cut line explains a loss", ab, a + `{"_tid":"b"`, options{}, "inconclusive missing=1 got:2?"},
 		{"cut line explains one loss only", abc, a + `{"_tid":"b"`, options{}, "fail missing=2 got:2?"},
 		{"cut line beside corruption", ab, `{"_tid":"a","x":1}` + "\n{", options{}, "fail missing=1 corrupted=1 got:2?"},
-		{"payloads that only open", ownLine("a", "{", time.Time{}), `{"payload":"{"}` + "\n" + `{"payload":"["}`, options{}, "fail missing=1 untagged=2"},
+		{"payloads that only open", own("{"), own("{") + `{"payload":"{"}` + "\n" + `{"payload":"["}`, options{}, "fail untagged=2"},
 		{"cut send explains a stranger", a + `{"_t`, ab, options{}, "inconclusive unexpected=1 sent:2?"},
 		{"cut in a topic", ab, "q " + a + "q", options{}, "inconclusive missing=1 got:2?"},
 		{"cut array", abc, "[" + rabbit(12, `{"_tid":"a"}`) + `,{"payl`, options{}, "inconclusive missing=2 got:1?"},
@@ -227,7 +228,7 @@ func TestVerdict(t *testing.T) {
 		{"our format with a key of kcat's", `{"partition":1,"headers":{"k":"a"},"payload_base64":"AA=="}`, `{"partition":1,"headers":{"k":"a"},"payload_base64":"AQ=="}`, options{TIDHeader: "k"}, "fail corrupted=1"},
 		{"long noise on a shared topic", a, strings.Repeat("some noise\n", 300) + a, shared, "pass"},
 		{"an array among the noise", a, "noise\n[{\"x\":1}]\n" + a, shared, "pass"},
-		{"payloads stripped of their TIDs", a, `{"partition":1}`, options{}, "fail missing=1 untagged=1"},
+		{"a payload stripped of its TID", ab, a + `{"partition":1}`, options{}, "fail missing=1 untagged=1"},
 		{"blank lines before an array", a, "\n\n[" + a + "]", options{}, "pass"},
 		{"many blank lines first", a, strings.Repeat("\n", 300) + with("a", `"id":""`), options{}, "pass"},
 		{"many empty replies first", a, strings.Repeat("{}\n", 300) + reply(`{"_tid":"a"}`), options{}, "pass"},
@@ -297,7 +298,8 @@ func TestGaps(t *testing.T) {
 		for _, g := range r.Gaps {
 			gaps += g.First.TID + "-" + g.Last.TID + " "
 		}
-		if gaps += fmt.Sprint(r.LossAtTail); gaps != want {
+		gaps += fmt.Sprint(r.LossAtTail)
+		if gaps != want {
 			t.Errorf("with %q received, the gaps and LossAtTail are %s, want %s", got, gaps, want)
 		}
 	}
@@ -420,7 +422,7 @@ func TestNoFormatFits(t *testing.T) {
 		if err := verify(""); !errors.Is(err, dump.ErrNoFormat) || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", got, err, want)
 		}
-		if err := verify(dump.Bare); err != nil {
+		if err := verify(dump.Bare); errors.Is(err, dump.ErrNoFormat) {
 			t.Errorf("%q with its format given: %v", got, err)
 		}
 	}

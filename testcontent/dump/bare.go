@@ -11,7 +11,8 @@ import (
 // bare reads a payload. One that starts as a JSON object must be a whole one,
 // or the line may have been cut.
 func (d *Decoder) bare(text []byte) error {
-	if d.json.ResetBytes(text); d.json.Next() != jx.Object {
+	d.json.ResetBytes(text)
+	if d.json.Next() != jx.Object {
 		d.add().Payload = text
 		return nil
 	}
@@ -52,7 +53,10 @@ func (d *Decoder) verbose(text []byte) error {
 	for n := range d.records {
 		d.records[n].Subject = text[:i]
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return d.checkTopic(&d.records[0])
 }
 
 // endsInTopic reports whether a line of mosquitto_sub -v stops before its payload.

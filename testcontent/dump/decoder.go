@@ -25,6 +25,11 @@ type Decoder struct {
 	json  jx.Decoder
 	inner jx.Decoder // for JSON inside a string
 
+	// These tell a topic from a log's text.
+	tagged    func(*Record) bool
+	detected  bool   // the format was not given
+	lastTopic []byte // which was found to be one
+
 	times  timeParser
 	layout layout
 	shape  jsonvalue.Shape // of payloads
@@ -39,7 +44,9 @@ type Decoder struct {
 }
 
 // NewDecoder returns a decoder for r's chunks.
-func (r *Reader) NewDecoder() *Decoder { return &Decoder{codec: r.codec, source: r.input.again} }
+func (r *Reader) NewDecoder() *Decoder {
+	return &Decoder{codec: r.codec, source: r.input.again, tagged: r.tagged, detected: r.detected}
+}
 
 // Records yields the records of a chunk.
 func (d *Decoder) Records(c *Chunk) iter.Seq[*Record] {
@@ -71,7 +78,8 @@ func (d *Decoder) At(loc Location) (*Record, error) {
 		if start < 0 || start+size > int64(len(d.window)) {
 			d.window = slices.Grow(d.window[:0], int(size+readAhead))[:size+readAhead]
 			n, err := d.source.ReadAt(d.window, loc.offset)
-			if d.window, d.windowAt, start = d.window[:n], loc.offset, 0; int64(n) < size {
+			d.window, d.windowAt, start = d.window[:n], loc.offset, 0
+			if int64(n) < size {
 				return nil, errors.Join(ErrChanged, err)
 			}
 		}
@@ -126,8 +134,9 @@ func (d *Decoder) decode(text []byte, last bool) {
 
 func explain(err error, last bool) error {
 	_, isJSON := errors.AsType[invalid](err)
+	_, isLog := errors.AsType[logLineError](err)
 	switch {
-	case isJSON, errors.Is(err, jsonvalue.ErrTooDeep):
+	case isJSON, isLog, errors.Is(err, jsonvalue.ErrTooDeep):
 		return err
 	case last:
 		return errCut

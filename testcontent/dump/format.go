@@ -15,6 +15,7 @@ type Format string
 const (
 	JSONL            Format = "jsonl"       // bridgectl's own
 	Bare             Format = "bare"        // payloads alone, one a line or in an array
+	Quoted           Format = "quoted"      // the same, each as a JSON string
 	Mosquitto        Format = "mosquitto-j" // mosquitto_sub -F %j
 	MosquittoJSON    Format = "mosquitto-J" // mosquitto_sub -F %J
 	MosquittoVerbose Format = "mosquitto-v" // mosquitto_sub -v
@@ -37,6 +38,7 @@ type codec struct {
 // refuses a record without the tool's own keys, and so precedes ours.
 var codecs = []*codec{
 	{Bare, (*Decoder).bare, false, false, ""},
+	{Quoted, (*Decoder).quoted, false, false, ""},
 	{MosquittoVerbose, (*Decoder).verbose, false, true, ""},
 	{Mosquitto, objects((*Decoder).mosquittoText), true, true, "payloadlen"},
 	{MosquittoJSON, objects((*Decoder).mosquittoJSON), true, true, "payloadlen"},
@@ -53,6 +55,9 @@ func Formats() (formats []Format) {
 	}
 	return formats
 }
+
+// codecFor returns the codec of a format that is known to have one.
+func codecFor(f Format) *codec { return codecs[slices.Index(Formats(), f)] }
 
 func codecOf(f Format) (*codec, error) {
 	i := slices.Index(Formats(), f)
@@ -123,7 +128,7 @@ const perfectFit = 2
 // fit says how well a record that was read without an error suits the format.
 func (c *codec) fit(r *Record) int {
 	switch {
-	case c.format == Bare:
+	case c.format == Bare, c.format == Quoted:
 		return 0 // anything is a payload
 	case c.format == MosquittoVerbose && (bytes.ContainsAny(r.Subject[:min(1, len(r.Subject))], `{["`) || r.Payload == nil):
 		return 0

@@ -111,7 +111,8 @@ func (f *framer) splitArrays(spans []span, text []byte, from int, atEOF bool) ([
 			}
 			spans = append(spans, span{from, from + size, f.line, !whole, f.depth > 0})
 			f.line += bytes.Count(text[from:from+size], []byte("\n"))
-			if from += size; !whole {
+			from += size
+			if !whole {
 				return spans, from
 			}
 			continue
@@ -138,7 +139,8 @@ func nextElement(text []byte) (size int, whole bool) {
 		case '{':
 			depth++
 		case '}':
-			if depth--; depth <= 0 {
+			depth--
+			if depth <= 0 {
 				return i + 1, true
 			}
 		case ',', ']', '\r', '\n':

@@ -7,12 +7,13 @@ import (
 	"errors"
 	"io"
 	"math"
-	"os"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/bridgectl/bridgectl/testcontent/internal/spool"
 )
 
 // An input is the text of a dump, unpacked and in UTF-8.
@@ -92,16 +93,12 @@ func (in *input) decompress() error {
 
 // spool copies the text to a temporary file as it is read.
 func (in *input) spool() error {
-	f, err := os.CreateTemp("", "bridgectl-dump-")
+	f, err := spool.CreateTemp()
 	if err != nil {
 		return err
 	}
 	in.text, in.again = io.TeeReader(in.text, f), f
 	in.closers = append(in.closers, f.Close)
-	// Where an open file can be removed, not even a kill leaves it behind.
-	if os.Remove(f.Name()) != nil {
-		in.closers = append(in.closers, func() error { return os.Remove(f.Name()) })
-	}
 	return nil
 }
 

@@ -78,7 +78,8 @@ func (d *Decoder) jsonlObject(text []byte) error {
 			payloads++
 			return read(j, base64Field, nil)
 		case "payload":
-			if payloads++; kind == jx.Object {
+			payloads++
+			if kind == jx.Object {
 				return read(j, objectField, nil)
 			}
 			return read(j, textField, nil)

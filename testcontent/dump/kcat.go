@@ -21,10 +21,14 @@ func (d *Decoder) kcat([]byte) error {
 			err = kcatTime(j, r)
 		case "headers":
 			err = d.kcatHeaders(j, r)
+		case "key":
+			r.HasKey = j.Next() != jx.Null
+			r.Key, err = d.short(j)
 		case "payload":
 			hasPayload = true
+			r.Tombstone = j.Next() == jx.Null
 			r.Payload, err = d.text(j)
-		case "payload_error":
+		case "payload_error", "key_error":
 			r.Damage, err = Garbled, j.Skip()
 		default:
 			err = j.Skip()

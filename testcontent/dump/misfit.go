@@ -16,9 +16,20 @@ var ErrNoFormat = errors.New("no format fits")
 // choose detects the format, and refuses one that fits only because it takes any text.
 func (r *Reader) choose(first *Chunk, opts Options) (*codec, error) {
 	best, found := detect(first, opts.Tagged)
+	if found && best.format == Bare && isOwnFormat(first, codecFor(JSONL), opts.Tagged) {
+		return codecFor(JSONL), nil
+	}
 	line, cause := buriedArray(first, opts.Tagged)
-	if cause == "" && !found && !best.headers {
+	switch {
+	case cause != "":
+	case !found && !best.headers:
 		line, cause = buriedTag(first, opts.TagNames)
+	case found && best.format == MosquittoVerbose:
+		line, cause = logLine(first, best, opts.Tagged)
+	case found && best.format == Quoted:
+		line, cause = quotedLine(first)
+	case found && best.format == Bare:
+		line, cause = bracketedLogLine(first)
 	}
 	if cause != "" {
 		return nil, fmt.Errorf("%s:%d: %w: %s", r.name, line, ErrNoFormat, cause)
@@ -50,7 +61,7 @@ func buriedTag(c *Chunk, names []string) (line int, cause string) {
 			continue
 		}
 		for _, tool := range codecs {
-			if err := tool.refusal(text); err != nil && tool.mark != "" && quotes(text, tool.mark) {
+			if err := tool.refusal(text); err != nil && tool.mark != "" && bytes.Contains(text, []byte(`"`+tool.mark+`"`)) {
 				return s.line, fmt.Sprintf("the record looks like %s, but: %v", tool.format, err)
 			}
 		}
@@ -68,7 +79,8 @@ func quotes(text []byte, name string) bool {
 // refusal returns why the text is no record of the format, or nil.
 func (c *codec) refusal(text []byte) error {
 	trial := Decoder{codec: c}
-	if trial.decode(text, false); len(trial.records) == 0 {
+	trial.decode(text, false)
+	if len(trial.records) == 0 {
 		return nil
 	}
 	return trial.records[0].Err

@@ -41,16 +41,25 @@ func (d *Decoder) mosquitto(payload func(*jx.Decoder, *Record) error) error {
 			d.mosquittoTime(stamp, r)
 		case "topic":
 			r.Subject, err = d.text(j)
+		case "retain":
+			var flag []byte
+			flag, err = d.short(j)
+			if string(flag) == "1" || string(flag) == "true" {
+				r.addHeader(retainHeader, "true")
+			}
 		case "payloadlen":
 			r.Size, err = j.Int()
 		case "payload":
 			err = payload(j, r)
 		case "properties":
 			err = members(j, func(j *jx.Decoder, key []byte) error {
-				if string(key) != "user-properties" {
-					return j.Skip()
+				switch string(key) {
+				case "user-properties":
+					return d.headers(j, r)
+				case "correlation-data":
+					return d.correlationData(j, r)
 				}
-				return d.headers(j, r)
+				return d.property(j, r, mqttProperties[string(key)])
 			})
 		default:
 			err = j.Skip()

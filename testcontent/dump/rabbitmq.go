@@ -23,7 +23,7 @@ func (d *Decoder) rabbitMQ([]byte) error {
 				case "headers":
 					err = d.headers(j, r)
 				default:
-					err = j.Skip()
+					err = d.property(j, r, amqpProperties[string(key)])
 				}
 				return err
 			})

@@ -47,6 +47,9 @@ type Reader struct {
 	maxRecord int
 	input     *input
 	framer    framer
+	tagged    func(*Record) bool
+	detected  bool
+	hasKeys   bool
 
 	first *Chunk // read for detection, and not yet handed out
 	rest  []byte // the start of a record that the last chunk did not finish
@@ -84,6 +87,10 @@ func NewReader(name string, src io.Reader, opts Options) (*Reader, error) {
 		return nil, errors.Join(err, r.Close())
 	}
 	r.first = first
+	r.tagged = opts.Tagged
+	r.detected = opts.Format == ""
+	// kcat writes a key in every record, but a filter may have removed them all.
+	r.hasKeys = r.Format() == Kcat && bytes.Contains(first.text, []byte(`"key"`))
 	return r, nil
 }
 
@@ -95,6 +102,12 @@ func (r *Reader) HasHeaders() bool { return r.codec.headers }
 
 // HasSubject reports whether the format has room for a subject.
 func (r *Reader) HasSubject() bool { return r.codec.subject }
+
+// HasKeys reports whether the records carry Kafka's keys.
+func (r *Reader) HasKeys() bool { return r.hasKeys }
+
+// HasTombstones reports whether the format tells a tombstone from an empty payload.
+func (r *Reader) HasTombstones() bool { return r.Format() == Kcat }
 
 // Close frees what the reader holds. It does not close the source.
 func (r *Reader) Close() error { return r.input.close() }
@@ -141,7 +154,8 @@ func (r *Reader) fill(c *Chunk, n int) error {
 	for end := len(c.text) + n; len(c.text) < end; {
 		got, err := r.input.text.Read(c.text[len(c.text):end])
 		c.text = c.text[:len(c.text)+got]
-		if r.ended = errors.Is(err, io.EOF); r.ended {
+		r.ended = errors.Is(err, io.EOF)
+		if r.ended {
 			return nil
 		} else if err != nil {
 			return err

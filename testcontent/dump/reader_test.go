@@ -121,7 +121,8 @@ func FuzzAppendReadsBack(f *testing.F) {
 		defer r.Close()
 		records := 0
 		for record, err := range r.Records() {
-			if records++; err != nil {
+			records++
+			if err != nil {
 				t.Fatal(err)
 			}
 			got := record.Envelope()
@@ -172,7 +173,8 @@ func FuzzShortcuts(f *testing.F) {
 		for _, format := range []Format{JSONL, Bare, MosquittoVerbose} {
 			c, _ := codecOf(format)
 			primed := &Decoder{codec: c}
-			if read(primed, first); len(primed.records) > 0 && primed.records[0].ValidJSON {
+			read(primed, first)
+			if len(primed.records) > 0 && primed.records[0].ValidJSON {
 				known := primed.records[0].Payload
 				primed.Known = func(r *Record) int {
 					if bytes.HasPrefix(r.Payload, known) {

@@ -1,5 +1,5 @@
 // Package dump reads and writes files of messages: bridgectl's own JSON Lines,
-// bare payloads, and what mosquitto_sub, kcat, RabbitMQ's management API and
+// bare or quoted payloads, and what mosquitto_sub, kcat, RabbitMQ's management API and
 // the AWS CLI print.
 //
 // [Reader.Records] reads a dump in order. To use several cores, take chunks
@@ -50,6 +50,11 @@ type Record struct {
 	Payload     []byte
 	Time        time.Time // zero if the dump has none
 	Status      Status
+
+	// Key is a Kafka message's, and HasKey tells an empty one from none.
+	// A Tombstone has null for a payload, which is not an empty one.
+	Key               []byte
+	HasKey, Tombstone bool
 
 	// ValidJSON says that the payload stands in the dump as JSON, and was checked.
 	ValidJSON bool

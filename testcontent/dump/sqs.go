@@ -106,7 +106,8 @@ func (d *Decoder) finishSQS(r *Record) error {
 		d.unwrapSNS(r)
 	}
 	var tid string
-	if r.Payload, tid = sqswire.ReadBody(r.Payload); tid != "" {
+	r.Payload, tid = sqswire.ReadBody(r.Payload)
+	if tid != "" {
 		if _, polled := r.Header(transport.TIDHeader); !polled {
 			r.addHeader(transport.TIDHeader, tid)
 		}

@@ -27,7 +27,7 @@ func headline(r *testcontent.Report) string {
 	}
 	counts := []string{sent, received}
 	for _, kind := range testcontent.Kinds() {
-		if len(r.Offenders[kind]) > 0 {
+		if r.Count(kind) > 0 {
 			counts = append(counts, countKind(r, kind))
 		}
 	}
@@ -35,7 +35,7 @@ func headline(r *testcontent.Report) string {
 }
 
 func countKind(r *testcontent.Report, kind testcontent.Kind) string {
-	return app.Number(len(r.Offenders[kind])) + " " + string(kind)
+	return app.Number(r.Count(kind)) + " " + string(kind)
 }
 
 // overview names the dumps with their formats, and gives the timing.
@@ -73,7 +73,7 @@ func significant(x float64) float64 {
 // kindTitle counts a kind, and says so if it is not what failed the run.
 func kindTitle(r *testcontent.Report, kind testcontent.Kind) string {
 	switch title := countKind(r, kind); {
-	case len(r.Offenders[kind]) == 0 || slices.Contains(r.Failed, kind):
+	case r.Count(kind) == 0 || slices.Contains(r.Failed, kind):
 		return title
 	case len(r.Doubts) > 0:
 		return title + " (not a certain failure)"
@@ -87,17 +87,29 @@ func kindTitle(r *testcontent.Report, kind testcontent.Kind) string {
 // describeKind gives the lines for up to limit faults of a kind.
 func describeKind(r *testcontent.Report, kind testcontent.Kind, limit int) []string {
 	if kind != testcontent.Missing {
-		return describeSome(r.Offenders[kind], limit, "more record", describeOffender)
+		lines := describeSome(r.Offenders[kind], r.Count(kind), limit, "more record", describeOffender)
+		if help := helpWith(r, kind); help != "" {
+			lines = append(lines, "help: "+help)
+		}
+		return lines
 	}
-	lines := describeSome(r.Gaps, limit, "more range", describeGap)
+	lines := describeSome(r.Gaps, r.CountGaps(), limit, "more range", describeGap)
 	if r.LossAtTail {
 		lines = append(lines, "all of the loss is at the tail, which may only mean that recording stopped early")
 	}
 	return lines
 }
 
+// helpWith names the flag that allows a kind of fault which may not be the bridge's.
+func helpWith(r *testcontent.Report, kind testcontent.Kind) string {
+	if kind != testcontent.Untagged || r.Count(kind) == 0 {
+		return ""
+	}
+	return "if these are other traffic on a shared topic, --ignore-untagged skips them"
+}
+
 func describeDoubts(r *testcontent.Report, limit int) []string {
-	return describeSome(r.Doubts, limit, "more doubt", func(d testcontent.Doubt) []string {
+	return describeSome(r.Doubts, r.CountDoubts(), limit, "more doubt", func(d testcontent.Doubt) []string {
 		if d.Dump == "" {
 			return []string{app.Printable(d.Cause)}
 		}
@@ -105,12 +117,13 @@ func describeDoubts(r *testcontent.Report, limit int) []string {
 	})
 }
 
-func describeSome[T testcontent.Offender | testcontent.Gap | testcontent.Doubt](all []T, limit int, noun string, describe func(T) []string) (lines []string) {
-	for _, one := range all[:min(limit, len(all))] {
+// describeSome describes up to limit of the first entries of a list, and counts the others.
+func describeSome[T testcontent.Offender | testcontent.Gap | testcontent.Doubt](first []T, count, limit int, noun string, describe func(T) []string) (lines []string) {
+	for _, one := range first[:min(limit, len(first))] {
 		lines = append(lines, describe(one)...)
 	}
-	if len(all) > limit {
-		lines = append(lines, "and "+app.Count(len(all)-limit, noun)+"; --format json lists all")
+	if count > limit {
+		lines = append(lines, "and "+app.Count(count-limit, noun)+"; --format json lists all")
 	}
 	return lines
 }
@@ -131,9 +144,10 @@ func describeOffender(o testcontent.Offender) []string {
 		}
 	}
 	line := strings.Join(places, " -> ")
-	if o.TID != "" {
-		line = describeTID(o.TID) + "  " + line
+	if o.TID == "" {
+		return []string{line + "  " + describeExcerpt(o.Excerpt)}
 	}
+	line = describeTID(o.TID) + "  " + line
 	d := o.Difference
 	if d == nil {
 		return []string{line}
@@ -157,10 +171,14 @@ func describeTID(tid string) string {
 	if short := fmt.Sprintf("%.*s", most, tid); short != tid {
 		tid = short + "…"
 	}
-	if hasHiddenEnd(tid) {
-		return strconv.Quote(tid)
+	return describeExcerpt(tid)
+}
+
+func describeExcerpt(excerpt string) string {
+	if hasHiddenEnd(excerpt) {
+		return strconv.Quote(excerpt)
 	}
-	return app.Printable(tid)
+	return app.Printable(excerpt)
 }
 
 // hasHiddenEnd reports whether only quotes would show where a text starts and ends.

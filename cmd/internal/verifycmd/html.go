@@ -28,7 +28,8 @@ const (
 func printHTML(w io.Writer, r *testcontent.Report) error {
 	t, err := template.New("report").Funcs(template.FuncMap{
 		"text": app.Printable, "number": app.Number, "duration": duration, "tid": describeTID, "place": describePlace,
-		"rate": func(x float64) string { return humanize.Commaf(significant(x)) },
+		"excerpt": describeExcerpt,
+		"rate":    func(x float64) string { return humanize.Commaf(significant(x)) },
 		"contrast": func(d *testcontent.Difference) []string {
 			sent, received := contrast(d)
 			return []string{sent, received}
@@ -37,7 +38,11 @@ func printHTML(w io.Writer, r *testcontent.Report) error {
 	if err != nil {
 		return err
 	}
-	return t.Execute(w, newHTMLPage(r))
+	page, err := newHTMLPage(r)
+	if err != nil {
+		return err
+	}
+	return t.Execute(w, page)
 }
 
 // An htmlPage is a report, cut down to what the template shows.
@@ -61,6 +66,7 @@ type htmlFault struct {
 	Kind   testcontent.Kind
 	Count  int
 	Failed bool
+	Help   string
 }
 
 type htmlRow interface {
@@ -73,9 +79,9 @@ type htmlTable[T htmlRow] struct {
 	More int
 }
 
-func newHTMLTable[T htmlRow](all []T) htmlTable[T] {
-	n := min(len(all), htmlRows)
-	return htmlTable[T]{all[:n], len(all) - n}
+func newHTMLTable[T htmlRow](first []T, count int) htmlTable[T] {
+	n := min(len(first), htmlRows)
+	return htmlTable[T]{first[:n], count - n}
 }
 
 // An htmlPlot is a bar chart with a scale of its own, Bins wide and 100 high.
@@ -90,17 +96,21 @@ type htmlBar struct {
 	Tooltip     string
 }
 
-func newHTMLPage(r *testcontent.Report) htmlPage {
-	p := htmlPage{Report: r, Headline: headline(r), SomeDoubts: newHTMLTable(r.Doubts), SomeGaps: newHTMLTable(r.Gaps)}
+func newHTMLPage(r *testcontent.Report) (htmlPage, error) {
+	p := htmlPage{Report: r, Headline: headline(r), SomeDoubts: newHTMLTable(r.Doubts, r.CountDoubts()), SomeGaps: newHTMLTable(r.Gaps, r.CountGaps())}
 	p.Injected, p.Failures = describeOutages(r), describeFailures(r)
 	p.Notes = append(describeChecks(r), describeRun(r.Run)...)
 	if len(r.Outages) > 0 && r.Sent > 0 {
 		p.Plots = append(p.Plots, plotOutages(r))
 	}
 	for _, kind := range testcontent.Kinds() {
-		offenders := r.Offenders[kind]
-		p.Faults = append(p.Faults, htmlFault{newHTMLTable(offenders), kind, len(offenders), slices.Contains(r.Failed, kind)})
-		if plot := plotFaults(kind, offenders, r.Sent); len(plot.Bars) > 0 {
+		table := newHTMLTable(r.Offenders[kind], r.Count(kind))
+		p.Faults = append(p.Faults, htmlFault{table, kind, r.Count(kind), slices.Contains(r.Failed, kind), helpWith(r, kind)})
+		plot, err := plotFaults(r, kind)
+		if err != nil {
+			return p, err
+		}
+		if len(plot.Bars) > 0 {
 			p.Plots = append(p.Plots, plot)
 		}
 	}
@@ -111,23 +121,23 @@ func newHTMLPage(r *testcontent.Report) htmlPage {
 		}
 		p.Latency, p.Ticks = plotLatencies(t), ticks(t.Edges)
 	}
-	return p
+	return p, nil
 }
 
 // plotFaults counts offenders by where they were sent. Those never sent have no place in it.
-func plotFaults(kind testcontent.Kind, offenders []testcontent.Offender, sent int) htmlPlot {
-	counts := make([]int, min(sent, htmlBins))
-	for _, o := range offenders {
+func plotFaults(r *testcontent.Report, kind testcontent.Kind) (htmlPlot, error) {
+	counts := make([]int, min(r.Sent, htmlBins))
+	err := r.EachOffender(kind, func(o testcontent.Offender) {
 		if o.Position >= 0 {
-			counts[o.Position*len(counts)/sent]++
+			counts[o.Position*len(counts)/r.Sent]++
 		}
-	}
-	plot := plotBars(string(kind), counts, app.Number, partOfRun(len(counts), sent))
+	})
+	plot := plotBars(string(kind), counts, app.Number, partOfRun(len(counts), r.Sent))
 	for i, bar := range plot.Bars {
 		const plainToSee = 10 // one lost message matters, even beside thousands
 		plot.Bars[i].Height = max(bar.Height, plainToSee)
 	}
-	return plot
+	return plot, err
 }
 
 // partOfRun names the messages, counted from 1, in each of the equal parts of a run.

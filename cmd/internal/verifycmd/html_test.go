@@ -101,10 +101,20 @@ func TestHTMLStaysSmall(t *testing.T) {
 	}
 }
 
+func barsOf(t *testing.T, offenders []testcontent.Offender, sent int) []htmlBar {
+	t.Helper()
+	r := &testcontent.Report{Sent: sent, Offenders: map[testcontent.Kind][]testcontent.Offender{testcontent.Missing: offenders}}
+	plot, err := plotFaults(r, testcontent.Missing)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return plot.Bars
+}
+
 func TestHTMLBarsNameTheirMessages(t *testing.T) {
 	const sent = 333 // bins of one message and of two
 	for position := range sent {
-		tooltip := plotFaults(testcontent.Missing, []testcontent.Offender{{Position: position}}, sent).Bars[0].Tooltip
+		tooltip := barsOf(t, []testcontent.Offender{{Position: position}}, sent)[0].Tooltip
 		if n := position + 1; !strings.Contains(tooltip, fmt.Sprintf(" %d:", n)) && !strings.Contains(tooltip, fmt.Sprintf(" %d to", n)) {
 			t.Errorf("message %d is in the bar %q", n, tooltip)
 		}
@@ -113,7 +123,7 @@ func TestHTMLBarsNameTheirMessages(t *testing.T) {
 
 func TestHTMLShowsOneFaultBesideMany(t *testing.T) {
 	offenders := append(make([]testcontent.Offender, 10_000), testcontent.Offender{Position: 1})
-	bars := plotFaults(testcontent.Duplicated, offenders, 2).Bars
+	bars := barsOf(t, offenders, 2)
 	if len(bars) != 2 || bars[0].Height != 100 || bars[1].Height < 5 {
 		t.Errorf("got %+v", bars)
 	}

@@ -19,21 +19,29 @@ func printJSON(w io.Writer, r *testcontent.Report) error {
 		e.number("sent", r.Sent)
 		e.number("received", r.Received)
 		for _, kind := range testcontent.Kinds() {
-			e.number(string(kind), len(r.Offenders[kind]))
+			e.number(string(kind), r.Count(kind))
 		}
 	})
 	e.number("not_owed", r.NotOwed)
 	e.number("ignored", r.Ignored)
 	e.array("failed", len(r.Failed), func(i int) { e.Str(string(r.Failed[i])) })
-	e.objects("checks", len(r.Checks), func(i int) { e.check(r.Checks[i]) })
+	e.objects("checks", len(r.Checks), func(i int) {
+		e.check(r.Checks[i])
+		if help := helpWith(r, testcontent.Kind(r.Checks[i].Name)); help != "" {
+			e.text("help", help)
+		}
+	})
 	e.objects("dumps", len(r.Dumps), func(i int) {
 		e.text("name", r.Dumps[i].Name)
 		e.text("format", string(r.Dumps[i].Format))
 	})
-	e.objects("doubts", len(r.Doubts), func(i int) {
-		e.place(r.Doubts[i].Place)
-		e.text("cause", app.Printable(r.Doubts[i].Cause))
+	err := writeList(e, "doubts", r.EachDoubt, func(d testcontent.Doubt) {
+		e.place(d.Place)
+		e.text("cause", app.Printable(d.Cause))
 	})
+	if err != nil {
+		return err
+	}
 	if len(r.Outages) > 0 {
 		e.objects("faults", len(r.Outages), func(i int) { e.outage(&r.Outages[i]) })
 	}
@@ -45,30 +53,48 @@ func printJSON(w io.Writer, r *testcontent.Report) error {
 	}
 	e.FieldStart("loss_at_tail")
 	e.Bool(r.LossAtTail)
-	e.objects("ranges", len(r.Gaps), func(i int) {
-		gap := &r.Gaps[i]
+	err = writeList(e, "ranges", r.EachGap, func(gap testcontent.Gap) {
 		e.number("count", gap.Count)
-		e.object("first", func() { e.offender(&gap.First) })
-		e.object("last", func() { e.offender(&gap.Last) })
+		e.object("first", func() { e.offender(gap.First) })
+		e.object("last", func() { e.offender(gap.Last) })
 	})
-	e.object("offenders", func() {
-		for _, kind := range testcontent.Kinds() {
-			all := r.Offenders[kind]
-			e.objects(string(kind), len(all), func(i int) { e.offender(&all[i]) })
+	if err != nil {
+		return err
+	}
+	e.FieldStart("offenders")
+	e.ObjStart()
+	for _, kind := range testcontent.Kinds() {
+		each := func(f func(testcontent.Offender)) error { return r.EachOffender(kind, f) }
+		if err := writeList(e, string(kind), each, e.offender); err != nil {
+			return err
 		}
-	})
+	}
+	e.ObjEnd()
 	e.ObjEnd()
 	if err := e.Close(); err != nil {
 		return err
 	}
-	_, err := io.WriteString(w, "\n")
+	_, err = io.WriteString(w, "\n")
+	return err
+}
+
+// writeList writes an array with an object for each entry of one of a report's lists.
+func writeList[T any](e jsonEncoder, key string, each func(func(T)) error, members func(T)) error {
+	e.FieldStart(key)
+	e.ArrStart()
+	err := each(func(entry T) {
+		e.ObjStart()
+		members(entry)
+		e.ObjEnd()
+	})
+	e.ArrEnd()
 	return err
 }
 
 // A jsonEncoder adds members to the object that is open. Close has the first error.
 type jsonEncoder struct{ *jx.Encoder }
 
-func (e jsonEncoder) offender(o *testcontent.Offender) {
+func (e jsonEncoder) offender(o testcontent.Offender) {
 	if o.TID != "" {
 		e.text("tid", o.TID)
 	}
@@ -78,6 +104,9 @@ func (e jsonEncoder) offender(o *testcontent.Offender) {
 	}
 	if o.Received != (testcontent.Place{}) {
 		e.object("received", func() { e.place(o.Received) })
+	}
+	if o.TID == "" {
+		e.text("excerpt", o.Excerpt)
 	}
 	if d := o.Difference; d != nil {
 		e.object("difference", func() {

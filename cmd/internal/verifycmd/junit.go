@@ -54,7 +54,7 @@ func printJUnit(w io.Writer, r *testcontent.Report) error {
 		case slices.Contains(r.Failed, kind):
 			c.Failure = outcome
 			suite.Failures++
-		case len(r.Offenders[kind]) > 0 || len(r.Doubts) > 0:
+		case r.Count(kind) > 0 || len(r.Doubts) > 0:
 			c.Skipped = outcome
 			suite.Skipped++
 		}
@@ -68,7 +68,7 @@ func printJUnit(w io.Writer, r *testcontent.Report) error {
 	}
 	c := junitCase{Class: class, Name: "dumps are conclusive"}
 	if len(r.Doubts) > 0 {
-		c.Error = &junitOutcome{app.Count(len(r.Doubts), "doubt"), strings.Join(describeDoubts(r, junitExamples), "\n")}
+		c.Error = &junitOutcome{app.Count(r.CountDoubts(), "doubt"), strings.Join(describeDoubts(r, junitExamples), "\n")}
 		suite.Errors++
 	}
 	suite.Cases = append(suite.Cases, c)

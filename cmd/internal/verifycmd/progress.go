@@ -52,7 +52,8 @@ func (p *progress) Write(text []byte) (int, error) {
 }
 
 func (p *progress) add(n int) {
-	if p.read += int64(n); p.drawn == 0 || p.read >= p.drawn+redrawStep {
+	p.read += int64(n)
+	if p.drawn == 0 || p.read >= p.drawn+redrawStep {
 		p.drawn = p.read
 		_ = p.bar.Set64(p.read)
 	}

@@ -34,7 +34,7 @@ func printText(w io.Writer, r *testcontent.Report) error {
 	section(app.Bold, app.Count(len(r.Outages), "fault"), describeOutages(r))
 	failures := describeFailures(r)
 	section(app.Bad, app.Count(len(failures), "failed check"), failures)
-	section(app.Warn, app.Count(len(r.Doubts), "doubt"), describeDoubts(r, textExamples))
+	section(app.Warn, app.Count(r.CountDoubts(), "doubt"), describeDoubts(r, textExamples))
 	for _, kind := range testcontent.Kinds() {
 		style := app.Warn
 		if slices.Contains(r.Failed, kind) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -49,6 +50,7 @@ Exit status: 0 pass, 1 fail, 2 inconclusive or could not run.`,
 		RunE: c.run,
 	}
 	c.Register(cmd)
+	cmd.Flags().BoolVar(&c.IgnoreKeys, "ignore-keys", false, "do not compare Kafka keys, which must otherwise survive where both dumps have them")
 	app.Choice(cmd, &c.sentFormat, "sent-format", "the `FORMAT` of SENT, in place of the detected one", dump.Formats()...)
 	app.Choice(cmd, &c.receivedFormat, "received-format", "the `FORMAT` of every RECEIVED, in place of the detected one", dump.Formats()...)
 	return cmd
@@ -56,6 +58,7 @@ Exit status: 0 pass, 1 fail, 2 inconclusive or could not run.`,
 
 func (c *command) run(cmd *cobra.Command, names []string) error {
 	if len(names) == 1 {
+		collectOften()
 		return c.runFolder(cmd, history.Folder(names[0]))
 	}
 	if i := slices.Index(names, "-"); i >= 0 && slices.Contains(names[i+1:], "-") {
@@ -87,12 +90,21 @@ func (c *command) run(cmd *cobra.Command, names []string) error {
 
 	bar := newProgress(files)
 	c.Progress = bar.add
+	c.ManyFaults = collectOften
 	report, err := Verify(cmd.Context(), testcontent.History{Sent: sources[0], Received: sources[1:], Options: c.Options.Options})
 	bar.clear()
 	if err != nil {
 		return err
 	}
 	return c.Print(cmd.OutOrStdout(), report)
+}
+
+// collectOften keeps the garbage that many faults leave from doubling the heap.
+// A passing run leaves next to none, and is spared the cost.
+func collectOften() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(40)
+	}
 }
 
 func isFolder(name string) bool {

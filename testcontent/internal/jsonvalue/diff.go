@@ -40,7 +40,8 @@ type place struct {
 
 // Parse sets A and B, and returns the errors of [Tree.Parse].
 func (d *Differ) Parse(a, b []byte) (errA, errB error) {
-	if errA = d.A.Parse(a); bytes.Equal(a, b) {
+	errA = d.A.Parse(a)
+	if bytes.Equal(a, b) {
 		d.B.set(&d.A.value)
 		return errA, errA
 	}
