@@ -19,8 +19,8 @@ func isOwnFormat(c *Chunk, own *codec, tagged func(*Record) bool) bool {
 	}
 	for _, s := range c.spans {
 		text := c.text[s.start:s.end]
-		if tagged(&Record{Payload: text}) {
-			return own.refusal(text) == nil && ownMarks(text) >= needed
+		if tagged(&Record{Payload: text}) && jx.Valid(text) {
+			return ownMarks(text) >= needed
 		}
 	}
 	return false
