@@ -19,7 +19,7 @@ func isOwnFormat(c *Chunk, own *codec, tagged func(*Record) bool) bool {
 	}
 	for _, s := range c.spans {
 		text := c.text[s.start:s.end]
-		if tagged(&Record{Payload: text}) && jx.Valid(text) {
+		if tagged(&Record{Payload: text}) && jx.DecodeBytes(text).Skip() == nil {
 			return ownMarks(text) >= needed
 		}
 	}
