@@ -85,7 +85,7 @@ func TestWaitBeforeTheBridgeStarts(t *testing.T) {
 	socket.Close()
 	firstTry.Close()
 
-	w.bridge("routes.yaml", "--monitor", address)
+	w.spawn("run", "routes.yaml", "--monitor", address)
 	wantMatch(t, waiter.exits(0), `^$`)
 }
 
