@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/bridgectl/bridgectl/runtime"
-	"github.com/bridgectl/bridgectl/runtime/outbox"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/runtime/store/postgres"
 	"github.com/bridgectl/bridgectl/runtime/store/sqlite"
@@ -163,7 +162,8 @@ func (d database) drain(n, unit int) (sample, error) {
 	for range n / len(a.Entries) {
 		for i := range a.Entries {
 			e := stamped()
-			a.Entries[i] = store.Entry{Key: outbox.KeyOf(e), Envelope: e}
+			key, _ := e.Fingerprint()
+			a.Entries[i] = store.Entry{Key: key, Envelope: e}
 		}
 		if _, err := d.store.Append(ctx, a); err != nil {
 			return sample{}, err

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/bridgectl/bridgectl/runtime"
-	"github.com/bridgectl/bridgectl/runtime/outbox"
 	"github.com/bridgectl/bridgectl/runtime/store"
 )
 
@@ -81,14 +80,14 @@ func TestAQueueInUseIsNeitherReplayedNorPurged(t *testing.T) {
 	withOutbox(t, func(r *rig) {
 		r.backlog()
 		_, err := r.rt.ReplayOutbox(r.Context(), firstQueue, &target{}, time.Second)
-		r.is(err, outbox.ErrDraining)
+		r.is(err, runtime.ErrDraining)
 		seen, err := r.link().Backlogs(r.Context())
 		r.must(err)
-		r.is(outbox.Purge(r.Context(), r.link(), seen[0]), outbox.ErrDraining)
+		r.is(runtime.PurgeOutbox(r.Context(), r.link(), seen[0]), runtime.ErrDraining)
 
 		r.put("later")
 		r.must(r.stop())
-		r.must(outbox.Purge(r.Context(), r.link(), seen[0]))
+		r.must(runtime.PurgeOutbox(r.Context(), r.link(), seen[0]))
 		equal(r, "outbox", r.depths(), "r/1=1")
 	})
 }

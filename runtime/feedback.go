@@ -13,10 +13,7 @@ var ErrFeedback = errors.New("the route would feed itself")
 
 // feedback returns the test of which subjects come back from a target, or nil if none do.
 func (r *Route) feedback(t Target) func(subject string) bool {
-	if f, ok := t.Sender.(transport.Feeder); ok {
-		return f.Feeds(r.From)
-	}
-	return nil
+	return transport.CapabilitiesOf(t.Sender).Address.Feeds(transport.CapabilitiesOf(r.From).Address)
 }
 
 // CheckFeedback fails if every message that goes to some target would come back.
@@ -25,7 +22,7 @@ func (r *Route) feedback(t Target) func(subject string) bool {
 func (r *Route) CheckFeedback(stepsSetSubject bool) error {
 	for _, t := range r.To {
 		if comesBack := r.feedback(t); comesBack != nil && (!stepsSetSubject || comesBack("")) {
-			return fmt.Errorf("%w: its source would receive what it sends to %s", ErrFeedback, t.Name)
+			return fmt.Errorf("%w: its source would receive what it sends to %s", ErrFeedback, transport.Display(t.Name))
 		}
 	}
 	return nil

@@ -6,28 +6,34 @@ import (
 
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
-// A feeder is a target from which some subjects come back.
-type feeder struct {
-	*target
-	comesBack func(subject string) bool
+// A loopSource gets the subject "loop" from its server.
+type loopSource struct{ transport.Receiver }
+
+func (loopSource) Capabilities() transport.Capabilities {
+	return transport.Capabilities{Address: transport.Address{Server: "one", Receives: func(subject string) bool { return subject == "loop" }}}
 }
 
-func (f feeder) Feeds(transport.Receiver) func(string) bool { return f.comesBack }
+// A loopTarget sends to that server, under a subject if it has one.
+type loopTarget struct {
+	*target
+	subject string
+}
 
-func isLoop(subject string) bool { return subject == "loop" }
+func (t loopTarget) Capabilities() transport.Capabilities {
+	return transport.Capabilities{Address: transport.Address{Server: "one", Subject: t.subject}}
+}
 
 func subjectFromID(_ context.Context, e *transport.Envelope) error { e.Subject = e.ID; return nil }
 
 func TestARouteThatFeedsItselfIsRefused(t *testing.T) {
 	bubble(t, func(r *rig) {
-		r.route.To = runtime.To(feeder{&r.out, isLoop})
+		r.route.From, r.route.To = loopSource{r.route.From}, runtime.To(loopTarget{&r.out, ""})
 		_, err := runtime.New(r.cfg, r.route)
 		r.is(err, runtime.ErrFeedback)
 
-		r.route.To, r.route.Steps = runtime.To(feeder{&r.out, driver.FeedsIf(true)}), []runtime.Step{subjectFromID}
+		r.route.To, r.route.Steps = runtime.To(loopTarget{&r.out, "loop"}), []runtime.Step{subjectFromID}
 		_, err = runtime.New(r.cfg, r.route)
 		r.is(err, runtime.ErrFeedback)
 	})
@@ -35,7 +41,7 @@ func TestARouteThatFeedsItselfIsRefused(t *testing.T) {
 
 func TestAMessageThatWouldComeBackIsDeadLettered(t *testing.T) {
 	bubble(t, func(r *rig) {
-		r.route.To = runtime.To(feeder{&r.out, isLoop})
+		r.route.From, r.route.To = loopSource{r.route.From}, runtime.To(loopTarget{&r.out, ""})
 		r.start(subjectFromID)
 		r.put("a", "loop", "b")
 		r.expect("a b", "loop", 0)

@@ -80,7 +80,9 @@ func (rt *Runtime) health(ctx context.Context) DeepHealth {
 	}
 	for _, r := range runners {
 		route, sessions, level := r.health(ctx)
-		h.Routes, h.Sessions, h.Level = append(h.Routes, route), append(h.Sessions, sessions...), min(h.Level, level)
+		h.Routes = append(h.Routes, route)
+		h.Sessions = append(h.Sessions, sessions...)
+		h.Level = min(h.Level, level)
 	}
 	return h
 }
@@ -93,23 +95,28 @@ func (r *RouteRunner) Health(ctx context.Context) RouteHealth {
 
 // health also returns the highest level that the route allows.
 func (r *RouteRunner) health(ctx context.Context) (h RouteHealth, sessions []SessionHealth, level Level) {
-	c := &r.counts
 	h = RouteHealth{
-		ID: r.route.ID, State: r.life.Load().state(), InFlight: r.InFlight(),
-		Received: c.received.Load(), Acknowledged: c.acknowledged.Load(), Stopped: c.stopped.Load(),
-		Failed: c.failed.Load(), DeadLettered: c.deadLettered.Load(), Retries: c.retries.Load(), Forwarded: c.forwarded.Load(),
+		ID: r.route.ID, State: r.current.Load().state(), InFlight: r.InFlight(),
+		Received: r.intake.Received.Load(), Acknowledged: r.intake.Acknowledged.Load(),
+		Stopped: r.pipeline.stopped.Load(), Failed: r.pipeline.failed.Load(),
+		DeadLettered: r.shared.DeadLettered.Load(), Retries: r.shared.Retries.Load(),
 	}
-	current := r.current.Load()
-	if r.route.Exclusive && h.State != RouteStopped {
-		if h.Role = Owner; current == nil {
-			h.Role = Standby
+	active := r.activeFlow()
+	if r.member != nil {
+		h.Forwarded = r.member.Forwarded.Load()
+	}
+	switch {
+	case r.member == nil || h.State == RouteStopped:
+	case active != nil:
+		h.Role = Owner
+	default:
+		h.Role = Standby
+		if r.member.StandingBy() {
+			return h, nil, Full
 		}
 	}
-	if h.Role == Standby && r.standingBy.Load() {
-		return h, nil, Full
-	}
 	level = Subscribed
-	if current != nil && current.state() == RouteRunning && wait.Closed(r.Started()) && wait.Closed(r.route.From.Started()) {
+	if active != nil && active.WhyShut() == nil && wait.Closed(r.Started()) && wait.Closed(r.route.From.Started()) {
 		level = Full
 	}
 	for _, s := range r.sessions() {
@@ -121,7 +128,8 @@ func (r *RouteRunner) health(ctx context.Context) (h RouteHealth, sessions []Ses
 		if state.Err != nil {
 			session.Error = state.Err.Error()
 		}
-		switch sessions = append(sessions, session); {
+		sessions = append(sessions, session)
+		switch {
 		case s.target != "" && r.route.Delivery == SharedOutbox:
 		case !state.Connected:
 			level = min(level, Running)
@@ -139,12 +147,12 @@ type namedSession struct {
 }
 
 func (r *RouteRunner) sessions() (sessions []namedSession) {
-	if s, ok := r.route.From.(transport.Session); ok {
+	if s := transport.CapabilitiesOf(r.route.From).Session; s != nil {
 		sessions = append(sessions, namedSession{s, ""})
 	}
 	for _, t := range r.route.To {
-		if s, ok := t.Sender.(transport.Session); ok {
-			sessions = append(sessions, namedSession{s, t.Name})
+		if s := transport.CapabilitiesOf(t.Sender).Session; s != nil {
+			sessions = append(sessions, namedSession{s, transport.Display(t.Name)})
 		}
 	}
 	return sessions

@@ -2,116 +2,108 @@ package runtime
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"slices"
-	"sync"
+	"time"
 
-	"github.com/bridgectl/bridgectl/runtime/outbox"
+	"github.com/bridgectl/bridgectl/runtime/internal/flow"
+	"github.com/bridgectl/bridgectl/runtime/internal/outbox"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/transport"
 )
 
-// An OutboxDrainer delivers what a route has stored for one of its targets.
+// An OutboxDrainer delivers what a route has stored for one of its targets. Its
+// method IdleSince says since when this instance has found the queue empty, and
+// WaitIdle waits until it has been empty for a while, whichever instance drains it.
 type OutboxDrainer = outbox.Drainer
 
 // Drainers returns one drainer for each target of a [SharedOutbox] route.
-func (r *RouteRunner) Drainers() []*OutboxDrainer { return slices.Clone(r.drainers) }
-
-func (r *RouteRunner) prepareOutbox() {
-	for _, t := range r.route.To {
-		r.drainers = append(r.drainers, outbox.NewDrainer(r.leaseConfig(), store.Queue{Route: r.route.ID, Target: t.Name}, r.drainTo(t)))
+func (r *RouteRunner) Drainers() []*OutboxDrainer {
+	if r.outbox == nil {
+		return nil
 	}
+	return slices.Clone(r.outbox.Drainers)
 }
 
-// openOutbox starts the writer and the drainers. They run on until the returned
-// function is called, which waits for them, so that a full outbox can still make
-// room for what is in flight at a stop.
-func (s *start) openOutbox(f store.Fence) (stop func()) {
-	to := store.Appending{Fence: f, Route: s.route.ID, MaxDepth: int64(s.route.OutboxDepth)}
-	for _, t := range s.route.To {
-		to.Targets = append(to.Targets, t.Name)
-	}
-	s.writer = outbox.NewWriter(s.leaseConfig(), to)
-
-	ctx, cancel := context.WithCancel(s.ctx)
-	var workers sync.WaitGroup
-	workers.Go(func() {
-		if err := s.writer.Run(ctx); err != nil {
-			s.cancel(fmt.Errorf("%w: %w", ErrConsumerStopping, err))
-		}
-	})
-	// Whoever drains before an owner, or before the next process on one machine, has
-	// most likely crashed. Fencing makes it safe not to wait for its lease.
-	preempt := s.route.Exclusive || s.rt.cfg.Store.Local()
-	for _, d := range s.drainers {
-		workers.Go(func() { d.Run(ctx, s.ctx, preempt) })
-	}
-	return func() {
-		cancel()
-		workers.Wait()
-	}
+// OutboxHealth is what the store holds for one target of a route.
+type OutboxHealth struct {
+	Route         string  `json:"route"`
+	Target        string  `json:"target"`
+	Depth         int64   `json:"depth"`
+	OldestSeconds float64 `json:"oldest_seconds"`
+	// Orphaned says that this runtime has no such route, target or outbox any more.
+	// The messages are kept: see [Runtime.ReplayOutbox].
+	Orphaned bool `json:"orphaned"`
 }
 
-// outboxWindow is how many messages of a stream are stored together at most.
-const outboxWindow = 512
-
-func (s *start) storeReady(ready <-chan *message) {
-	for messages := range batches(ready, min(outboxWindow, s.streamLimit.count), yielding) {
-		entries := make([]store.Entry, len(messages))
-		for i, m := range messages {
-			entries[i] = store.Entry{Key: m.key, Envelope: m.Envelope}
-		}
-		stored := s.writer.Append(s.ctx, entries...) == nil
-		for _, m := range messages {
-			s.settle(m, stored)
-		}
-	}
+// HealthOf describes a backlog.
+func HealthOf(b store.Backlog, orphaned bool) OutboxHealth {
+	return OutboxHealth{b.Route, transport.Display(b.Target), b.Depth, b.Oldest.Seconds(), orphaned}
 }
 
-func (r *RouteRunner) drainTo(t Target) outbox.Deliver {
-	return func(ctx, abort context.Context, rows []store.Row, done func(store.Row)) {
-		// A stop waits for a send that is under way, and not for a connection.
-		sending, cancel := context.WithCancel(abort)
-		defer cancel()
-		if s, ok := t.Sender.(transport.Session); ok {
-			defer context.AfterFunc(ctx, func() {
-				whileConnected(sending, s)
-				cancel()
-			})()
+// Outboxes describes the queues of the runtime's routes, and any other that holds messages.
+func (rt *Runtime) Outboxes(ctx context.Context) (all []OutboxHealth, err error) {
+	if !rt.usesStore.Load() {
+		return nil, nil
+	}
+	ctx, cancel := rt.cfg.Clock.WithTimeout(ctx, rt.cfg.StopGrace)
+	defer cancel()
+	backlogs, err := rt.cfg.Store.Backlogs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range rt.drainers() {
+		b := store.Backlog{Queue: d.Queue}
+		if i := slices.IndexFunc(backlogs, func(b store.Backlog) bool { return b.Queue == d.Queue }); i >= 0 {
+			b = backlogs[i]
+			backlogs = slices.Delete(backlogs, i, i+1)
 		}
-		for going := true; going && len(rows) > 0; {
-			conclude := func(i int, err error) {
-				name := t.Name
-				if rows[i].Err != nil {
-					name = store.Unreadable
-				}
-				if going = going && r.concludes(abort, name, rows[i].Envelope, err); going {
-					done(rows[i])
-				}
-			}
-			var batch []transport.Envelope
-			for _, row := range rows[:min(len(rows), t.Sender.Window())] {
-				if row.Err != nil {
-					break
-				}
-				batch = append(batch, row.Envelope)
-			}
-			if batch == nil {
-				conclude(0, transport.Permanent(rows[0].Err))
-			} else {
-				r.sendWhile(ctx, sending, t, batch, conclude)
-			}
-			rows = rows[max(len(batch), 1):]
+		all = append(all, HealthOf(b, false))
+	}
+	for _, b := range backlogs {
+		if b.Depth > 0 {
+			all = append(all, HealthOf(b, true))
+		}
+	}
+	return all, nil
+}
+
+func (rt *Runtime) drainers() (all []*OutboxDrainer) {
+	runners, _ := rt.snapshot()
+	for _, r := range runners {
+		all = append(all, r.Drainers()...)
+	}
+	return all
+}
+
+func (rt *Runtime) reportOrphans(ctx context.Context) {
+	if _, running := rt.snapshot(); !running {
+		return
+	}
+	all, _ := rt.Outboxes(ctx) // those who need the store report its failure
+	for _, o := range all {
+		if o.Orphaned {
+			rt.cfg.Logger.Warn("the outbox keeps messages that no route delivers; see bridgectl outbox", "route", o.Route, "target", o.Target, "messages", o.Depth)
 		}
 	}
 }
 
-// whileConnected returns when a session has no connection, or ctx ends.
-func whileConnected(ctx context.Context, s transport.Session) {
-	for changed := s.Changed(); ctx.Err() == nil && s.Health(ctx).Connected; changed = s.Changed() {
-		select {
-		case <-changed:
-		case <-ctx.Done():
-		}
+// ReplayOutbox delivers a queue that nobody drains to a sender, in order, until it
+// is empty or the sender has accepted nothing for patience. What the sender
+// refuses is dead-lettered. It returns how many messages left the queue.
+func (rt *Runtime) ReplayOutbox(ctx context.Context, q store.Queue, to transport.Sender, patience time.Duration) (int, error) {
+	if err := to.Open(ctx); err != nil {
+		return 0, err
 	}
+	route := rt.share(q.Route)
+	n, err := outbox.Replay(ctx, rt.leases(route), route, flow.Target{Name: q.Target, Sender: to}, patience)
+	return n, errors.Join(err, route.CloseEnds(to))
+}
+
+// ErrDraining refuses to replay or purge a queue that is in use.
+var ErrDraining = outbox.ErrDraining
+
+// PurgeOutbox deletes the messages of a backlog, unless a drainer holds its queue.
+func PurgeOutbox(ctx context.Context, s store.Store, b store.Backlog) error {
+	return outbox.Purge(ctx, s, b)
 }

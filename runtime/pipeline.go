@@ -4,9 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
+	"sync/atomic"
 
+	"github.com/bridgectl/bridgectl/runtime/internal/flow"
 	"github.com/bridgectl/bridgectl/transport"
 )
 
@@ -18,12 +19,12 @@ type Step func(ctx context.Context, e *transport.Envelope) error
 var (
 	// ErrStop is returned by a step to end the run as a success: the message is
 	// acknowledged and not sent.
-	ErrStop = errors.New("stopped by a step")
+	ErrStop = flow.ErrStop
 	// ErrConsumerStopping fails a message that outlasted its route's shutdown.
 	// The message stays unacknowledged at its source.
-	ErrConsumerStopping = errors.New("the route is stopping")
+	ErrConsumerStopping = flow.ErrStopping
 	// ErrPanic is wrapped by the error of a step that panicked.
-	ErrPanic = errors.New("panic")
+	ErrPanic = flow.ErrPanic
 )
 
 // An Outcome is how a run of the steps ended.
@@ -67,39 +68,60 @@ func Chain(steps ...Step) Step {
 	}
 }
 
-// runSteps runs the steps under the error policy, and calls the hooks.
-func (r *RouteRunner) runSteps(ctx context.Context, received transport.Envelope) Result {
-	result := r.attempt(ctx, received)
+// A pipeline runs a route's steps under its error policy, and calls its hooks.
+type pipeline struct {
+	route  Route
+	shared *flow.Route
+	steps  Step
+
+	stopped, failed atomic.Int64
+}
+
+func newPipeline(route Route, shared *flow.Route) *pipeline {
+	if last := route.refuseFeedback(); last != nil {
+		route.Steps = append(slices.Clip(route.Steps), last)
+	}
+	return &pipeline{route: route, shared: shared, steps: Chain(route.Steps...)}
+}
+
+// run is a [flow.Config.Steps].
+func (p *pipeline) run(ctx context.Context, received transport.Envelope) (transport.Envelope, error) {
+	result := p.attempt(ctx, received)
 	for retries := 1; result.Policy != nil && retries <= result.Policy.Retries && ctx.Err() == nil; retries++ {
-		r.counts.retries.Add(1)
-		_ = r.rt.backoff.Wait(ctx, r.rt.cfg.Clock, retries) // if that is cut short, so is the attempt
-		result = r.attempt(ctx, received)
+		p.shared.Retries.Add(1)
+		_ = p.shared.Backoff.Wait(ctx, p.shared.Clock, retries) // if that is cut short, so is the attempt
+		result = p.attempt(ctx, received)
 		result.Retries = retries
 	}
 
-	hook := r.route.OnComplete
+	hook, err := p.route.OnComplete, result.Err
 	switch result.Outcome {
 	case Completed:
 	case Stopped:
-		r.counts.stopped.Add(1)
+		p.stopped.Add(1)
+		err = ErrStop
 	case Failed:
-		r.counts.failed.Add(1)
-		hook = r.route.OnFailure
+		p.failed.Add(1)
+		hook = p.route.OnFailure
 	}
 	if hook != nil {
-		_ = r.protect(func() error { hook(result); return nil }) // a panic is logged, and changes no outcome
+		_ = p.shared.Protect(func() error { // a panic is logged, and changes no outcome
+			hook(result)
+			return nil
+		})
 	}
-	return result
+	return result.Envelope, err
 }
 
-func (r *RouteRunner) attempt(ctx context.Context, received transport.Envelope) Result {
+func (p *pipeline) attempt(ctx context.Context, received transport.Envelope) Result {
 	e := received
-	if len(r.route.Steps) > 0 {
-		if e = e.Clone(); e.Headers == nil {
+	if len(p.route.Steps) > 0 {
+		e = e.Clone()
+		if e.Headers == nil {
 			e.Headers = map[string]string{}
 		}
 	}
-	err := r.protect(func() error { return r.steps(ctx, &e) })
+	err := p.shared.Protect(func() error { return p.steps(ctx, &e) })
 	if err == nil {
 		return Result{Outcome: Completed, Envelope: e}
 	}
@@ -113,19 +135,8 @@ func (r *RouteRunner) attempt(ctx context.Context, received transport.Envelope) 
 		err = fmt.Errorf("%w: %w", cause, err)
 	}
 	result := Result{Outcome: Failed, Envelope: received, Err: err}
-	if i := slices.IndexFunc(r.route.OnError, func(p ErrorPolicy) bool { return p.Match == nil || errors.Is(err, p.Match) }); i >= 0 {
-		result.Policy = &r.route.OnError[i]
+	if i := slices.IndexFunc(p.route.OnError, func(policy ErrorPolicy) bool { return policy.Match == nil || errors.Is(err, policy.Match) }); i >= 0 {
+		result.Policy = &p.route.OnError[i]
 	}
 	return result
-}
-
-// protect calls a user's code, and turns its panic into an error.
-func (r *RouteRunner) protect(f func() error) (err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			err = fmt.Errorf("%w: %v", ErrPanic, value)
-			r.log.Error("recovered from a panic", "error", err, "stack", string(debug.Stack()))
-		}
-	}()
-	return f()
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bridgectl/bridgectl/runtime/internal/flow"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/transport"
 )
@@ -18,22 +19,13 @@ import (
 // It calls done for each letter, with why it is still in the store, or nil.
 // A target that accepts nothing for patience ends the replay with an error.
 // The route must not be running in this runtime; its source is left alone.
-func (r *RouteRunner) Replay(ctx context.Context, letters []store.Letter, patience time.Duration, done func(store.Letter, error)) (err error) {
+func (r *RouteRunner) Replay(ctx context.Context, letters []store.Letter, patience time.Duration, done func(store.Letter, error)) error {
 	if !r.setReplaying(true) {
 		return r.named(errors.New("cannot replay while it runs or replays"))
 	}
 	defer r.setReplaying(false)
-	if err := r.openTargets(ctx); err != nil {
-		return r.named(err)
-	}
-	defer func() { err = r.named(errors.Join(err, r.closeTargets(r.route.To))) }()
-	for _, l := range letters {
-		err := r.replay(ctx, l, patience)
-		if done(l, err); err != nil && !transport.IsPermanent(err) {
-			return err
-		}
-	}
-	return nil
+	p := &replay{Route: r.shared, steps: r.pipeline, targets: r.route.targets(), patience: patience}
+	return r.named(p.run(ctx, letters, done))
 }
 
 // setReplaying claims the targets for a replay, or gives them back. It reports
@@ -41,42 +33,58 @@ func (r *RouteRunner) Replay(ctx context.Context, letters []store.Letter, patien
 func (r *RouteRunner) setReplaying(replaying bool) bool {
 	r.lifecycle.Lock()
 	defer r.lifecycle.Unlock()
-	if replaying && (r.replaying || r.life.Load() != nil) {
+	if replaying && (r.replaying || r.current.Load() != nil) {
 		return false
 	}
 	r.replaying = replaying
 	return true
 }
 
-// replay returns a permanent error if the letter is to blame.
-func (r *RouteRunner) replay(ctx context.Context, l store.Letter, patience time.Duration) error {
-	if l.Route != r.route.ID {
+// A replay is the caller of one flow for each target.
+type replay struct {
+	*flow.Route
+	steps    *pipeline
+	targets  []flow.Target
+	flows    []*flow.Flow // by target
+	patience time.Duration
+}
+
+func (p *replay) run(ctx context.Context, letters []store.Letter, done func(store.Letter, error)) (err error) {
+	defer func() {
+		for _, f := range p.flows {
+			err = errors.Join(err, f.Stop())
+		}
+	}()
+	for _, t := range p.targets {
+		f := flow.New(ctx, flow.Config{Route: p.Route, Targets: []flow.Target{t}, Sink: p.Direct(t)})
+		if err := f.Open(ctx); err != nil {
+			return err
+		}
+		p.flows = append(p.flows, f)
+	}
+	for _, l := range letters {
+		err := p.letter(ctx, l)
+		done(l, err)
+		if err != nil && !transport.IsPermanent(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+// letter returns a permanent error if the letter is to blame.
+func (p *replay) letter(ctx context.Context, l store.Letter) error {
+	switch {
+	case l.Route != p.ID:
 		return transport.Permanent(fmt.Errorf("the letter belongs to route %s", l.Route))
-	}
-	if l.Target == store.Unreadable {
+	case l.Target == store.Unreadable:
 		return transport.Permanent(errors.New("it could not be read as a message; mend it at its source, and purge it"))
+	case l.Target != "":
+		return p.resend(ctx, l)
 	}
-	if l.Target != "" {
-		return r.resend(ctx, l, patience)
-	}
-	result := r.runSteps(ctx, l.Envelope)
-	if result.Outcome == Failed {
-		if ctx.Err() != nil {
-			return result.Err
-		}
-		return transport.Permanent(result.Err)
-	}
-	// From here on each target has a letter of its own, so none gets it twice.
-	var split []store.Letter
-	for _, t := range r.route.To {
-		if result.Outcome == Completed {
-			split = append(split, r.letter(t.Name, result.Envelope, errors.New("a replay ran the steps, and did not deliver")))
-		}
-	}
-	ids, err := r.rt.cfg.DeadLetters.Swap(ctx, []int64{l.ID}, split...)
-	for i, id := range ids {
-		split[i].ID = id
-		failure := r.resend(ctx, split[i], patience)
+	split, err := p.split(ctx, l)
+	for _, l := range split {
+		failure := p.resend(ctx, l)
 		if failure != nil && !transport.IsPermanent(failure) {
 			return failure
 		}
@@ -85,17 +93,36 @@ func (r *RouteRunner) replay(ctx context.Context, l store.Letter, patience time.
 	return err
 }
 
-func (r *RouteRunner) resend(ctx context.Context, l store.Letter, patience time.Duration) (err error) {
-	i := slices.IndexFunc(r.route.To, func(t Target) bool { return t.Name == l.Target })
+// split runs the steps, and replaces the letter with one for each target, so
+// that none gets the message twice.
+func (p *replay) split(ctx context.Context, l store.Letter) (split []store.Letter, err error) {
+	switch e, err := p.steps.run(ctx, l.Envelope); {
+	case err == nil:
+		for _, t := range p.targets {
+			split = append(split, p.Letter(t.Name, e, errors.New("a replay ran the steps, and did not deliver")))
+		}
+	case ctx.Err() != nil:
+		return nil, err
+	case !errors.Is(err, ErrStop):
+		return nil, transport.Permanent(err)
+	}
+	ids, err := p.DeadLetters.Swap(ctx, []int64{l.ID}, split...)
+	for i, id := range ids {
+		split[i].ID = id
+	}
+	return split[:len(ids)], err
+}
+
+func (p *replay) resend(ctx context.Context, l store.Letter) error {
+	i := slices.IndexFunc(p.targets, func(t flow.Target) bool { return t.Name == l.Target })
 	if i < 0 {
-		return transport.Permanent(fmt.Errorf("the route no longer has the target %s", l.Target))
+		return transport.Permanent(fmt.Errorf("the route no longer has the target %s", transport.Display(l.Target)))
 	}
-	sending, cancel := r.rt.cfg.Clock.WithTimeout(ctx, patience)
+	sending, cancel := p.Clock.WithTimeout(ctx, p.patience)
 	defer cancel()
-	r.send(sending, r.route.To[i], []transport.Envelope{l.Envelope}, func(_ int, outcome error) { err = outcome })
-	if err != nil {
-		return fmt.Errorf("%s: %w", l.Target, err)
+	if err := p.flows[i].Send(sending, l.Envelope); err != nil {
+		return err
 	}
-	_, err = r.rt.cfg.DeadLetters.Swap(context.WithoutCancel(ctx), []int64{l.ID})
+	_, err := p.DeadLetters.Swap(context.WithoutCancel(ctx), []int64{l.ID})
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/bridgectl/bridgectl/runtime/internal/flow"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/transport"
 )
@@ -57,10 +58,18 @@ func (r *Route) Drains(q store.Queue) bool {
 
 func (r *Route) needsStore() bool { return r.Delivery == SharedOutbox || r.Exclusive }
 
-// A Target is a sender, with the name that logs and dead letters know it by.
+// A Target is a sender, with the name under which the store keeps its messages.
+// Logs and reports show that name as [transport.Display] does.
 type Target struct {
 	Name   string
 	Sender transport.Sender
+}
+
+func (r *Route) targets() (targets []flow.Target) {
+	for _, t := range r.To {
+		targets = append(targets, flow.Target(t))
+	}
+	return targets
 }
 
 // To names senders by their place in the list: "1", "2" and so on.

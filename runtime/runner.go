@@ -5,62 +5,61 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/bridgectl/bridgectl/internal/wait"
-	"github.com/bridgectl/bridgectl/runtime/lease"
-	"github.com/bridgectl/bridgectl/runtime/store"
+	"github.com/bridgectl/bridgectl/runtime/internal/cluster"
+	"github.com/bridgectl/bridgectl/runtime/internal/flow"
+	"github.com/bridgectl/bridgectl/runtime/internal/outbox"
 )
 
-// ErrNotRunning is returned for what needs a started route or runtime.
-var ErrNotRunning = errors.New("not running")
-
-const (
-	defaultMaxInFlight = 1024
-	defaultOutboxDepth = 1_000_000
+var (
+	// ErrNotRunning is returned for what needs a started route or runtime.
+	ErrNotRunning = errors.New("not running")
+	// ErrSuspended refuses a message while its route is suspended.
+	ErrSuspended = flow.ErrSuspended
+	// ErrAbandoned is wrapped by the error of a Stop that could not wait for a step
+	// or a send to return. Their messages stay unacknowledged at the source.
+	ErrAbandoned = flow.ErrAbandoned
 )
+
+const defaultOutboxDepth = 1_000_000
 
 // A RouteRunner runs one route of a [Runtime]. It is safe for concurrent use.
 type RouteRunner struct {
-	rt    *Runtime
-	route Route
-	steps Step
-	log   *slog.Logger
+	rt       *Runtime
+	route    Route
+	shared   *flow.Route
+	intake   flow.Intake
+	pipeline *pipeline
+	outbox   *outbox.Outbox  // nil unless the route has one
+	member   *cluster.Member // nil unless it is exclusive
 
-	lifecycle   sync.Mutex            // held to begin a start or a stop, never to wait for one
-	replaying   bool                  // guarded by lifecycle
-	retired     atomic.Bool           // by an Update
-	life        atomic.Pointer[life]  // from Start to the end of Stop
-	current     atomic.Pointer[start] // for as long, or while an exclusive route is ours
+	lifecycle   sync.Mutex // held to begin a start or a stop, never to wait for one
+	replaying   bool       // guarded by lifecycle
+	retired     atomic.Bool
+	current     atomic.Pointer[run] // from Start to the end of Stop
 	started     wait.Latch
 	idleChanged wait.Signal
-	counts      struct{ received, acknowledged, stopped, failed, retries, deadLettered, forwarded atomic.Int64 }
-
-	drainers   []*OutboxDrainer
-	manager    *lease.SessionManager
-	locator    *lease.Locator
-	standingBy atomic.Bool // it has asked for the lease in vain
 }
 
 func newRunner(rt *Runtime, route Route) (*RouteRunner, error) {
 	if err := route.validate(); err != nil {
 		return nil, fmt.Errorf("route %q: %w", route.ID, err)
 	}
-	route.MaxInFlight = cmp.Or(route.MaxInFlight, defaultMaxInFlight)
-	route.Concurrency = min(max(route.Concurrency, 1), route.MaxInFlight)
-	if last := route.refuseFeedback(); last != nil {
-		route.Steps = append(slices.Clip(route.Steps), last)
+	route.MaxInFlight = cmp.Or(route.MaxInFlight, flow.DefaultMaxInFlight)
+	r := &RouteRunner{rt: rt, route: route, shared: rt.share(route.ID)}
+	r.pipeline = newPipeline(route, r.shared)
+	r.intake.IdleChanged = func() {
+		r.idleChanged.Notify()
+		rt.idleChanged.Notify()
 	}
-	route.OutboxDepth = cmp.Or(route.OutboxDepth, defaultOutboxDepth)
-	r := &RouteRunner{rt: rt, route: route, steps: Chain(route.Steps...), log: rt.cfg.Logger.With("route", route.ID)}
 	if route.Delivery == SharedOutbox {
-		r.prepareOutbox()
+		r.outbox = outbox.New(rt.leases(r.shared), r.shared, route.targets(), cmp.Or(route.OutboxDepth, defaultOutboxDepth), route.Exclusive)
 	}
 	if route.Exclusive {
-		r.prepareLease()
+		r.member = cluster.NewMember(rt.leases(r.shared), r.shared, rt.client, rt.changed.Notify)
 	}
 	return r, nil
 }
@@ -73,6 +72,7 @@ func (r *RouteRunner) Start(ctx context.Context) error {
 		if err := r.rt.cfg.Store.Open(ctx); err != nil {
 			return r.named(err)
 		}
+		r.rt.usesStore.Store(true)
 	}
 	for {
 		stopping, err := r.tryStart(ctx)
@@ -90,46 +90,17 @@ func (r *RouteRunner) Start(ctx context.Context) error {
 func (r *RouteRunner) tryStart(ctx context.Context) (stopping <-chan struct{}, err error) {
 	r.lifecycle.Lock()
 	defer r.lifecycle.Unlock()
-	switch l := r.life.Load(); {
+	switch current := r.current.Load(); {
 	case !r.rt.runs(r):
 		return nil, fmt.Errorf("the runtime is %w", ErrNotRunning)
 	case r.replaying:
 		return nil, errors.New("cannot start during a replay")
-	case l.state() == RouteStopping:
-		return l.stopped, nil
-	case l != nil:
+	case current.state() == RouteStopping:
+		return current.stopped, nil
+	case current != nil:
 		return nil, nil
 	}
-	l, err := r.begin(ctx)
-	if err != nil {
-		return nil, err
-	}
-	r.life.Store(l)
-	r.log.Info("started")
-	r.started.Set(true)
-	r.rt.changed.Notify()
-	return nil, nil
-}
-
-func (r *RouteRunner) begin(ctx context.Context) (*life, error) {
-	if r.route.needsStore() {
-		r.rt.usesStore.Store(true)
-	}
-	if r.route.Exclusive {
-		return r.stand(ctx)
-	}
-	s, err := r.open(ctx, store.Fence{}, nil)
-	if err != nil {
-		return nil, err
-	}
-	return s.life, nil
-}
-
-// ended is the last of a stop.
-func (r *RouteRunner) ended() {
-	r.life.Store(nil)
-	r.rt.changed.Notify()
-	r.log.Info("stopped")
+	return nil, r.begin(ctx)
 }
 
 // Stop closes intake and lets every accepted message finish. Only after
@@ -137,19 +108,31 @@ func (r *RouteRunner) ended() {
 // unacknowledged. It then waits for [Config.StopGrace] at most, and returns
 // [ErrAbandoned] if a step still runs. The transports close last.
 func (r *RouteRunner) Stop(ctx context.Context) error {
-	r.lifecycle.Lock()
-	l := r.life.Load()
-	if l != nil && l.state() != RouteStopping {
-		r.setGates(ErrConsumerStopping)
-		r.started.Set(false)
-		r.log.Info("intake closed")
-		l.beginStop()
-	}
-	r.lifecycle.Unlock()
-	if l == nil {
+	current := r.closeIntake()
+	if current == nil {
 		return nil
 	}
-	return r.named(l.awaitStop(ctx))
+	select {
+	case <-current.stopped:
+	case <-ctx.Done():
+		current.Abort()
+		<-current.stopped
+	}
+	return r.named(current.err)
+}
+
+func (r *RouteRunner) closeIntake() *run {
+	r.lifecycle.Lock()
+	defer r.lifecycle.Unlock()
+	current := r.current.Load()
+	if current != nil && current.state() != RouteStopping {
+		current.Shut(ErrConsumerStopping)
+		r.started.Set(false)
+		r.rt.changed.Notify()
+		r.shared.Log.Info("intake closed")
+		current.stop()
+	}
+	return current
 }
 
 // Suspend pauses intake alone: what is in flight goes on, and sessions stay up.
@@ -158,45 +141,27 @@ func (r *RouteRunner) Suspend() error { return r.pause(ErrSuspended) }
 // Resume undoes Suspend.
 func (r *RouteRunner) Resume() error { return r.pause(nil) }
 
-func (r *RouteRunner) pause(shut error) error {
+func (r *RouteRunner) pause(why error) error {
 	r.lifecycle.Lock()
 	defer r.lifecycle.Unlock()
-	if l := r.life.Load(); l == nil || l.state() == RouteStopping {
+	current := r.current.Load()
+	if current == nil || current.state() == RouteStopping {
 		return r.named(ErrNotRunning)
 	}
-	r.setGates(shut)
-	return nil
-}
-
-func (r *RouteRunner) setGates(shut error) {
-	for _, l := range r.lives() {
-		l.gate.set(shut)
-	}
+	current.Shut(why)
 	r.rt.changed.Notify()
-}
-
-// lives returns the route's life and, if that is another, its current start's.
-func (r *RouteRunner) lives() (lives []*life) {
-	l := r.life.Load()
-	if l != nil {
-		lives = append(lives, l)
-	}
-	if s := r.current.Load(); s != nil && s.life != l {
-		lives = append(lives, s.life)
-	}
-	return lives
+	return nil
 }
 
 // Started is closed while the route is started, suspended or not.
 func (r *RouteRunner) Started() <-chan struct{} { return r.started.Done() }
 
 // InFlight is the number of messages that are accepted and not yet settled.
-func (r *RouteRunner) InFlight() (count int) {
-	for _, l := range r.lives() {
-		n, _ := l.gate.state()
-		count += n
+func (r *RouteRunner) InFlight() int {
+	if current := r.current.Load(); current != nil {
+		return current.InFlight()
 	}
-	return count
+	return 0
 }
 
 // IdleChanged returns a channel that is closed when InFlight next reaches or

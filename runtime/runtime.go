@@ -19,10 +19,10 @@ import (
 
 	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/internal/wait"
-	"github.com/bridgectl/bridgectl/runtime/forward"
-	"github.com/bridgectl/bridgectl/runtime/lease"
+	"github.com/bridgectl/bridgectl/runtime/internal/cluster"
+	"github.com/bridgectl/bridgectl/runtime/internal/flow"
+	"github.com/bridgectl/bridgectl/runtime/internal/lease"
 	"github.com/bridgectl/bridgectl/runtime/store"
-	"github.com/bridgectl/bridgectl/runtime/store/sqlite"
 )
 
 // The defaults of [Config].
@@ -37,7 +37,8 @@ type Config struct {
 	Clock  clock.Clock  // the real one by default
 	Logger *slog.Logger // slog.Default by default
 	// Store is by default the SQLite file [DefaultStore] in the working folder, made
-	// when it is first needed. One that is set here is the caller's to close.
+	// when it is first needed. One that is set here is the caller's to close. A
+	// program that always sets one can leave SQLite out with the build tag nosqlite.
 	Store       store.Store
 	DeadLetters store.DeadLetters // the Store by default
 
@@ -84,8 +85,12 @@ func New(cfg Config, routes ...Route) (*Runtime, error) {
 	if cfg.Clock == nil {
 		cfg.Clock = clock.Real{}
 	}
-	if rt.ownStore = cfg.Store == nil; rt.ownStore {
-		cfg.Store = sqlite.New(DefaultStore)
+	if cfg.Store == nil {
+		own, err := defaultStore()
+		if err != nil {
+			return nil, err
+		}
+		cfg.Store, rt.ownStore = own, true
 	}
 	if cfg.DeadLetters == nil {
 		cfg.DeadLetters = cfg.Store
@@ -93,7 +98,7 @@ func New(cfg Config, routes ...Route) (*Runtime, error) {
 	_, missing := os.Stat(DefaultStore) // one that is there may hold the outbox of a route that is gone
 	rt.usesStore.Store(!rt.ownStore || missing == nil)
 	rt.holder = store.Holder{ID: rand.Text(), Address: cfg.Advertise, Secret: rand.Text()}
-	rt.client = forward.NewClient(defaultMaxInFlight)
+	rt.client = cluster.NewClient(flow.DefaultMaxInFlight)
 	cfg.LeaseTTL = cmp.Or(cfg.LeaseTTL, lease.DefaultTTL)
 	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
 	cfg.ShutdownTimeout = cmp.Or(cfg.ShutdownTimeout, DefaultShutdownTimeout)
@@ -103,6 +108,20 @@ func New(cfg Config, routes ...Route) (*Runtime, error) {
 		return nil, err
 	}
 	return rt, nil
+}
+
+// share returns what the flows of a route have in common.
+func (rt *Runtime) share(id string) *flow.Route {
+	return &flow.Route{
+		ID: id, Clock: rt.cfg.Clock, Log: rt.cfg.Logger.With("route", id), Backoff: rt.backoff,
+		DeadLetters: rt.cfg.DeadLetters, ShutdownTimeout: rt.cfg.ShutdownTimeout, StopGrace: rt.cfg.StopGrace,
+	}
+}
+
+// leases returns the terms on which a route holds its leases.
+func (rt *Runtime) leases(route *flow.Route) lease.Config {
+	grace := rt.cfg.StopGrace * 2 / 5 // a drainer's last completion and its release both fit
+	return lease.Config{Store: rt.cfg.Store, Holder: rt.holder, TTL: rt.cfg.LeaseTTL, Grace: grace, Clock: rt.cfg.Clock, Logger: route.Log}
 }
 
 // ErrNoRoute is wrapped by the error for an unknown route.
@@ -139,7 +158,8 @@ func (rt *Runtime) Start(ctx context.Context) error {
 // Stop stops every route at once, as [RouteRunner.Stop] does.
 func (rt *Runtime) Stop(ctx context.Context) error {
 	err := stopAll(ctx, rt.setRunning(false))
-	if rt.client.CloseIdleConnections(); rt.ownStore {
+	rt.client.CloseIdleConnections()
+	if rt.ownStore {
 		err = errors.Join(err, rt.cfg.Store.Close())
 	}
 	return err

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/bridgectl/bridgectl/runtime"
-	"github.com/bridgectl/bridgectl/runtime/forward"
+	"github.com/bridgectl/bridgectl/runtime/internal/cluster"
 	"github.com/bridgectl/bridgectl/runtime/monitor"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/transport"
@@ -22,7 +22,9 @@ import (
 // A listener is a source whose messages a standby forwards.
 type listener struct{ *source }
 
-func (listener) Addr() string { return "" }
+func (listener) Capabilities() transport.Capabilities {
+	return transport.Capabilities{ListensAt: func() string { return "" }}
+}
 
 // An instance serves its monitor on a socket, and so runs in real time.
 type instance struct {
@@ -130,7 +132,7 @@ func TestAMessageIsNeverForwardedTwice(t *testing.T) {
 	b.must(b.rt.WaitRouteReady(b.Context(), "r"))
 	a.must(a.runner.Start(a.Context()))
 
-	a.says(forward.Send(a.Context(), b.rt.Client(), former.Holder, "r", transport.Envelope{ID: "1"}), "does not own")
+	a.says(cluster.Forward(a.Context(), b.rt.Client(), former.Holder, "r", transport.Envelope{ID: "1"}), "does not own")
 	equal(b.rig, "attempts", b.asked.Load(), 0)
 	a.must(a.post("2"))
 	equal(b.rig, "delivered", b.out.ids(), "2")

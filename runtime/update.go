@@ -44,11 +44,12 @@ func (rt *Runtime) change(ctx context.Context, before, after []*RouteRunner) (er
 	going, coming := without(before, after), without(after, before)
 	were := make([]RouteState, len(going))
 	for i, r := range going {
-		were[i] = r.life.Load().state()
+		were[i] = r.current.Load().state()
 	}
 	rt.swap(ctx, going, after)
 	for _, r := range coming {
-		if err = r.enter(ctx, RouteRunning); err != nil {
+		err = r.enter(ctx, RouteRunning)
+		if err != nil {
 			break
 		}
 	}

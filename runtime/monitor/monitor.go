@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/bridgectl/bridgectl/runtime"
-	"github.com/bridgectl/bridgectl/runtime/forward"
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
@@ -39,7 +38,7 @@ func Handler(rt *runtime.Runtime, token string) http.Handler {
 	})
 	mux.Handle("GET "+MetricsPath, metrics(rt))
 	mux.HandleFunc("POST /api/v1/routes/{id}/{action}", a.control)
-	mux.Handle("POST "+forward.Path, rt.Forwarded())
+	mux.Handle("POST "+runtime.ForwardPath, rt.Forwarded())
 	return mux
 }
 

@@ -11,6 +11,7 @@ import (
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
+	"github.com/bridgectl/bridgectl/internal/ledger"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
@@ -135,7 +136,7 @@ func (s *subscription) serve(ctx context.Context, c *conn, intake transport.Inta
 
 // deliver reports whether it ended because ctx did.
 func (s *subscription) deliver(ctx context.Context, intake transport.Intake) bool {
-	acks := driver.Ledger[uint64]{Settle: func(tag uint64) {
+	acks := ledger.Ledger[uint64]{Settle: func(tag uint64) {
 		s.settled.Store(tag)
 		s.advanced.Notify()
 	}}

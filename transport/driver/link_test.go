@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/bridgectl/bridgectl/internal/ledger"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
@@ -72,31 +71,6 @@ func TestSlotWaitsWhileItIsEmpty(t *testing.T) {
 			t.Errorf("Await gave %q", c)
 		}
 	})
-}
-
-func TestLedgerSettlesTheAcknowledgedPrefix(t *testing.T) {
-	random := rand.New(rand.NewPCG(5, 6))
-	var (
-		settled int
-		acked   []bool
-		acks    []func()
-	)
-	ledger := driver.Ledger[int]{Settle: func(i int) {
-		if settled++; i != settled-1 {
-			t.Fatalf("%d was settled in the place of %d", i, settled-1)
-		}
-	}}
-	for range 5000 {
-		if i := settled + random.IntN(4); i >= len(acks) {
-			acks, acked = append(acks, ledger.Add(len(acks))), append(acked, false)
-		} else if !acked[i] {
-			acked[i] = true
-			acks[i]()
-		}
-		if want := slices.Index(append(acked, false), false); settled != want {
-			t.Fatalf("%d are settled; want %d", settled, want)
-		}
-	}
 }
 
 func TestInboxIsBoundedByNumberAndBySize(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/bridgectl/bridgectl/internal/ledger"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/internal/watch"
 	"github.com/bridgectl/bridgectl/transport"
@@ -102,7 +103,7 @@ func (r *Receiver) follow(ctx context.Context, t *tail) {
 
 // progress is how far a file is acknowledged.
 type progress struct {
-	acks driver.Ledger[position]
+	acks ledger.Ledger[position]
 
 	mu wait.Guard
 	at position

@@ -13,9 +13,9 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/bridgectl/bridgectl/internal/ledger"
 	"github.com/bridgectl/bridgectl/testcontent/dump"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
 // A tail reads what is added to a file.
@@ -23,7 +23,7 @@ type tail struct {
 	path   string
 	log    *slog.Logger
 	intake transport.Intake
-	acks   *driver.Ledger[position]
+	acks   *ledger.Ledger[position]
 
 	file    *os.File
 	at      cursor

@@ -12,6 +12,7 @@ import (
 
 	"github.com/eclipse/paho.golang/packets"
 
+	"github.com/bridgectl/bridgectl/internal/ledger"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
@@ -25,7 +26,7 @@ type subscriber struct {
 	ctx   context.Context // ends with the connection, or when the receiver closes
 	stop  func()
 	inbox *driver.Inbox
-	acks  driver.Ledger[receipt]
+	acks  ledger.Ledger[receipt]
 	lag   lag
 
 	shapes   []shape // by the index of the filter

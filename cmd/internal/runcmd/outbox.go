@@ -14,7 +14,6 @@ import (
 
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
 	"github.com/bridgectl/bridgectl/runtime"
-	"github.com/bridgectl/bridgectl/runtime/outbox"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/transport/open"
 )
@@ -149,7 +148,7 @@ Exit status: 0 all were delivered, 1 some were not, 2 could not run.`,
 			return err
 		}
 		n, err := rt.ReplayOutbox(ctx, b.Queue, sender, timeout)
-		if errors.Is(err, outbox.ErrDraining) {
+		if errors.Is(err, runtime.ErrDraining) {
 			return err
 		}
 		fmt.Fprintf(cmd.OutOrStdout(), "Replayed %s of %s.\n", app.Number(n-letters.added), app.Count(max(n, int(b.Depth)), "message"))
@@ -189,7 +188,7 @@ func newOutboxPurge() *cobra.Command {
 	}, func(cmd *cobra.Command, backlogs []store.Backlog) error {
 		b, err := q.one(backlogs)
 		if err == nil {
-			err = outbox.Purge(cmd.Context(), q.store, b)
+			err = runtime.PurgeOutbox(cmd.Context(), q.store, b)
 		}
 		if err == nil {
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Purged %s.\n", app.Count(int(b.Depth), "message"))

@@ -1,4 +1,4 @@
-package lease
+package cluster
 
 import (
 	"context"
@@ -9,19 +9,20 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
+	"github.com/bridgectl/bridgectl/runtime/internal/lease"
 	"github.com/bridgectl/bridgectl/runtime/store"
 )
 
-// ErrNoOwner says that nobody is known to hold a lease.
-var ErrNoOwner = errors.New("the route has no known owner")
+// errNoOwner says that nobody is known to hold a lease.
+var errNoOwner = errors.New("the route has no known owner")
 
-// A Locator finds who holds a lease, without asking the store for each message.
-type Locator struct {
+// A locator finds who holds a lease, without asking the store for each message.
+type locator struct {
 	// CacheTTL is how long an answer is used, and Cooldown how long the store is
 	// left alone after it has failed.
 	CacheTTL, Cooldown time.Duration
 
-	cfg    Config
+	cfg    lease.Config
 	name   string
 	asking singleflight.Group
 
@@ -32,13 +33,13 @@ type Locator struct {
 	failure error     // of the last question
 }
 
-// NewLocator returns the locator of the lease with a name.
-func NewLocator(cfg Config, name string) *Locator {
-	return &Locator{CacheTTL: cfg.TTL / 5, Cooldown: cfg.TTL / 15, cfg: cfg, name: name}
+// newLocator returns the locator of the lease with a name.
+func newLocator(cfg lease.Config, name string) *locator {
+	return &locator{CacheTTL: cfg.TTL / 5, Cooldown: cfg.TTL / 15, cfg: cfg, name: name}
 }
 
 // Owner returns the holder. While the store fails, the last one stands until its lease would expire.
-func (l *Locator) Owner(ctx context.Context) (store.Holder, error) {
+func (l *locator) Owner(ctx context.Context) (store.Holder, error) {
 	l.mu.Lock()
 	due := !l.cfg.Clock.Now().Before(l.next)
 	l.mu.Unlock()
@@ -55,19 +56,20 @@ func (l *Locator) Owner(ctx context.Context) (store.Holder, error) {
 	case l.cfg.Clock.Now().Before(l.expires):
 		return l.owner, nil
 	case l.failure != nil:
-		return store.Holder{}, fmt.Errorf("%w: the store does not answer", ErrNoOwner)
+		return store.Holder{}, fmt.Errorf("%w: the store does not answer", errNoOwner)
 	}
-	return store.Holder{}, ErrNoOwner
+	return store.Holder{}, errNoOwner
 }
 
-func (l *Locator) ask(ctx context.Context) error {
+func (l *locator) ask(ctx context.Context) error {
 	ctx, cancel := l.cfg.Clock.WithTimeout(ctx, l.cfg.TTL/5)
 	defer cancel()
 	found, err := l.cfg.Store.Lease(ctx, l.name)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := l.cfg.Clock.Now()
-	if l.failure = err; err != nil {
+	l.failure = err
+	if err != nil {
 		l.next = now.Add(l.Cooldown)
 		return err
 	}
@@ -76,7 +78,7 @@ func (l *Locator) ask(ctx context.Context) error {
 }
 
 // Forget drops an answer that has proved wrong. It does not cut a cooldown short.
-func (l *Locator) Forget() {
+func (l *locator) Forget() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.failure == nil {

@@ -1,9 +1,4 @@
-// Package forward carries a message from a standby to the owner of its route.
-//
-// The two share a secret, which the owner has put in its lease. A token derived
-// from it authorizes the request, and a key derived from it seals the message, so
-// what came in over TLS does not travel on in the clear.
-package forward
+package cluster
 
 import (
 	"bytes"
@@ -25,8 +20,12 @@ import (
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
-// Path is where an instance takes forwarded messages, with the route as the parameter route.
-const Path = "/api/v1/forward"
+// A standby and an owner share a secret, which the owner has put in its lease. A
+// token derived from it authorizes a request, and a key derived from it seals the
+// message, so what came in over TLS does not travel on in the clear.
+
+// ForwardPath is where an instance takes forwarded messages, with the route as the parameter route.
+const ForwardPath = "/api/v1/forward"
 
 func authorization(secret string) string {
 	return fmt.Sprintf("Bearer %x", sha256.Sum256([]byte("token "+secret)))
@@ -42,7 +41,7 @@ func sealer(secret string) cipher.AEAD {
 // connectTimeout ends an attempt on an owner that keeps its lease and cannot be reached.
 const connectTimeout = 5 * time.Second
 
-// NewClient returns a client for [Send], which keeps so many connections to an owner and uses no proxy.
+// NewClient returns a client for forwarding, which keeps so many connections to an owner and uses no proxy.
 func NewClient(connections int) *http.Transport {
 	return &http.Transport{
 		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
@@ -55,13 +54,13 @@ func NewClient(connections int) *http.Transport {
 // maxAnswer is how much of an owner's refusal is passed on.
 const maxAnswer = 4 << 10
 
-// Send gives a message to the owner of a route. Its error is permanent if the route refused the message.
-func Send(ctx context.Context, client http.RoundTripper, owner store.Holder, route string, e transport.Envelope) error {
+// Forward gives a message to the owner of a route. Its error is permanent if the route refused the message.
+func Forward(ctx context.Context, client http.RoundTripper, owner store.Holder, route string, e transport.Envelope) error {
 	if owner.Address == "" {
 		return errors.New("the route's owner has no address to forward to")
 	}
 	sealed := sealer(owner.Secret).Seal(nil, nil, store.Encode(e), []byte(route))
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimSuffix(owner.Address, "/")+Path+"?route="+url.QueryEscape(route), bytes.NewReader(sealed))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimSuffix(owner.Address, "/")+ForwardPath+"?route="+url.QueryEscape(route), bytes.NewReader(sealed))
 	if err != nil {
 		return err
 	}
@@ -72,7 +71,8 @@ func Send(ctx context.Context, client http.RoundTripper, owner store.Holder, rou
 	}
 	defer resp.Body.Close()
 	answer, _ := io.ReadAll(io.LimitReader(resp.Body, maxAnswer)) // the status has decided
-	switch answer = bytes.TrimSpace(answer); resp.StatusCode {
+	answer = bytes.TrimSpace(answer)
+	switch resp.StatusCode {
 	case http.StatusNoContent:
 		return nil
 	case http.StatusUnprocessableEntity:
@@ -87,7 +87,7 @@ type Serve func(ctx context.Context, route string, read func() (transport.Envelo
 // maxMessage is above what any source takes.
 const maxMessage = 1<<30 + 1<<20
 
-// Handler takes the messages that [Send] sends to the holder of a secret.
+// Handler takes the messages that standbys forward to the holder of a secret.
 func Handler(secret string, serve Serve) http.Handler {
 	want, aead := authorization(secret), sealer(secret)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

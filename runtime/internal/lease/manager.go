@@ -1,4 +1,4 @@
-// Package lease lets one of several instances do a job at a time, and finds the one that does.
+// Package lease lets one of several instances do a job at a time.
 package lease
 
 import (
@@ -46,8 +46,8 @@ const (
 	Lost        EventKind = "loss"     // the store refused its token
 )
 
-// A SessionManager acquires, renews and releases one lease.
-type SessionManager struct {
+// A Manager acquires, renews and releases one lease.
+type Manager struct {
 	Config
 	name   string
 	events chan Event
@@ -58,13 +58,13 @@ type SessionManager struct {
 // eventBacklog is how many events are kept for a reader who is behind.
 const eventBacklog = 64
 
-// NewSessionManager returns the manager of the lease with a name.
-func NewSessionManager(cfg Config, name string) *SessionManager {
-	return &SessionManager{Config: cfg, name: name, events: make(chan Event, eventBacklog)}
+// NewManager returns the manager of the lease with a name.
+func NewManager(cfg Config, name string) *Manager {
+	return &Manager{Config: cfg, name: name, events: make(chan Event, eventBacklog)}
 }
 
 // LeaseStateChanged is one channel of the latest changes. If nobody reads it, the oldest are dropped.
-func (m *SessionManager) LeaseStateChanged() <-chan Event { return m.events }
+func (m *Manager) LeaseStateChanged() <-chan Event { return m.events }
 
 // A Job is done under a lease, which is renewed until it returns. It must stop at
 // once when term ends. An error that wraps [store.ErrFenced] counts as the lease's loss.
@@ -72,43 +72,46 @@ type Job func(term context.Context, f store.Fence) error
 
 // Run does a job whenever it can have the lease, until ctx ends. With preempt, it
 // begins by taking the lease from any holder. Calls must not overlap.
-func (m *SessionManager) Run(ctx context.Context, preempt bool, job Job) {
-	for failures := 1; ctx.Err() == nil; {
-		released, began := m.Store.Changed(store.Released, m.name), m.Clock.Now()
+func (m *Manager) Run(ctx context.Context, preempt bool, job Job) {
+	failing := false
+	backoff := wait.Backoff{Min: m.TTL / 50, Max: m.TTL / 5}
+	for attempt := range backoff.Attempts(ctx, m.Clock) {
+		released := m.Store.Changed(store.Released, m.name)
+		began := m.Clock.Now()
 		l, err := m.acquire(ctx, preempt)
-		if preempt = preempt && err != nil; err == nil && l.Holder.ID == m.Holder.ID {
+		preempt = preempt && err != nil
+		if err == nil && l.Holder.ID == m.Holder.ID {
 			err = m.hold(ctx, l.Fence, began, job)
 		} else if m.Denied != nil {
 			m.Denied()
 		}
-		switch {
-		case ctx.Err() != nil:
-		case err == nil:
-			failures = 1
-			_ = wait.ChangeOr(ctx, m.Clock, released, min(l.Left, m.poll())) // the loop's condition sees why it ended
-		default:
-			if m.Clock.Now().Sub(began) > m.TTL {
-				failures = 1
-			}
-			if failures++; failures == 2 {
-				m.Logger.Warn("cannot hold the lease; trying again", "error", err)
-			}
-			_ = wait.Backoff{Min: m.TTL / 100, Max: m.TTL / 5}.Wait(ctx, m.Clock, failures)
+		if err == nil {
+			failing = false
+			attempt.PauseFor(min(l.Left, m.poll()))
+			attempt.Wake = released
+			continue
 		}
+		if m.Clock.Now().Sub(began) > m.TTL || !failing {
+			attempt.Restart()
+		}
+		if attempt.Number == 1 && ctx.Err() == nil {
+			m.Logger.Warn("cannot hold the lease; trying again", "error", err)
+		}
+		failing = true
 	}
 }
 
-// acquire outlasts ctx by the grace: a lease that is granted unbeknown would not be released.
 // poll is how often a standby asks. A local store is cheap to ask, and does not
 // report another process's release.
-func (m *SessionManager) poll() time.Duration {
+func (m *Manager) poll() time.Duration {
 	if m.Store.Local() {
 		return min(m.TTL/15, 100*time.Millisecond)
 	}
 	return m.TTL / 15
 }
 
-func (m *SessionManager) acquire(ctx context.Context, preempt bool) (store.Lease, error) {
+// acquire outlasts ctx by the grace: a lease that is granted unbeknown would not be released.
+func (m *Manager) acquire(ctx context.Context, preempt bool) (store.Lease, error) {
 	asking, cancel := m.Clock.WithTimeout(context.WithoutCancel(ctx), m.TTL/2)
 	defer cancel()
 	defer context.AfterFunc(ctx, func() {
@@ -119,7 +122,7 @@ func (m *SessionManager) acquire(ctx context.Context, preempt bool) (store.Lease
 }
 
 // hold does the job, and returns why the lease was given up, unless that was ctx.
-func (m *SessionManager) hold(ctx context.Context, f store.Fence, since time.Time, job Job) error {
+func (m *Manager) hold(ctx context.Context, f store.Fence, since time.Time, job Job) error {
 	wait.Push(m.events, Event{Kind: Acquired, Token: f.Token})
 	term, end := context.WithCancelCause(context.WithoutCancel(ctx))
 	kept := make(chan error, 1)
@@ -149,17 +152,18 @@ func (m *SessionManager) hold(ctx context.Context, f store.Fence, since time.Tim
 	return nil
 }
 
-func (m *SessionManager) renew(ctx context.Context, f store.Fence) error {
+func (m *Manager) renew(ctx context.Context, f store.Fence) error {
 	err := m.Store.Renew(ctx, f, m.TTL)
 	if errors.Is(err, store.ErrFenced) {
 		return fmt.Errorf("%w: %w", wait.ErrLost, err)
-	} else if err == nil && ctx.Err() == nil { // a late one may follow a step-down
+	}
+	if err == nil && ctx.Err() == nil { // a late one may follow a step-down
 		wait.Push(m.events, Event{Kind: Renewed, Token: f.Token})
 	}
 	return err
 }
 
-func (m *SessionManager) release(ctx context.Context, f store.Fence) {
+func (m *Manager) release(ctx context.Context, f store.Fence) {
 	ctx, cancel := m.Clock.WithTimeout(context.WithoutCancel(ctx), m.Grace)
 	defer cancel()
 	if err := m.Store.Release(ctx, f); err != nil {

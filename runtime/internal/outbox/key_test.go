@@ -1,11 +1,10 @@
-package outbox_test
+package outbox
 
 import (
 	"testing"
 
 	"github.com/eclipse/paho.golang/packets"
 
-	"github.com/bridgectl/bridgectl/runtime/outbox"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/mqtt"
@@ -55,7 +54,7 @@ func TestKeyOf(t *testing.T) {
 		{"MQTT, correlated and bridged", bridged(published("", "c")), bridged(published("", "c")), false},
 		{"MQTT, stamped and bridged", bridged(published("1", "c")), bridged(published("1", "c")), true},
 	} {
-		if a, b := outbox.KeyOf(tt.a), outbox.KeyOf(tt.b); (a == b && a != store.Key{}) != tt.one {
+		if a, b := keyOf(tt.a), keyOf(tt.b); (a == b && a != store.Key{}) != tt.one {
 			t.Errorf("%s: keys %x and %x, want one message: %t", tt.name, a, b, tt.one)
 		}
 	}

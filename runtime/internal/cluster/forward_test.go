@@ -1,4 +1,4 @@
-package forward_test
+package cluster
 
 import (
 	"bytes"
@@ -11,7 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/bridgectl/bridgectl/runtime/forward"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/transport"
 )
@@ -36,7 +35,7 @@ func TestSend(t *testing.T) {
 		{name: "cut short", onTheWay: func(r *http.Request) { r.Body = http.NoBody }, want: "503"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
-			owner := forward.Handler("secret", func(_ context.Context, gotRoute string, read func() (transport.Envelope, error)) error {
+			owner := Handler("secret", func(_ context.Context, gotRoute string, read func() (transport.Envelope, error)) error {
 				got, err := read()
 				if err == nil && (gotRoute != route || !reflect.DeepEqual(got, message)) {
 					t.Errorf("route %q got %+v", gotRoute, got)
@@ -71,5 +70,5 @@ func TestAStrangerReadsNothingAndAcknowledgesNothing(t *testing.T) {
 func sendTo(t *testing.T, route string, h http.HandlerFunc) error {
 	server := httptest.NewServer(h)
 	defer server.Close()
-	return forward.Send(t.Context(), forward.NewClient(1), store.Holder{Address: server.URL + "/", Secret: "secret"}, route, message)
+	return Forward(t.Context(), NewClient(1), store.Holder{Address: server.URL + "/", Secret: "secret"}, route, message)
 }

@@ -1,10 +1,11 @@
-package driver
+// Package ledger puts acknowledgements back in the order of delivery.
+package ledger
 
 import "sync"
 
 // A Ledger puts acknowledgements back in the order of delivery, for a source
 // that takes them in no other. It is safe for concurrent use.
-type Ledger[T comparable] struct {
+type Ledger[T any] struct {
 	// Settle is called for each entry, in order, once it and all before it are acknowledged.
 	Settle func(T)
 
@@ -12,7 +13,7 @@ type Ledger[T comparable] struct {
 	head, tail *entry[T]
 }
 
-type entry[T comparable] struct {
+type entry[T any] struct {
 	value T
 	acked bool
 	next  *entry[T]
@@ -32,7 +33,8 @@ func (l *Ledger[T]) Add(value T) (ack func()) {
 	return func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		for e.acked = true; l.head != nil && l.head.acked; l.head = l.head.next {
+		e.acked = true
+		for ; l.head != nil && l.head.acked; l.head = l.head.next {
 			l.Settle(l.head.value)
 		}
 	}

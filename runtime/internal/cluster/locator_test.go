@@ -1,4 +1,4 @@
-package lease_test
+package cluster
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/bridgectl/bridgectl/clock"
-	"github.com/bridgectl/bridgectl/runtime/lease"
+	"github.com/bridgectl/bridgectl/runtime/internal/lease"
 	"github.com/bridgectl/bridgectl/runtime/store"
 )
 
@@ -35,8 +35,8 @@ func (r *registry) Lease(ctx context.Context, _ string) (store.Lease, error) {
 	return store.Lease{Holder: store.Holder{ID: r.holder}, Left: 10 * time.Second}, nil
 }
 
-func (r *registry) locator() *lease.Locator {
-	return lease.NewLocator(lease.Config{Store: r, TTL: lease.DefaultTTL, Clock: clock.Real{}}, "name")
+func (r *registry) locator() *locator {
+	return newLocator(lease.Config{Store: r, TTL: lease.DefaultTTL, Clock: clock.Real{}}, "name")
 }
 
 func TestLocatorCachesAndCoolsDown(t *testing.T) {
@@ -66,7 +66,7 @@ func TestLocatorCachesAndCoolsDown(t *testing.T) {
 				l.Forget()
 			}
 			got, err := l.Owner(t.Context())
-			if asks := r.asked.Swap(0); got.ID != step.want || asks != step.asks || errors.Is(err, lease.ErrNoOwner) != (step.want == "") {
+			if asks := r.asked.Swap(0); got.ID != step.want || asks != step.asks || errors.Is(err, errNoOwner) != (step.want == "") {
 				t.Errorf("%s: %q, %v after %d questions; want %q after %d", step.name, got.ID, err, asks, step.want, step.asks)
 			}
 		}
@@ -80,7 +80,7 @@ func TestCallersShareOneBoundedQuestion(t *testing.T) {
 		var callers sync.WaitGroup
 		for range 10 {
 			callers.Go(func() {
-				if _, err := l.Owner(t.Context()); !errors.Is(err, lease.ErrNoOwner) {
+				if _, err := l.Owner(t.Context()); !errors.Is(err, errNoOwner) {
 					t.Errorf("error = %v, want no owner", err)
 				}
 			})

@@ -1,0 +1,130 @@
+package flow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/bridgectl/bridgectl/internal/wait"
+	"github.com/bridgectl/bridgectl/transport"
+)
+
+// A limit closes a gate at so many messages or, if they are large, so many bytes.
+type limit struct{ count, bytes int }
+
+// A stream can fill its limit at any time, and needs only enough to keep sends flowing.
+const (
+	maxInFlightBytes = 16 << 20
+	laneBytes        = 4 << 20
+)
+
+// A Gate admits messages, and counts those in flight.
+type Gate struct {
+	idleChanged func() // called when the count reaches or leaves zero
+	drained     chan struct{}
+
+	changed wait.Signal
+	mu      sync.Mutex
+	shut    error // why nothing is admitted, or nil
+	count   int
+	bytes   int
+}
+
+// NewGate returns an open gate.
+func NewGate(idleChanged func()) *Gate {
+	return &Gate{idleChanged: idleChanged, drained: make(chan struct{})}
+}
+
+// try takes a slot if the limit is not reached. It fails if the gate is shut.
+func (g *Gate) try(l limit, size int) (ok bool, shut error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.shut != nil || g.count >= l.count || g.bytes >= l.bytes {
+		return false, g.shut
+	}
+	g.bytes += size
+	g.count++
+	if g.count == 1 {
+		g.idleChanged()
+	}
+	return true, nil
+}
+
+// await takes a slot for a message that can wait at its source while the gate is shut.
+func (g *Gate) await(ctx context.Context, l limit, size int) error {
+	return g.changed.Until(ctx, func() bool {
+		ok, _ := g.try(l, size)
+		return ok
+	})
+}
+
+// Admit reads a caller's message once there is a slot, of at most so many. A
+// caller is better told that the gate is shut. Unless it fails, release the slot
+// with the payload's length.
+func (g *Gate) Admit(ctx context.Context, most int, read func() (transport.Envelope, error)) (transport.Envelope, error) {
+	var shut error
+	err := g.changed.Until(ctx, func() (ok bool) {
+		ok, shut = g.try(limit{most, maxInFlightBytes}, 0)
+		return ok || shut != nil
+	})
+	if err := cmp.Or(err, shut); err != nil {
+		return transport.Envelope{}, err
+	}
+	e, err := read()
+	if err != nil {
+		g.Release(0)
+		return e, err
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.bytes += len(e.Payload)
+	return e, nil
+}
+
+// Release frees a slot.
+func (g *Gate) Release(size int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.bytes -= size
+	g.count--
+	if g.count == 0 {
+		g.idleChanged()
+	}
+	g.noteChange()
+}
+
+// Shut says why nothing is admitted, or with nil opens the gate. [ErrStopping]
+// closes it for good.
+func (g *Gate) Shut(why error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !errors.Is(g.shut, ErrStopping) {
+		g.shut = why
+		g.noteChange()
+	}
+}
+
+func (g *Gate) noteChange() {
+	if g.count == 0 && errors.Is(g.shut, ErrStopping) {
+		close(g.drained)
+	}
+	g.changed.Notify()
+}
+
+// Drained is closed once the gate is closed for good, and nothing is in flight.
+func (g *Gate) Drained() <-chan struct{} { return g.drained }
+
+// WhyShut returns nil while the gate is open.
+func (g *Gate) WhyShut() error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.shut
+}
+
+// InFlight is the number of slots that are taken.
+func (g *Gate) InFlight() int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.count
+}

@@ -1,0 +1,141 @@
+package flow
+
+import (
+	"context"
+	"hash/maphash"
+	"sync"
+	"sync/atomic"
+
+	"github.com/bridgectl/bridgectl/transport"
+)
+
+// A lane works through its share of a stream in order. One goroutine runs the
+// steps, and one for each outlet passes on what is ready, as a batch.
+type lane struct {
+	received chan *message
+	ready    []chan *message // by outlet
+	load     atomic.Int32
+}
+
+// laneBacklog is how many messages may wait for a lane's steps. It is small,
+// since a stop has to see them all through, however slow the steps are.
+const laneBacklog = 16
+
+// startLanes also sets how many messages the stream may have in flight: enough to
+// fill one window while another is on its way.
+func (f *Flow) startLanes(workers *sync.WaitGroup) {
+	perLane := laneBacklog
+	for _, o := range f.Sink.Outlets {
+		perLane = max(perLane, 2*o.Window)
+	}
+	f.lanes = make([]lane, f.Concurrency)
+	f.streamLimit = limit{min(f.MaxInFlight, perLane*len(f.lanes)), min(maxInFlightBytes, laneBytes*len(f.lanes))}
+	for i := range f.lanes {
+		l := &f.lanes[i]
+		l.received = make(chan *message, laneBacklog)
+		for o := range f.Sink.Outlets {
+			ready := make(chan *message, min(perLane, f.streamLimit.count))
+			l.ready = append(l.ready, ready)
+			workers.Go(func() { f.putReady(&f.Sink.Outlets[o], ready) })
+		}
+		workers.Go(func() { f.stepReceived(l) })
+	}
+}
+
+func (f *Flow) endLanes() {
+	for i := range f.lanes {
+		close(f.lanes[i].received)
+	}
+}
+
+// Deliver implements [transport.Intake].
+func (f *Flow) Deliver(ctx context.Context, d transport.Delivery) error {
+	m := &message{Delivery: d, size: len(d.Payload)}
+	if err := f.await(ctx, f.streamLimit, m.size); err != nil {
+		return err
+	}
+	f.Intake.Received.Add(1) // before the lane can settle it
+	m.lane = f.laneOf(d.Envelope)
+	m.lane.load.Add(1)
+	select {
+	case m.lane.received <- m: // the usual case, and half the cost without ctx
+		return nil
+	default:
+	}
+	select {
+	case m.lane.received <- m:
+		return nil
+	case <-ctx.Done():
+		f.settle(m, ctx.Err())
+		return ctx.Err()
+	}
+}
+
+var laneSeed = maphash.MakeSeed()
+
+// laneOf returns the lane of a message's key or, without keys, the least busy.
+func (f *Flow) laneOf(e transport.Envelope) *lane {
+	best := &f.lanes[0]
+	if len(f.lanes) > 1 && f.Key != nil {
+		_ = f.Protect(func() error { // after a panic, the first lane will do
+			best = &f.lanes[maphash.String(laneSeed, f.Key(e))%uint64(len(f.lanes))]
+			return nil
+		})
+		return best
+	}
+	for i := 1; i < len(f.lanes); i++ {
+		if f.lanes[i].load.Load() < best.load.Load() {
+			best = &f.lanes[i]
+		}
+	}
+	return best
+}
+
+func (f *Flow) stepReceived(l *lane) {
+	for m := range l.received {
+		if !f.step(f.work, m) {
+			continue
+		}
+		for _, ready := range l.ready {
+			ready <- m
+		}
+	}
+	for _, ready := range l.ready {
+		close(ready)
+	}
+}
+
+// putReady gives an outlet all that is ready, up to a window at a time.
+func (f *Flow) putReady(o *Outlet, ready <-chan *message) {
+	b := batcher{flow: f, outlet: o}
+	window := min(o.Window, f.streamLimit.count)
+	var messages []*message
+	for m := range ready {
+		messages = append(messages[:0], m)
+		for range min(len(ready), window-1) {
+			messages = append(messages, <-ready)
+		}
+		if o.Linger > 0 && len(messages) < window {
+			messages = f.linger(o, messages, ready, window)
+		}
+		b.put(f.attempts, f.work, messages...)
+		clear(messages)
+	}
+}
+
+// linger adds what soon becomes ready. The channel stays open while a message is in flight.
+func (f *Flow) linger(o *Outlet, messages []*message, ready <-chan *message, window int) []*message {
+	timer := f.Clock.NewTimer(o.Linger)
+	defer timer.Stop()
+	for len(messages) < window {
+		select {
+		case m := <-ready:
+			messages = append(messages, m)
+		case <-timer.C():
+			return messages
+		case <-f.attempts.Done():
+			return messages
+		}
+	}
+	return messages
+}

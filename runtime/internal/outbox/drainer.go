@@ -1,0 +1,102 @@
+package outbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/bridgectl/bridgectl/runtime/internal/flow"
+	"github.com/bridgectl/bridgectl/runtime/internal/lease"
+	"github.com/bridgectl/bridgectl/runtime/store"
+)
+
+// A Drainer delivers one queue, in order. Among several instances it does so under
+// a lease, so that one does at a time.
+type Drainer struct {
+	Queue   store.Queue
+	cfg     lease.Config
+	lease   *lease.Manager
+	route   *flow.Route
+	target  flow.Target
+	settled func() // is told of each message that needs nothing more
+
+	idleSince atomic.Pointer[time.Time]
+}
+
+// leaseName is the name of the lease under which a queue is drained.
+func leaseName(q store.Queue) string { return fmt.Sprintf("outbox %q %q", q.Route, q.Target) }
+
+func newDrainer(cfg lease.Config, route *flow.Route, t flow.Target) *Drainer {
+	q := store.Queue{Route: route.ID, Target: t.Name}
+	cfg.Logger = cfg.Logger.With("target", t.Display())
+	return &Drainer{Queue: q, cfg: cfg, lease: lease.NewManager(cfg, leaseName(q)), route: route, target: t, settled: func() {}}
+}
+
+// run drains until ctx ends, and then finishes the send under way unless abort
+// ends too. With preempt it takes over from any other drainer of the queue.
+func (d *Drainer) run(ctx, abort context.Context, preempt bool) {
+	d.lease.Run(ctx, preempt, func(term context.Context, fence store.Fence) error {
+		term, end := context.WithCancelCause(term)
+		defer end(nil)
+		f := flow.New(term, flow.Config{
+			Route: d.route, Source: &receiver{Drainer: d, fence: fence, fenced: end},
+			Sink: d.route.Direct(d.target), LeavesRest: true,
+		})
+		defer context.AfterFunc(term, f.Abort)()
+		defer context.AfterFunc(abort, f.Abort)()
+		if err := f.Open(term); err != nil {
+			return err
+		}
+		err := f.Run(ctx)
+		if cause := context.Cause(term); errors.Is(cause, store.ErrFenced) {
+			return cause
+		}
+		return err
+	})
+}
+
+// IdleSince returns since when the drainer has found its queue empty. It reports
+// false while it has work, or is not the one that drains.
+func (d *Drainer) IdleSince() (time.Time, bool) {
+	if since := d.idleSince.Load(); since != nil {
+		return *since, true
+	}
+	return time.Time{}, false
+}
+
+// WaitIdle waits until the queue has been empty for minQuiet, counted from the
+// call. It asks the store, so it holds whichever instance drains.
+func (d *Drainer) WaitIdle(ctx context.Context, minQuiet time.Duration) error {
+	var (
+		since time.Time
+		last  int64 = -1
+	)
+	for look := range poll.Attempts(ctx, d.cfg.Clock) {
+		look.Wake = d.cfg.Store.Changed(store.Completed, d.Queue.Route)
+		b, err := backlogOf(ctx, d.cfg.Store, d.Queue)
+		if err != nil || b.Depth > 0 {
+			continue
+		}
+		if b.Last != last {
+			since, last = d.cfg.Clock.Now(), b.Last
+		}
+		left := minQuiet - d.cfg.Clock.Now().Sub(since)
+		if left <= 0 {
+			return nil
+		}
+		look.PauseFor(left)
+	}
+	return fmt.Errorf("the outbox of %s is not idle: %w", d.target.Display(), context.Cause(ctx))
+}
+
+// backlogOf returns what one queue holds.
+func backlogOf(ctx context.Context, s store.Outbox, q store.Queue) (store.Backlog, error) {
+	all, err := s.Backlogs(ctx)
+	if i := slices.IndexFunc(all, func(b store.Backlog) bool { return b.Queue == q }); i >= 0 {
+		return all[i], err
+	}
+	return store.Backlog{Queue: q}, err
+}

@@ -1,0 +1,13 @@
+//go:build nosqlite
+
+package runtime
+
+import (
+	"errors"
+
+	"github.com/bridgectl/bridgectl/runtime/store"
+)
+
+func defaultStore() (store.Store, error) {
+	return nil, errors.New("this program was built with the tag nosqlite, so Config.Store must be set")
+}

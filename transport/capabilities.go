@@ -1,0 +1,54 @@
+package transport
+
+import (
+	"context"
+	"time"
+)
+
+// An End is a [Receiver] or a [Sender].
+type End interface {
+	Close(ctx context.Context) error
+}
+
+// Capabilities are what an end declares of itself. The zero value describes a
+// plain end, with no address and no connection.
+type Capabilities struct {
+	Address Address
+	// Session is its connection, if it holds one.
+	Session Session
+
+	// Consumes says that a receiver takes messages away from other readers, as one of a queue does.
+	Consumes bool
+	// KeepsBacklog says that a source keeps messages under the name of the route,
+	// where a route with another name does not find them.
+	KeepsBacklog bool
+	// ListensAt is set for a receiver whose messages come to it, through
+	// [Intake.Serve]. It returns the address that the receiver listens on.
+	ListensAt func() string
+	// MostBehind is set for a receiver whose source drops messages, without a word,
+	// for a reader who is too far behind. It returns the longest backlog seen.
+	MostBehind func() int
+
+	// Linger is how long a sender's batch is worth waiting for to fill, where a
+	// call costs much more than a message.
+	Linger time.Duration
+}
+
+// CapabilitiesOf returns what an end declares with a method Capabilities. Of an
+// end that has no such method, it knows only whether it is a [Session].
+func CapabilitiesOf(e End) Capabilities {
+	switch e := e.(type) {
+	case interface{ Capabilities() Capabilities }:
+		return e.Capabilities()
+	}
+	// TEMPORARY: remove once every transport declares its capabilities.
+	var c Capabilities
+	c.Session, _ = e.(Session)
+	if l, ok := e.(Listener); ok {
+		c.ListensAt = l.Addr
+	}
+	if b, ok := e.(Batcher); ok {
+		c.Linger = b.Linger()
+	}
+	return c
+}
