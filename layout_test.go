@@ -11,92 +11,84 @@ import (
 
 const module = "github.com/bridgectl/bridgectl/"
 
-// layout says which of our packages each one may import. A row may name only
-// rows below it, so imports point down. "x/..." is x and all that is below it.
-var layout = []row{
-	{"examples/audit", "clock"},
-	{"cmd/bridgectl", "cmd/internal/cli"},
-	{"cmd/timingaudit", "cmd/internal/auditcmd"},
-	{"cmd/internal/cli", "cmd/internal/..."},
-	{"cmd/internal/testcmd", "cmd/internal/... bridgetest/... testcontent/... transport/... clock"},
-	{"cmd/internal/runcmd", "cmd/internal/app internal/routefile internal/yamlfile runtime/... transport/... testcontent/dump internal/wait clock"},
-	{"cmd/internal/verifycmd", "cmd/internal/app bridgetest/history testcontent testcontent/dump"},
-	{"cmd/internal/auditcmd", "cmd/internal/app internal/atomicfile audit/... analyzers/..."},
-	{"cmd/internal/app", ""},
-	{"audit/fix", "audit analyzers/timing analyzers/policy"},
-	{"audit", "analyzers/timing analyzers/policy analyzers/allowlist internal/atomicfile"},
-	{"audit/vet", "analyzers/timing analyzers/policy analyzers/allowlist"},
-	{"analyzers/golangci", "analyzers/timing analyzers/policy"},
-	{"analyzers/timing", "analyzers/internal/... analyzers/policy analyzers/allowlist"},
-	{"analyzers/internal/typed", "analyzers/internal/... analyzers/policy"},
-	{"analyzers/internal/outline", ""},
-	{"analyzers/policy", "analyzers/allowlist analyzers/internal/catalog"},
-	{"analyzers/internal/catalog", ""},
-	{"analyzers/allowlist", ""},
-	{"bridgetest/scenario", "bridgetest bridgetest/stage internal/yamlfile transport/driver clock"},
-	{"bridgetest", "bridgetest/... testcontent/... transport internal/wait clock"},
-	{"bridgetest/history", "testcontent/... internal/atomicfile"},
-	{"bridgetest/traffic", "bridgetest/ends testcontent/... transport internal/wait"},
-	{"bridgetest/record", "bridgetest/ends testcontent/... transport internal/wait clock"},
-	{"bridgetest/stage", "internal/wait clock"},
-	{"bridgetest/ends", "transport clock"},
-	{"internal/routefile", "internal/yamlfile runtime/... transport/... internal/watch internal/wait clock"},
-	{"internal/yamlfile", "transport/driver"},
-	{"runtime/monitor", "runtime runtime/forward transport/driver"},
-	{"runtime/steps", "runtime transport internal/wait clock"},
-	{"runtime", "runtime/... transport internal/wait clock"},
-	{"runtime/forward", "runtime/store transport transport/driver"},
-	{"runtime/outbox", "runtime/lease runtime/store transport internal/wait clock"},
-	{"runtime/lease", "runtime/store internal/wait clock"},
-	{"runtime/store/storetest", "runtime/store transport internal/wait clock"},
-	{"runtime/store/postgres", "runtime/store/... internal/wait clock"},
-	{"runtime/store/sqlite", "runtime/store/... clock"},
-	{"runtime/store/internal/sqlstore", "runtime/store internal/wait"},
-	{"runtime/store", "transport"},
-	{"transport/open", "transport/..."},
-	{"transport/file", protocolImports + " testcontent/dump internal/watch internal/atomicfile"},
-	{"transport/http", protocolImports},
-	{"transport/mqtt", protocolImports},
-	{"transport/sse", protocolImports},
-	{"transport/amqp", protocolImports},
-	{"transport/sqs", protocolImports + " internal/sqswire"},
-	{"transport/servicebus", protocolImports},
-	{"transport/memory", protocolImports},
-	{"transport/transporttest", "transport internal/wait clock"},
-	{"transport/driver", "transport internal/wait clock"},
-	{"testcontent", "testcontent/... transport"},
-	{"testcontent/dump", "testcontent/internal/... internal/sqswire transport"},
-	{"internal/sqswire", "transport"},
-	{"testcontent/internal/jsonvalue", ""},
-	{"testcontent/internal/spool", ""},
-	{"transport", ""},
-	{"internal/atomicfile", ""},
-	{"internal/fixture", ""},
-	{"internal/check", ""},
-	{"internal/testlog", "internal/wait"},
-	{"internal/watch", "clock"},
-	{"internal/wait", "clock"},
-	{"clock/clocktest", "clock"},
-	{"clock", ""},
+// floors lists our packages from the top down. A package may import only those
+// on lower floors. "x/..." is a floor whose packages may also import each other,
+// and "x/*" one whose packages may not. The pattern that fits most closely counts.
+var floors = []string{
+	"examples/...",
+	"cmd/*",
+	"cmd/internal/cli",
+	"cmd/internal/testcmd",
+	"cmd/internal/*",
+	"cmd/internal/app",
+
+	"bridgetest/scenario",
+	"bridgetest",
+	"bridgetest/*",
+	"bridgetest/ends",
+
+	"audit/fix",
+	"audit/vet",
+	"audit",
+	"analyzers/golangci",
+	"analyzers/timing",
+	"analyzers/internal/typed",
+	"analyzers/policy",
+	"analyzers/allowlist",
+	"analyzers/internal/*",
+
+	"runtime/routefile",
+	"runtime/monitor",
+	"runtime/steps",
+	"runtime",
+	"runtime/internal/cluster",
+	"runtime/internal/outbox",
+	"runtime/internal/flow",
+	"runtime/internal/lease",
+	"runtime/store/*",
+	"runtime/store/internal/...",
+	"runtime/store",
+
+	"testcontent",
+	"testcontent/dump",
+	"testcontent/internal/*",
+
+	"transport/open",
+	"transport/*",
+	"transport/driver",
+	"transport/internal/...",
+	"transport",
+
+	"internal/...",
+	"clock/clocktest",
+	"clock",
 }
 
-const protocolImports = "transport transport/driver internal/wait clock"
-
-type row struct{ pkg, imports string }
-
-func (r row) allows(pkg string) bool {
-	return slices.ContainsFunc(strings.Fields(r.imports), func(pattern string) bool {
-		dir, below := strings.CutSuffix(pattern, "/...")
-		return pkg == dir || below && strings.HasPrefix(pkg, dir+"/")
-	})
+// floorOf returns the floor whose pattern fits a package most closely, or -1.
+func floorOf(pkg string) int {
+	patterns := []string{pkg, filepath.Dir(pkg) + "/*"}
+	for dir := pkg; dir != "."; dir = filepath.Dir(dir) {
+		patterns = append(patterns, dir+"/...")
+	}
+	for _, pattern := range patterns {
+		if i := slices.Index(floors, filepath.ToSlash(pattern)); i >= 0 {
+			return i
+		}
+	}
+	return -1
 }
 
-func rank(pkg string) int { return slices.IndexFunc(layout, func(r row) bool { return r.pkg == pkg }) }
+func mayImport(pkg, imported string) bool {
+	from, to := floorOf(pkg), floorOf(imported)
+	return from < to || from == to && strings.HasSuffix(floors[from], "/...")
+}
 
-func TestImportsPointDown(t *testing.T) {
+// listPackages returns a list, such as Imports, of each package that args select.
+func listPackages(t *testing.T, field string, args ...string) map[string][]string {
+	t.Helper()
 	// The test cache cannot see what go list reads, so read the folders here too.
 	err := filepath.WalkDir(".", func(_ string, d fs.DirEntry, err error) error {
-		if err == nil && d.IsDir() && d.Name() == ".git" {
+		if err == nil && d.IsDir() && strings.HasPrefix(d.Name(), ".") && d.Name() != "." {
 			return fs.SkipDir
 		}
 		return err
@@ -104,30 +96,49 @@ func TestImportsPointDown(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-
-	cmd := exec.CommandContext(t.Context(), "go", "list", "-f", `{{if .GoFiles}}{{.ImportPath}} {{join .Imports " "}}{{end}}`, "./...")
+	args = append([]string{"list", "-f", `{{if .GoFiles}}{{.ImportPath}} {{join .` + field + ` " "}}{{end}}`}, args...)
+	cmd := exec.CommandContext(t.Context(), "go", args...)
 	cmd.Stderr = t.Output()
 	out, err := cmd.Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	imports := map[string][]string{}
+	packages := map[string][]string{}
 	for line := range strings.Lines(string(out)) {
 		paths := strings.Fields(strings.TrimPrefix(line, module))
-		imports[paths[0]] = paths[1:]
-		if rank(paths[0]) < 0 {
-			t.Errorf("%s has no row in the layout", paths[0])
+		packages[paths[0]] = paths[1:]
+	}
+	return packages
+}
+
+func TestImportsPointDown(t *testing.T) {
+	used := make([]bool, len(floors))
+	for pkg, imports := range listPackages(t, "Imports", "./...") {
+		if floorOf(pkg) < 0 {
+			t.Errorf("%s is on no floor", pkg)
+			continue
+		}
+		used[floorOf(pkg)] = true
+		for _, path := range imports {
+			if imported, ours := strings.CutPrefix(path, module); ours && !mayImport(pkg, imported) {
+				t.Errorf("%s may not import %s", pkg, imported)
+			}
 		}
 	}
-	for i, r := range layout {
-		paths, ok := imports[r.pkg]
-		if !ok {
-			t.Errorf("the layout has a row for %s, which is no package", r.pkg)
+	for i, pattern := range floors {
+		if !used[i] {
+			t.Errorf("no package is on the floor %s", pattern)
 		}
-		for _, path := range paths {
-			if pkg, ours := strings.CutPrefix(path, module); ours && (!r.allows(pkg) || rank(pkg) < i) {
-				t.Errorf("%s may not import %s", r.pkg, pkg)
-			}
+	}
+}
+
+func TestWhatIsNotLinked(t *testing.T) {
+	for _, c := range []struct{ tags, pkg, unwanted string }{
+		{"", "cmd/timingaudit", module + "transport"},
+		{"nosqlite", "runtime", "modernc.org/sqlite"},
+	} {
+		if slices.Contains(listPackages(t, "Deps", "-tags", c.tags, "./"+c.pkg)[c.pkg], c.unwanted) {
+			t.Errorf("%s links %s", c.pkg, c.unwanted)
 		}
 	}
 }

@@ -24,6 +24,7 @@ import (
 	amqp "github.com/rabbitmq/amqp091-go"
 
 	"github.com/bridgectl/bridgectl/clock/clocktest"
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/transport"
 	bridgeamqp "github.com/bridgectl/bridgectl/transport/amqp"
 	"github.com/bridgectl/bridgectl/transport/driver"
@@ -69,7 +70,7 @@ func TestAMQPLosesNothing(t *testing.T) {
 
 func TestAMQPMemoryAlarm(t *testing.T) {
 	r, log, fake := startRabbitMQ(t, "vm_memory_high_watermark.absolute = 1MB"), new(brokerLog), clocktest.NewFake()
-	s := amqpTarget(t, r.url("q?declare=classic&heartbeat=1h"), driver.Options{Clock: fake, Logger: slog.New(slog.NewTextHandler(log, nil))})
+	s := amqpTarget(t, r.url("q?declare=classic&heartbeat=1h"), transport.Options{Clock: fake, Logger: slog.New(slog.NewTextHandler(log, nil))})
 	outcome := make(chan error)
 	go func() { outcome <- transport.Send(t.Context(), s, reading) }()
 	log.await(t, "low on memory")
@@ -77,21 +78,21 @@ func TestAMQPMemoryAlarm(t *testing.T) {
 	amqpTransient(t, <-outcome, "no confirm came")
 }
 
-func amqpOptions(t *testing.T) driver.Options {
-	return driver.Options{Route: t.Name(), Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}
+func amqpOptions(t *testing.T) transport.Options {
+	return transport.Options{Route: t.Name(), Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}
 }
 
-func amqpSender(t *testing.T, url string, opts driver.Options) *bridgeamqp.Sender {
+func amqpSender(t *testing.T, url string, opts transport.Options) *bridgeamqp.Sender {
 	t.Helper()
-	return orFatal(bridgeamqp.NewSender(orFatal(driver.ParseURL(url))(t), opts))(t)
+	return orFatal(bridgeamqp.NewSender(orFatal(urltext.Parse(url))(t), opts))(t)
 }
 
 func amqpReceiver(t *testing.T, url string) *bridgeamqp.Receiver {
 	t.Helper()
-	return orFatal(bridgeamqp.NewReceiver(orFatal(driver.ParseURL(url))(t), amqpOptions(t)))(t)
+	return orFatal(bridgeamqp.NewReceiver(orFatal(urltext.Parse(url))(t), amqpOptions(t)))(t)
 }
 
-func amqpTarget(t *testing.T, url string, opts driver.Options) *bridgeamqp.Sender {
+func amqpTarget(t *testing.T, url string, opts transport.Options) *bridgeamqp.Sender {
 	t.Helper()
 	s := amqpSender(t, url, opts)
 	if err := s.Open(t.Context()); err != nil {

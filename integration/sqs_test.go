@@ -17,7 +17,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/sqs"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
@@ -39,7 +38,7 @@ func TestSQS(t *testing.T) {
 }
 
 func (q motoQueue) channel(t *testing.T, receiverParams string) transporttest.Channel {
-	opts := driver.Options{Logger: slog.New(slog.DiscardHandler)}
+	opts := transport.Options{Logger: slog.New(slog.DiscardHandler)}
 	return transporttest.Channel{
 		Sender: func() transport.Sender {
 			s, err := sqs.NewSender(q.url(""), opts)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/transport"
 )
 
@@ -22,7 +23,7 @@ func (r *Route) feedback(t Target) func(subject string) bool {
 func (r *Route) CheckFeedback(stepsSetSubject bool) error {
 	for _, t := range r.To {
 		if comesBack := r.feedback(t); comesBack != nil && (!stepsSetSubject || comesBack("")) {
-			return fmt.Errorf("%w: its source would receive what it sends to %s", ErrFeedback, transport.Display(t.Name))
+			return fmt.Errorf("%w: its source would receive what it sends to %s", ErrFeedback, urltext.Display(t.Name))
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@ package runtime
 import (
 	"context"
 
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
 )
@@ -152,7 +153,7 @@ func (r *RouteRunner) sessions() (sessions []namedSession) {
 	}
 	for _, t := range r.route.To {
 		if s := transport.CapabilitiesOf(t.Sender).Session; s != nil {
-			sessions = append(sessions, namedSession{s, transport.Display(t.Name)})
+			sessions = append(sessions, namedSession{s, urltext.Display(t.Name)})
 		}
 	}
 	return sessions

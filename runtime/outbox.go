@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/runtime/internal/flow"
 	"github.com/bridgectl/bridgectl/runtime/internal/outbox"
 	"github.com/bridgectl/bridgectl/runtime/store"
@@ -38,7 +39,7 @@ type OutboxHealth struct {
 
 // HealthOf describes a backlog.
 func HealthOf(b store.Backlog, orphaned bool) OutboxHealth {
-	return OutboxHealth{b.Route, transport.Display(b.Target), b.Depth, b.Oldest.Seconds(), orphaned}
+	return OutboxHealth{b.Route, urltext.Display(b.Target), b.Depth, b.Oldest.Seconds(), orphaned}
 }
 
 // Outboxes describes the queues of the runtime's routes, and any other that holds messages.

@@ -87,11 +87,8 @@ func newPipeline(route Route, shared *flow.Route) *pipeline {
 // run is a [flow.Config.Steps].
 func (p *pipeline) run(ctx context.Context, received transport.Envelope) (transport.Envelope, error) {
 	result := p.attempt(ctx, received)
-	for retries := 1; result.Policy != nil && retries <= result.Policy.Retries && ctx.Err() == nil; retries++ {
-		p.shared.Retries.Add(1)
-		_ = p.shared.Backoff.Wait(ctx, p.shared.Clock, retries) // if that is cut short, so is the attempt
-		result = p.attempt(ctx, received)
-		result.Retries = retries
+	if result.Policy != nil {
+		result = p.retry(ctx, received, result)
 	}
 
 	hook, err := p.route.OnComplete, result.Err
@@ -111,6 +108,27 @@ func (p *pipeline) run(ctx context.Context, received transport.Envelope) (transp
 		})
 	}
 	return result.Envelope, err
+}
+
+// retry runs the steps again after a failure, for as long as a policy says.
+func (p *pipeline) retry(ctx context.Context, received transport.Envelope, result Result) Result {
+	retries := 0
+	for range p.shared.Backoff.Attempts(ctx, p.shared.Clock) {
+		if retries > 0 {
+			result = p.attempt(ctx, received)
+			result.Retries = retries
+		}
+		if result.Policy == nil || retries >= result.Policy.Retries || ctx.Err() != nil {
+			return result
+		}
+		retries++
+		p.shared.Retries.Add(1)
+	}
+	if retries > 0 { // the pause was cut short, and so is this attempt
+		result = p.attempt(ctx, received)
+		result.Retries = retries
+	}
+	return result
 }
 
 func (p *pipeline) attempt(ctx context.Context, received transport.Envelope) Result {

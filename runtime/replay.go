@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/runtime/internal/flow"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/transport"
@@ -116,7 +117,7 @@ func (p *replay) split(ctx context.Context, l store.Letter) (split []store.Lette
 func (p *replay) resend(ctx context.Context, l store.Letter) error {
 	i := slices.IndexFunc(p.targets, func(t flow.Target) bool { return t.Name == l.Target })
 	if i < 0 {
-		return transport.Permanent(fmt.Errorf("the route no longer has the target %s", transport.Display(l.Target)))
+		return transport.Permanent(fmt.Errorf("the route no longer has the target %s", urltext.Display(l.Target)))
 	}
 	sending, cancel := p.Clock.WithTimeout(ctx, p.patience)
 	defer cancel()

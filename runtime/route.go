@@ -59,7 +59,7 @@ func (r *Route) Drains(q store.Queue) bool {
 func (r *Route) needsStore() bool { return r.Delivery == SharedOutbox || r.Exclusive }
 
 // A Target is a sender, with the name under which the store keeps its messages.
-// Logs and reports show that name as [transport.Display] does.
+// If that is a web URL, logs and reports show only the first word of its path.
 type Target struct {
 	Name   string
 	Sender transport.Sender

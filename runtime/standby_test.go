@@ -15,7 +15,6 @@ import (
 	"github.com/bridgectl/bridgectl/runtime/monitor"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	bridgehttp "github.com/bridgectl/bridgectl/transport/http"
 )
 
@@ -139,7 +138,7 @@ func TestAMessageIsNeverForwardedTwice(t *testing.T) {
 }
 
 func TestAStandbyAnswers503WithNoKnownOwner(t *testing.T) {
-	from, err := bridgehttp.NewReceiver(&url.URL{Scheme: "http", Host: "127.0.0.1:0", Path: "/in"}, driver.Options{})
+	from, err := bridgehttp.NewReceiver(&url.URL{Scheme: "http", Host: "127.0.0.1:0", Path: "/in"}, transport.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

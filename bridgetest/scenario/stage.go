@@ -10,8 +10,9 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/bridgectl/bridgectl/bridgetest/stage"
+	"github.com/bridgectl/bridgectl/internal/netaddr"
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/internal/yamlfile"
-	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
 func (p *parser) link(n *yaml.Node) {
@@ -21,7 +22,7 @@ func (p *parser) link(n *yaml.Node) {
 		"listen": func(n *yaml.Node) { l.Listen = p.address(n) },
 		"to":     func(n *yaml.Node) { l.To = p.address(n) },
 	}, "name", "listen", "to")
-	if l.Listen != "" && driver.SameAddress(l.Listen, l.To) {
+	if l.Listen != "" && netaddr.Same(l.Listen, l.To) {
 		p.Failf(n, "the link leads to itself")
 	}
 	p.stage.Links = append(p.stage.Links, l)
@@ -29,7 +30,7 @@ func (p *parser) link(n *yaml.Node) {
 
 func (p *parser) address(n *yaml.Node) string {
 	return yamlfile.Scalar(p.Parser, n, "a port, or an address such as 127.0.0.1:1883", func(text string) (string, bool) {
-		address, err := driver.ListenAddress(text)
+		address, err := netaddr.Listen(text)
 		return address, err == nil
 	})
 }
@@ -68,7 +69,7 @@ func (p *parser) process(n *yaml.Node) {
 				"port":   func(n *yaml.Node) { proc.Ready.Address = p.address(n) },
 				"http": func(n *yaml.Node) {
 					proc.Ready.URL = yamlfile.Scalar(p.Parser, n, "an http:// or https:// URL", func(text string) (string, bool) {
-						u, err := driver.ParseURL(text)
+						u, err := urltext.Parse(text)
 						return text, err == nil && (u.Scheme == "http" || u.Scheme == "https")
 					})
 				},

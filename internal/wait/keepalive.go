@@ -20,7 +20,8 @@ func KeepAlive(ctx context.Context, clk clock.Clock, since time.Time, ttl time.D
 	for clock.Wait(ctx, clk, since.Add(ttl/3).Sub(clk.Now())) == nil {
 		renewing, cancel := clk.WithDeadline(ctx, since.Add(ttl-ttl/5))
 		began, err := renewOnce(renewing, clk, ttl, renew)
-		if cancel(); err != nil && ctx.Err() == nil {
+		cancel()
+		if err != nil && ctx.Err() == nil {
 			return err
 		}
 		since = began
@@ -31,13 +32,12 @@ func KeepAlive(ctx context.Context, clk clock.Clock, since time.Time, ttl time.D
 // renewOnce tries until an attempt succeeds, and returns when that began.
 func renewOnce(ctx context.Context, clk clock.Clock, ttl time.Duration, renew func(context.Context) error) (began time.Time, err error) {
 	backoff := Backoff{Min: ttl / 100, Max: ttl / 10}
-	for failures := 1; ctx.Err() == nil; failures++ {
+	for range backoff.Attempts(ctx, clk) {
 		began = clk.Now()
-		// One that hangs must leave time for another.
-		if err = within(ctx, clk, ttl/4, renew); err == nil || errors.Is(err, ErrLost) {
+		err = within(ctx, clk, ttl/4, renew) // one that hangs must leave time for another
+		if err == nil || errors.Is(err, ErrLost) {
 			return began, err
 		}
-		_ = backoff.Wait(ctx, clk, failures) // the loop's condition sees why it ended
 	}
 	return began, fmt.Errorf("not renewed in time: %w", cmp.Or(err, ctx.Err()))
 }

@@ -8,7 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/internal/urltext"
 )
 
 var reference = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_]\w*)\})?`)
@@ -66,7 +66,7 @@ func (p *Parser) Expand(n *yaml.Node, quote func(before, after, value string) st
 func (p *Parser) URL(n *yaml.Node) string {
 	text := p.Expand(n, inURL)
 	if UsesEnvironment(n.Value) {
-		p.secrets.add(driver.Redact(text), driver.Redact(n.Value))
+		p.secrets.add(urltext.Redact(text), urltext.Redact(n.Value))
 	}
 	return text
 }

@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bridgectl/bridgectl/internal/httpauth"
 	"github.com/bridgectl/bridgectl/runtime"
-	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
 // The paths of the API.
@@ -76,7 +76,7 @@ func (a api) control(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "routes can be controlled only if a token is configured", http.StatusForbidden)
 		return
 	}
-	if !driver.Authorized(w, r, "Bearer "+a.token) {
+	if !httpauth.Authorized(w, r, "Bearer "+a.token) {
 		return
 	}
 	route, err := a.rt.Route(r.PathValue("id"))

@@ -16,6 +16,7 @@ import (
 	amqp "github.com/rabbitmq/amqp091-go"
 
 	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/internal/netaddr"
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
@@ -35,7 +36,7 @@ const maxName = 255
 
 func newBroker(u *url.URL, p *driver.Params) broker {
 	b := broker{
-		address: driver.HostPort(u, "5672"),
+		address: netaddr.HostPort(u, "5672"),
 		vhost:   p.String("vhost"), queue: p.String("queue"), exchange: p.String("exchange"), declare: p.String("declare"),
 		heartbeat: p.Duration("heartbeat", 10*time.Second), timeout: p.Duration("timeout", 30*time.Second),
 	}
@@ -57,7 +58,7 @@ func newBroker(u *url.URL, p *driver.Params) broker {
 		b.sasl[0] = &amqp.PlainAuth{Username: "guest", Password: "guest"}
 	}
 	if u.Scheme == "amqps" {
-		b.address, b.tls = driver.HostPort(u, "5671"), p.ClientTLS()
+		b.address, b.tls = netaddr.HostPort(u, "5671"), p.ClientTLS()
 		if b.tls.ServerName = u.Hostname(); u.User == nil && b.tls.Certificates != nil {
 			b.sasl = append([]amqp.Authentication{&amqp.ExternalAuth{}}, b.sasl...)
 		}

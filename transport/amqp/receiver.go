@@ -32,7 +32,7 @@ type Receiver struct {
 // NewReceiver returns a receiver of the queue that u names. With the parameter
 // exchange it binds the queue by each routing_key and, if none is named, makes one
 // of its own. Its other parameters are a sender's, and prefetch.
-func NewReceiver(u *url.URL, opts driver.Options) (*Receiver, error) {
+func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
 	p := driver.NewParams(u.RawQuery)
 	r := &Receiver{broker: newBroker(u, p), keys: p.All("routing_key"), prefetch: p.Int("prefetch", 2*window, 1, math.MaxUint16)}
 	switch {

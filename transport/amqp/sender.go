@@ -11,6 +11,7 @@ import (
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
+	"github.com/bridgectl/bridgectl/internal/netaddr"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
@@ -28,7 +29,7 @@ type Sender struct {
 // NewSender returns a sender to the queue that u names or, with the parameter
 // exchange, to that, by routing_key or else by each message's subject. Its other
 // parameters are vhost, declare, heartbeat, timeout and, for amqps, ca, cert and key.
-func NewSender(u *url.URL, opts driver.Options) (*Sender, error) {
+func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
 	p := driver.NewParams(u.RawQuery)
 	s := &Sender{broker: newBroker(u, p), key: p.String("routing_key")}
 	if s.queue != "" && (s.exchange != "" || s.key != "") || s.queue == "" && s.declare != "" {
@@ -108,7 +109,7 @@ func (s *Sender) Close(ctx context.Context) error {
 // own, and takes the exchange for one of the type topic.
 func (s *Sender) Feeds(from transport.Receiver) func(subject string) bool {
 	r, ok := from.(*Receiver)
-	if !ok || !driver.SameAddress(r.address, s.address) || r.vhost != s.vhost {
+	if !ok || !netaddr.Same(r.address, s.address) || r.vhost != s.vhost {
 		return nil
 	}
 	bound := func(key string) bool {

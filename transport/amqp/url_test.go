@@ -6,13 +6,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/internal/urltext"
+	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
 
 func parse(t *testing.T, text string) *url.URL {
 	t.Helper()
-	u, err := driver.ParseURL(text)
+	u, err := urltext.Parse(text)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -28,12 +29,12 @@ func TestSourceURL(t *testing.T) {
 		"amqp://host?exchange=x":                            "host:5672 / bridgectl.route [#]",
 		"amqp://host?exchange=x&routing_key=a.#&queue=mine": "host:5672 / mine [a.#]",
 	} {
-		r, err := NewReceiver(parse(t, text), driver.Options{Route: "route"})
+		r, err := NewReceiver(parse(t, text), transport.Options{Route: "route"})
 		if got := fmt.Sprint(r.address, " ", r.vhost, " ", r.queue, " ", r.keys); got != want || err != nil || !r.Consumes() {
 			t.Errorf("%s gives %s, %v; want %s", text, got, err, want)
 		}
 	}
-	if r, err := NewReceiver(parse(t, "amqp://host?exchange=x"), driver.Options{Ephemeral: true}); err != nil || r.Consumes() {
+	if r, err := NewReceiver(parse(t, "amqp://host?exchange=x"), transport.Options{Ephemeral: true}); err != nil || r.Consumes() {
 		t.Errorf("a recorder of an exchange consumes the queue %q (%v)", r.queue, err)
 	}
 }
@@ -46,7 +47,7 @@ func TestCredentials(t *testing.T) {
 		"amqps://me:pw@host/q?" + files: "PLAIN \x00me\x00pw",
 		"amqps://host/q?" + files:       "EXTERNAL",
 	} {
-		s, err := NewSender(parse(t, text), driver.Options{})
+		s, err := NewSender(parse(t, text), transport.Options{})
 		if got := s.sasl[0].Mechanism() + " " + s.sasl[0].Response(); !strings.HasPrefix(got, want) || err != nil {
 			t.Errorf("%s gives %q, %v; want %q", text, got, err, want)
 		}
@@ -70,8 +71,8 @@ func TestWrongURL(t *testing.T) {
 		{"amqp://host?exchange=x&queue=q", "<nil>", "either"},
 		{"amqp://host?exchange=x&declare=quorum", "<nil>", "either"},
 	} {
-		_, source := NewReceiver(parse(t, c.url), driver.Options{})
-		_, target := NewSender(parse(t, c.url), driver.Options{})
+		_, source := NewReceiver(parse(t, c.url), transport.Options{})
+		_, target := NewSender(parse(t, c.url), transport.Options{})
 		if !strings.Contains(fmt.Sprint(source), c.source) || !strings.Contains(fmt.Sprint(target), c.target) {
 			t.Errorf("%.60s gives %v and %v; want %q and %q", c.url, source, target, c.source, c.target)
 		}
@@ -95,8 +96,8 @@ func TestFeeds(t *testing.T) {
 		{"host?exchange=x&routing_key=a.#", "host?exchange=x", `["a" "a.b" "a.b.c"]`},
 		{"host?exchange=x&routing_key=#.c&routing_key=*", "host?exchange=x", `["a" "a.b.c"]`},
 	} {
-		r, sourceErr := NewReceiver(parse(t, "amqp://"+c.from), driver.Options{})
-		s, targetErr := NewSender(parse(t, "amqp://"+c.to), driver.Options{})
+		r, sourceErr := NewReceiver(parse(t, "amqp://"+c.from), transport.Options{})
+		s, targetErr := NewSender(parse(t, "amqp://"+c.to), transport.Options{})
 		var back []string
 		for _, subject := range []string{"", "a", "a.b", "a.b.c"} {
 			if feeds := s.Feeds(r); feeds != nil && feeds(subject) {

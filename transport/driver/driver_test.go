@@ -10,6 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/bridgectl/bridgectl/internal/netaddr"
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
@@ -111,13 +113,13 @@ func TestRedact(t *testing.T) {
 		"me:secret@host:%/x":            "host:%/x",
 		"file:///var/a@b.jsonl":         "file:///var/a@b.jsonl",
 	} {
-		if got := driver.Redact(text); got != want {
+		if got := urltext.Redact(text); got != want {
 			t.Errorf("Redact(%q) = %q; want %q", text, got, want)
 		}
 	}
 	for _, mark := range []string{"", "@", "/", "?", "#", ":", "%", " ", "=", "&", "\n", "//", "@/", "#=", "?@"} {
 		text := "amqp://me:secret" + mark + "secret@host/queue"
-		if got := driver.Redact(text); strings.Contains(got, "secret") {
+		if got := urltext.Redact(text); strings.Contains(got, "secret") {
 			t.Errorf("Redact(%q) = %q", text, got)
 		}
 	}
@@ -129,7 +131,7 @@ func TestListenAddress(t *testing.T) {
 		"0.0.0.0:80": "0.0.0.0:80", "[::1]:80": "[::1]:80", "localhost:80": "localhost:80",
 		"": "", "localhost": "", ":65536": "", ":http": "", "::1:80": "", "http://host:80": "",
 	} {
-		if got, err := driver.ListenAddress(address); got != want || (err != nil) != (want == "") {
+		if got, err := netaddr.Listen(address); got != want || (err != nil) != (want == "") {
 			t.Errorf("ListenAddress(%q) = %q, %v; want %q", address, got, err, want)
 		}
 	}

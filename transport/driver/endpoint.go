@@ -8,6 +8,9 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
+
+	"github.com/bridgectl/bridgectl/internal/netaddr"
+	"github.com/bridgectl/bridgectl/transport"
 )
 
 // An Endpoint is a path that a transport serves over HTTP. The endpoints of a
@@ -17,7 +20,7 @@ type Endpoint struct {
 	authorization string
 	tls           *tls.Config
 	tlsFiles      string // equal for endpoints that may share a listener
-	opts          Options
+	opts          transport.Options
 
 	// These are guarded by listenersMu.
 	listener *listener
@@ -27,7 +30,7 @@ type Endpoint struct {
 
 // NewEndpoint reads an endpoint from a URL and its parameters. A path that ends
 // in a slash also takes those below it.
-func NewEndpoint(u *url.URL, p *Params, secure bool, opts Options) *Endpoint {
+func NewEndpoint(u *url.URL, p *Params, secure bool, opts transport.Options) *Endpoint {
 	e := &Endpoint{path: cmp.Or(u.Path, "/"), authorization: p.Authorization(u.User), opts: opts.WithDefaults()}
 	if u.Host == "" {
 		p.Fail(fmt.Errorf("the URL has no address to listen on, as in %s://:8080/path", u.Scheme))
@@ -37,7 +40,7 @@ func NewEndpoint(u *url.URL, p *Params, secure bool, opts Options) *Endpoint {
 		port, e.tls, e.tlsFiles = "443", p.ServerTLS(), fmt.Sprint(p.values["ca"], p.values["cert"], p.values["key"])
 	}
 	var err error
-	if e.address, err = ListenAddress(HostPort(u, port)); err != nil {
+	if e.address, err = netaddr.Listen(netaddr.HostPort(u, port)); err != nil {
 		p.Fail(err)
 	}
 	return e

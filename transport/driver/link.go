@@ -22,7 +22,7 @@ type Link struct {
 }
 
 // NewLink returns a link that logs under the name of its peer.
-func NewLink(peer string, opts Options) *Link {
+func NewLink(peer string, opts transport.Options) *Link {
 	opts = opts.WithDefaults()
 	return &Link{Session: NewSession(), Clock: opts.Clock, Log: opts.Logger.With("peer", peer)}
 }

@@ -9,7 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/bridgectl/bridgectl/internal/ledger"
+	"github.com/bridgectl/bridgectl/internal/netaddr"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
@@ -19,7 +19,7 @@ import (
 func TestLinkTriesAgainAndLogsAFailureOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var log strings.Builder
-		link, attempts := driver.NewLink("peer", driver.Options{Logger: slog.New(slog.NewTextHandler(&log, nil))}), 0
+		link, attempts := driver.NewLink("peer", transport.Options{Logger: slog.New(slog.NewTextHandler(&log, nil))}), 0
 		began := time.Now()
 		connect := func(ctx, _ context.Context) error {
 			if attempts++; attempts <= 3 {
@@ -42,7 +42,7 @@ func TestLinkTriesAgainAndLogsAFailureOnce(t *testing.T) {
 
 func TestLinkAbortsAGoodbyeThatTakesTooLong(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		link, began := driver.NewLink("peer", driver.Options{}), time.Now()
+		link, began := driver.NewLink("peer", transport.Options{}), time.Now()
 		_ = link.Start(t.Context(), func(_, abort context.Context) error {
 			<-abort.Done()
 			return nil
@@ -99,7 +99,7 @@ func TestInboxIsBoundedByNumberAndBySize(t *testing.T) {
 
 func TestSameAddress(t *testing.T) {
 	for other, want := range map[string]bool{"LocalHost:1": true, "127.0.0.1:1": true, "[::1]:1": true, "localhost:2": false, "other:1": false} {
-		if driver.SameAddress("localhost:1", other) != want {
+		if netaddr.Same("localhost:1", other) != want {
 			t.Errorf("SameAddress with %s is not %t", other, want)
 		}
 	}

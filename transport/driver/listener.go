@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/bridgectl/bridgectl/internal/httpauth"
 )
 
 // A port belongs to the process, so the table of those in use does too.
@@ -88,7 +90,7 @@ func (l *listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 	case e == nil:
 		http.Error(w, "this path is stopped", http.StatusServiceUnavailable)
-	case Authorized(w, r, e.authorization):
+	case httpauth.Authorized(w, r, e.authorization):
 		handler.ServeHTTP(w, r)
 	}
 }

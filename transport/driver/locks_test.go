@@ -35,7 +35,7 @@ type lending struct {
 func inLending(t *testing.T, test func(*lending)) {
 	synctest.Test(t, func(t *testing.T) {
 		l := &lending{T: t}
-		link := driver.NewLink("queue", driver.Options{Logger: slog.New(slog.DiscardHandler)})
+		link := driver.NewLink("queue", transport.Options{Logger: slog.New(slog.DiscardHandler)})
 		l.keeper = driver.Keeper[int]{Queue: l, Link: link, Batch: 3, Linger: time.Second, Timeout: time.Minute}
 		ctx, cancel := context.WithCancel(t.Context())
 		var running sync.WaitGroup

@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/file"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
@@ -20,9 +20,9 @@ func Example() {
 		log.Panic(err)
 	}
 	defer os.RemoveAll(dir)
-	u, _ := driver.ParseURL("file:" + filepath.Join(dir, "orders.jsonl"))
-	sender, _ := file.NewSender(u, driver.Options{})
-	receiver, _ := file.NewReceiver(u, driver.Options{})
+	u, _ := urltext.Parse("file:" + filepath.Join(dir, "orders.jsonl"))
+	sender, _ := file.NewSender(u, transport.Options{})
+	receiver, _ := file.NewReceiver(u, transport.Options{})
 
 	for _, id := range []string{"order-1", "order-2"} {
 		if err := transport.Send(ctx, sender, transport.Envelope{ID: id}); err != nil {

@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/file"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
@@ -20,13 +19,13 @@ import (
 type rig struct {
 	*testing.T
 	path     string
-	opts     driver.Options
+	opts     transport.Options
 	intake   *transporttest.Intake
 	receiver *file.Receiver
 }
 
 func newRig(t *testing.T) *rig {
-	return &rig{T: t, path: filepath.Join(t.TempDir(), "in.jsonl"), opts: driver.Options{Logger: slog.New(slog.DiscardHandler)}}
+	return &rig{T: t, path: filepath.Join(t.TempDir(), "in.jsonl"), opts: transport.Options{Logger: slog.New(slog.DiscardHandler)}}
 }
 
 func (r *rig) must(err error) {

@@ -22,7 +22,7 @@ import (
 type Receiver struct {
 	path, offsetPath string
 	poll             time.Duration
-	opts             driver.Options
+	opts             transport.Options
 
 	background driver.Background
 	started    wait.Latch
@@ -31,7 +31,7 @@ type Receiver struct {
 
 // NewReceiver returns a receiver of the file at u, which need not exist yet. Its
 // parameters are offset, the file that holds the offset, and poll.
-func NewReceiver(u *url.URL, opts driver.Options) (*Receiver, error) {
+func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
 	p := driver.NewParams(u.RawQuery)
 	r := &Receiver{path: pathOf(u, p), opts: opts.WithDefaults()}
 	r.offsetPath = cmp.Or(p.String("offset"), fmt.Sprintf("%s.%s.offset", r.path, url.PathEscape(cmp.Or(opts.Route, "bridgectl"))))

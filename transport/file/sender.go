@@ -40,7 +40,7 @@ type Sender struct {
 }
 
 // NewSender returns a sender to the file at u, which takes no parameters.
-func NewSender(u *url.URL, opts driver.Options) (*Sender, error) {
+func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
 	p := driver.NewParams(u.RawQuery)
 	return &Sender{path: pathOf(u, p), clock: opts.WithDefaults().Clock}, p.Err()
 }

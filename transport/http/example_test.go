@@ -7,14 +7,13 @@ import (
 	"net/url"
 
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/http"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
 
 func Example() {
 	ctx := context.Background()
-	receiver, err := http.NewReceiver(&url.URL{Scheme: "http", Host: ":0", Path: "/orders"}, driver.Options{})
+	receiver, err := http.NewReceiver(&url.URL{Scheme: "http", Host: ":0", Path: "/orders"}, transport.Options{})
 	if err != nil {
 		log.Panic(err)
 	}
@@ -30,7 +29,7 @@ func Example() {
 		}
 	}()
 
-	sender, err := http.NewSender(&url.URL{Scheme: "http", Host: receiver.Addr(), Path: "/orders"}, driver.Options{})
+	sender, err := http.NewSender(&url.URL{Scheme: "http", Host: receiver.Addr(), Path: "/orders"}, transport.Options{})
 	if err != nil {
 		log.Panic(err)
 	}

@@ -7,13 +7,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	bridgehttp "github.com/bridgectl/bridgectl/transport/http"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
 
-var quiet = driver.Options{Logger: slog.New(slog.DiscardHandler)}
+var quiet = transport.Options{Logger: slog.New(slog.DiscardHandler)}
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -24,7 +24,7 @@ func check(t *testing.T, err error) {
 
 func parse(t *testing.T, text string) *url.URL {
 	t.Helper()
-	u, err := driver.ParseURL(text)
+	u, err := urltext.Parse(text)
 	check(t, err)
 	return u
 }
@@ -36,7 +36,7 @@ func newReceiver(t *testing.T, text string) *bridgehttp.Receiver {
 	return r
 }
 
-func newSender(t *testing.T, text string, opts driver.Options) *bridgehttp.Sender {
+func newSender(t *testing.T, text string, opts transport.Options) *bridgehttp.Sender {
 	t.Helper()
 	s, err := bridgehttp.NewSender(parse(t, text), opts)
 	check(t, err)

@@ -28,7 +28,7 @@ type Receiver struct {
 
 // NewReceiver returns a receiver that listens at u. Its parameters are max_body,
 // read_timeout, token and, for https, cert, key and ca.
-func NewReceiver(u *url.URL, opts driver.Options) (*Receiver, error) {
+func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
 	p := driver.NewParams(u.RawQuery + "&" + u.EscapedFragment())
 	return &Receiver{
 		path:        cmp.Or(u.Path, "/"),

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/internal/netaddr"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
@@ -35,7 +36,7 @@ var defaultPorts = map[string]string{"http": "80", "https": "443"}
 
 // NewSender returns a sender to u. The query is the server's, so our parameters
 // go after a #: timeout, token and, for https, ca, cert and key.
-func NewSender(u *url.URL, opts driver.Options) (*Sender, error) {
+func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
 	if u.Hostname() == "" {
 		return nil, errors.New("the URL has no host")
 	}
@@ -46,7 +47,7 @@ func NewSender(u *url.URL, opts driver.Options) (*Sender, error) {
 	target := *u
 	target.User, target.Fragment = nil, ""
 	s := &Sender{
-		address: driver.HostPort(u, defaultPorts[u.Scheme]), path: cmp.Or(u.Path, "/"),
+		address: netaddr.HostPort(u, defaultPorts[u.Scheme]), path: cmp.Or(u.Path, "/"),
 		url: target.String(), authorization: p.Authorization(u.User),
 		timeout: p.Duration("timeout", 30*time.Second), clock: opts.WithDefaults().Clock,
 		client: &http.Transport{
@@ -76,7 +77,7 @@ func (s *Sender) Close(context.Context) error {
 // count, since another receiver may serve it.
 func (s *Sender) Feeds(from transport.Receiver) func(subject string) bool {
 	r, ok := from.(*Receiver)
-	return driver.FeedsIf(ok && r.path == s.path && driver.SameAddress(r.Addr(), s.address))
+	return driver.FeedsIf(ok && r.path == s.path && netaddr.Same(r.Addr(), s.address))
 }
 
 // Send implements [transport.Sender].

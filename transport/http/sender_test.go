@@ -16,7 +16,6 @@ import (
 
 	"github.com/bridgectl/bridgectl/clock/clocktest"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
 func serve(t *testing.T, handler http.HandlerFunc) (url string) {
@@ -64,7 +63,7 @@ func TestRetryAfter(t *testing.T) {
 			w.Header().Set("Retry-After", header)
 			w.WriteHeader(http.StatusTooManyRequests)
 		})
-		err := transport.Send(t.Context(), newSender(t, url, driver.Options{Clock: clk}), transport.Envelope{})
+		err := transport.Send(t.Context(), newSender(t, url, transport.Options{Clock: clk}), transport.Envelope{})
 		if got := transport.RetryDelay(err); err == nil || got != want {
 			t.Errorf("Retry-After %q gives %v and a pause of %v; want %v", header, err, got, want)
 		}
@@ -100,7 +99,7 @@ func TestTimeout(t *testing.T) {
 		clk.Advance(5 * time.Second)
 		<-r.Context().Done()
 	})
-	err := transport.Send(t.Context(), newSender(t, url+"#timeout=5s", driver.Options{Clock: clk}), transport.Envelope{})
+	err := transport.Send(t.Context(), newSender(t, url+"#timeout=5s", transport.Options{Clock: clk}), transport.Envelope{})
 	if !errors.Is(err, context.DeadlineExceeded) || transport.IsPermanent(err) {
 		t.Errorf("Send = %v; want a transient timeout", err)
 	}

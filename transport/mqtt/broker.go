@@ -23,6 +23,7 @@ import (
 	"github.com/eclipse/paho.golang/packets"
 
 	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/internal/netaddr"
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
@@ -42,12 +43,12 @@ type broker struct {
 
 func newBroker(u *url.URL, p *driver.Params) broker {
 	b := broker{
-		address: driver.HostPort(u, "1883"), user: u.User,
+		address: netaddr.HostPort(u, "1883"), user: u.User,
 		qos: byte(p.Int("qos", 1, 0, 2)), clientID: p.String("client_id"),
 		keepAlive: p.Duration("keepalive", 30*time.Second), timeout: p.Duration("timeout", 10*time.Second),
 	}
 	if u.Scheme == "mqtts" {
-		b.address, b.tls = driver.HostPort(u, "8883"), p.ClientTLS()
+		b.address, b.tls = netaddr.HostPort(u, "8883"), p.ClientTLS()
 	}
 	if u.Hostname() == "" {
 		p.Fail(errors.New("the URL has no host"))

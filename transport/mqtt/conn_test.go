@@ -10,6 +10,7 @@ import (
 	"github.com/eclipse/paho.golang/packets"
 
 	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
@@ -21,7 +22,7 @@ func TestFullInboxIsNotTakenForASilentBroker(t *testing.T) {
 		c.welcome, c.keepAlive = &packets.Connack{Properties: noProperties}, 30*time.Second
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		sub := newSubscriber(ctx, build(t, NewReceiver, "mqtt://host/#", driver.Options{}), c, driver.NewInbox(1))
+		sub := newSubscriber(ctx, build(t, NewReceiver, "mqtt://host/#", transport.Options{}), c, driver.NewInbox(1))
 		go c.serve(ctx, ctx, new(packets.Disconnect), sub.handle) //nolint:errcheck // c.life says why it ended
 		s.grant()
 		for id := range uint16(2) {

@@ -5,12 +5,12 @@ import (
 
 	"github.com/eclipse/paho.golang/packets"
 
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport"
 )
 
 func TestMostBehindCountsUpToTheAnswerToAPing(t *testing.T) {
 	s := newScript(t)
-	r, in := s.subscribed("plant/#", driver.Options{Ephemeral: true})
+	r, in := s.subscribed("plant/#", transport.Options{Ephemeral: true})
 	// Each message is read before the next is written, as from a broker that is slow to empty its queue.
 	flush := func(n int, payload []byte) {
 		for range n {

@@ -14,6 +14,7 @@ import (
 	mochi "github.com/mochi-mqtt/server/v2"
 	mochipackets "github.com/mochi-mqtt/server/v2/packets"
 
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
@@ -21,8 +22,8 @@ import (
 
 var quiet = slog.New(slog.DiscardHandler)
 
-func parse[T *Receiver | *Sender](newEnd func(*url.URL, driver.Options) (T, error), text string, opts driver.Options) (T, error) {
-	u, err := driver.ParseURL(text)
+func parse[T *Receiver | *Sender](newEnd func(*url.URL, transport.Options) (T, error), text string, opts transport.Options) (T, error) {
+	u, err := urltext.Parse(text)
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +31,7 @@ func parse[T *Receiver | *Sender](newEnd func(*url.URL, driver.Options) (T, erro
 	return newEnd(u, opts)
 }
 
-func build[T *Receiver | *Sender](t *testing.T, newEnd func(*url.URL, driver.Options) (T, error), text string, opts driver.Options) T {
+func build[T *Receiver | *Sender](t *testing.T, newEnd func(*url.URL, transport.Options) (T, error), text string, opts transport.Options) T {
 	t.Helper()
 	end, err := parse(newEnd, text, opts)
 	check(t, err)
@@ -130,7 +131,7 @@ func TestConformance(t *testing.T) {
 	run := func(t *testing.T, serve func(*testing.T) (root, params string)) {
 		transporttest.Run(t, traits, func(t *testing.T) transporttest.Channel {
 			root, params := serve(t)
-			opts := driver.Options{Route: "orders"}
+			opts := transport.Options{Route: "orders"}
 			return transporttest.Channel{
 				Sender:   func() transport.Sender { return build(t, NewSender, root+params, opts) },
 				Receiver: func() transport.Receiver { return build(t, NewReceiver, root+"/orders/#"+params, opts) },
@@ -156,7 +157,7 @@ func TestWrongCredentialsShowInHealth(t *testing.T) {
 		"mqtts://plant:secret@" + address:                       "certificate",
 		"mqtt://plant:secret@" + address:                        "may want TLS",
 	} {
-		s := build(t, NewSender, text, driver.Options{})
+		s := build(t, NewSender, text, transport.Options{})
 		check(t, s.Open(t.Context()))
 		closeNow(t, s.Close)
 		wantError(t, failure(t, s), want)

@@ -43,7 +43,7 @@ const (
 // NewReceiver returns a receiver of the topic filter in u's path, and of those in
 // its parameter topic. Its other parameters are a sender's, and share,
 // session_expiry and prefetch.
-func NewReceiver(u *url.URL, opts driver.Options) (*Receiver, error) {
+func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
 	p, opts := driver.NewParams(u.RawQuery), opts.WithDefaults()
 	r := &Receiver{broker: newBroker(u, p), ephemeral: opts.Ephemeral}
 	if err := r.setFilters(strings.TrimPrefix(u.Path, "/"), p.All("topic"), p.String("share")); err != nil {

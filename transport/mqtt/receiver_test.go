@@ -13,13 +13,12 @@ import (
 	"github.com/bridgectl/bridgectl/clock/clocktest"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
 
 func TestSessionIsPersistentByDefault(t *testing.T) {
 	s := newScript(t)
-	s.receiver("plant/#", driver.Options{}, new(transporttest.Intake))
+	s.receiver("plant/#", transport.Options{}, new(transporttest.Intake))
 	s.welcome(packets.Connack{})
 	if s.hello.CleanStart || *s.hello.Properties.SessionExpiryInterval != math.MaxUint32 || s.hello.KeepAlive != 30 {
 		t.Errorf("the client sent %v", s.hello)
@@ -32,7 +31,7 @@ func TestSessionIsPersistentByDefault(t *testing.T) {
 
 func TestAcksLeaveInOrderAndOnlyWhenMade(t *testing.T) {
 	s := newScript(t)
-	_, in := s.subscribed("plant/#", driver.Options{})
+	_, in := s.subscribed("plant/#", transport.Options{})
 	s.write(message(7, ""), message(3, ""), message(5, ""))
 	first, second, third := in.Next(t), in.Next(t), in.Next(t)
 	third.Ack()
@@ -46,7 +45,7 @@ func TestAcksLeaveInOrderAndOnlyWhenMade(t *testing.T) {
 
 func TestAckBelongsToItsConnection(t *testing.T) {
 	s := newScript(t)
-	_, in := s.subscribed("plant/#", driver.Options{})
+	_, in := s.subscribed("plant/#", transport.Options{})
 	s.write(message(1, "plant/old"))
 	old := in.Next(t)
 	s.socket.Close()
@@ -63,7 +62,7 @@ func TestAckBelongsToItsConnection(t *testing.T) {
 
 func TestBacklogBeforeSubackIsDelivered(t *testing.T) {
 	s, in := newScript(t), new(transporttest.Intake)
-	r := s.receiver("plant/#", driver.Options{}, in)
+	r := s.receiver("plant/#", transport.Options{}, in)
 	s.welcome(packets.Connack{SessionPresent: true})
 	s.write(message(1, "plant/backlog"))
 	if d := in.Next(t); d.Subject != "plant/backlog" || wait.Closed(r.Started()) {
@@ -75,7 +74,7 @@ func TestBacklogBeforeSubackIsDelivered(t *testing.T) {
 
 func TestCloseSendsAcksAndWaitsForTheBroker(t *testing.T) {
 	s := newScript(t)
-	r, in := s.subscribed("plant/#", driver.Options{})
+	r, in := s.subscribed("plant/#", transport.Options{})
 	s.write(message(1, ""), message(2, ""))
 	in.Next(t).Ack()
 	closed := make(chan struct{})
@@ -110,7 +109,7 @@ func halfKeepAlive(t *testing.T, clk *clocktest.Fake) {
 
 func TestBlockedIntakeDoesNotStarveTheKeepAlive(t *testing.T) {
 	s, clk := newScript(t), clocktest.NewFake()
-	r := s.receiver("plant/#", driver.Options{Clock: clk}, stuckIntake{})
+	r := s.receiver("plant/#", transport.Options{Clock: clk}, stuckIntake{})
 	s.welcome(packets.Connack{})
 	s.grant()
 	s.write(message(1, ""), message(2, ""), message(3, ""))
@@ -127,7 +126,7 @@ func TestBlockedIntakeDoesNotStarveTheKeepAlive(t *testing.T) {
 
 func TestSilentBrokerIsGivenUp(t *testing.T) {
 	s, clk := newScript(t), clocktest.NewFake()
-	r, _ := s.subscribed("plant/#", driver.Options{Clock: clk})
+	r, _ := s.subscribed("plant/#", transport.Options{Clock: clk})
 	for range 3 {
 		halfKeepAlive(t, clk)
 		expect[*packets.Pingreq](s)
@@ -138,7 +137,7 @@ func TestSilentBrokerIsGivenUp(t *testing.T) {
 
 func TestBrokerSetsTheKeepAlive(t *testing.T) {
 	s, clk := newScript(t), clocktest.NewFake()
-	s.receiver("plant/#?keepalive=1h", driver.Options{Clock: clk}, stuckIntake{})
+	s.receiver("plant/#?keepalive=1h", transport.Options{Clock: clk}, stuckIntake{})
 	s.welcome(packets.Connack{Properties: &packets.Properties{ServerKeepAlive: new(uint16(30))}})
 	s.grant()
 	halfKeepAlive(t, clk)
@@ -147,7 +146,7 @@ func TestBrokerSetsTheKeepAlive(t *testing.T) {
 
 func TestUnansweredConnectTimesOut(t *testing.T) {
 	s, clk := newScript(t), clocktest.NewFake()
-	r := s.receiver("plant/#", driver.Options{Clock: clk}, stuckIntake{})
+	r := s.receiver("plant/#", transport.Options{Clock: clk}, stuckIntake{})
 	s.accept()
 	clk.Advance(10 * time.Second)
 	wantError(t, failure(t, r), "did not answer within 10s")
@@ -163,7 +162,7 @@ func TestServerThatIsNoMQTT5Broker(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScript(t)
-			r := s.receiver("plant/#", driver.Options{Clock: clocktest.NewFake()}, stuckIntake{})
+			r := s.receiver("plant/#", transport.Options{Clock: clocktest.NewFake()}, stuckIntake{})
 			s.accept()
 			_, err := io.WriteString(s.socket, c.answer)
 			check(t, errors.Join(err, s.socket.Close()))
@@ -175,7 +174,7 @@ func TestServerThatIsNoMQTT5Broker(t *testing.T) {
 func TestTakeoverIsLoggedAsAnError(t *testing.T) {
 	s := newScript(t)
 	log, logger := newJournal()
-	r, _ := s.subscribed("plant/#", driver.Options{Logger: logger})
+	r, _ := s.subscribed("plant/#", transport.Options{Logger: logger})
 	s.write(&packets.Disconnect{ReasonCode: packets.DisconnectSessionTakenOver})
 	if err := failure(t, r); !errors.Is(err, ErrTakenOver) || !log.has(`level=ERROR msg="session taken over`) {
 		t.Errorf("the health has %v, or no error was logged", err)
@@ -185,7 +184,7 @@ func TestTakeoverIsLoggedAsAnError(t *testing.T) {
 func TestLostSessionIsLogged(t *testing.T) {
 	s := newScript(t)
 	log, logger := newJournal()
-	s.subscribed("plant/#", driver.Options{Logger: logger})
+	s.subscribed("plant/#", transport.Options{Logger: logger})
 	s.socket.Close()
 	s.welcome(packets.Connack{})
 	if s.grant(); !log.has("the broker has lost the session") {
@@ -196,7 +195,7 @@ func TestLostSessionIsLogged(t *testing.T) {
 func TestRefusedSubscriptionIsTriedAgain(t *testing.T) {
 	for code, want := range map[byte]string{0x87: `refused the subscription to "secret/#": Not authorized`, 0: "only QoS 0"} {
 		s, clk := newScript(t), clocktest.NewFake()
-		r := s.receiver("plant/#?topic=secret/#", driver.Options{Clock: clk}, stuckIntake{})
+		r := s.receiver("plant/#?topic=secret/#", transport.Options{Clock: clk}, stuckIntake{})
 		s.welcome(packets.Connack{})
 		s.grant()
 		s.write(&packets.Suback{PacketID: expect[*packets.Subscribe](s).PacketID, Reasons: []byte{code}})
@@ -214,7 +213,7 @@ func TestRefusedSubscriptionIsTriedAgain(t *testing.T) {
 
 func TestReceiveAtQoS0And2(t *testing.T) {
 	s := newScript(t)
-	_, in := s.subscribed("plant/#?qos=2", driver.Options{})
+	_, in := s.subscribed("plant/#?qos=2", transport.Options{})
 	s.write(&packets.Publish{Topic: "plant/t"}, &packets.Publish{Topic: "plant/t", QoS: 2, PacketID: 4})
 	in.Next(t).Ack()
 	d := in.Next(t)
@@ -244,7 +243,7 @@ func TestReconcile(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, in := newScript(t), new(transporttest.Intake)
-			s.receiver("plant/#", driver.Options{}, in)
+			s.receiver("plant/#", transport.Options{}, in)
 			s.welcome(packets.Connack{SessionPresent: !c.fresh})
 			s.grant()
 			m := message(1, c.topic)

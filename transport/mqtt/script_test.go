@@ -11,7 +11,6 @@ import (
 	"github.com/eclipse/paho.golang/packets"
 
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
 
@@ -36,7 +35,7 @@ func newScript(t *testing.T) *script {
 
 func (s *script) url(rest string) string { return "mqtt://" + s.listener.Addr().String() + "/" + rest }
 
-func (s *script) receiver(rest string, opts driver.Options, intake transport.Intake) *Receiver {
+func (s *script) receiver(rest string, opts transport.Options, intake transport.Intake) *Receiver {
 	r := build(s.T, NewReceiver, s.url(rest), opts)
 	check(s.T, r.Open(s.Context(), intake))
 	closeNow(s.T, r.Close)
@@ -44,7 +43,7 @@ func (s *script) receiver(rest string, opts driver.Options, intake transport.Int
 }
 
 // subscribed returns a receiver of one filter, which has been granted.
-func (s *script) subscribed(rest string, opts driver.Options) (*Receiver, *transporttest.Intake) {
+func (s *script) subscribed(rest string, opts transport.Options) (*Receiver, *transporttest.Intake) {
 	in := new(transporttest.Intake)
 	r := s.receiver(rest, opts, in)
 	s.welcome(packets.Connack{})
@@ -55,7 +54,7 @@ func (s *script) subscribed(rest string, opts driver.Options) (*Receiver, *trans
 
 // sender returns one that the broker has welcomed with these properties.
 func (s *script) sender(rest string, props *packets.Properties) *Sender {
-	sender := build(s.T, NewSender, s.url(rest), driver.Options{})
+	sender := build(s.T, NewSender, s.url(rest), transport.Options{})
 	check(s.T, sender.Open(s.Context()))
 	closeNow(s.T, sender.Close)
 	s.welcome(packets.Connack{Properties: props})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/eclipse/paho.golang/packets"
 
+	"github.com/bridgectl/bridgectl/internal/netaddr"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
@@ -27,7 +28,7 @@ type Sender struct {
 // NewSender returns a sender to the topic in u's path or, if it has none, to each
 // message's subject. Its parameters are qos, client_id, keepalive, timeout and,
 // for mqtts, ca, cert and key.
-func NewSender(u *url.URL, opts driver.Options) (*Sender, error) {
+func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
 	p := driver.NewParams(u.RawQuery)
 	s := &Sender{broker: newBroker(u, p), topic: strings.TrimPrefix(u.Path, "/")}
 	if err := checkTopic(s.topic); s.topic != "" && err != nil {
@@ -98,7 +99,7 @@ func (s *Sender) Close(ctx context.Context) error {
 func (s *Sender) Feeds(from transport.Receiver) func(subject string) bool {
 	r, ok := from.(*Receiver)
 	switch {
-	case !ok || !driver.SameAddress(r.address, s.address):
+	case !ok || !netaddr.Same(r.address, s.address):
 		return nil
 	case s.topic != "":
 		return driver.FeedsIf(r.wants(s.topic))

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport"
 )
 
 func TestSourceURLsAsTyped(t *testing.T) {
@@ -18,7 +18,7 @@ func TestSourceURLsAsTyped(t *testing.T) {
 		"mqtt://host/$share/g/a/#":             `host:1883 ["a/#"] "g" 1`,
 		"mqtt://host?topic=a&topic=b&share=g1": `host:1883 ["a" "b"] "g1" 1`,
 	} {
-		r := build(t, NewReceiver, text, driver.Options{})
+		r := build(t, NewReceiver, text, transport.Options{})
 		if got := fmt.Sprintf("%s %q %q %d", r.address, r.filters, r.group, r.qos); got != want || r.Consumes() != (r.group != "") {
 			t.Errorf("%s gives %s; want %s", text, got, want)
 		}
@@ -41,19 +41,19 @@ func TestBadURLs(t *testing.T) {
 		"mqtt://host/$share/g/a?topic=b":  "one group",
 		"mqtt://host/$share/g/a?share=g2": "one group",
 	} {
-		_, err := parse(NewReceiver, text, driver.Options{})
+		_, err := parse(NewReceiver, text, transport.Options{})
 		wantError(t, err, want)
 	}
 	for text, want := range map[string]string{"mqtt://host/a/#": "leave the topic out", "mqtt://host/a?share=g": "unknown URL parameter"} {
-		_, err := parse(NewSender, text, driver.Options{})
+		_, err := parse(NewSender, text, transport.Options{})
 		wantError(t, err, want)
 	}
 }
 
 func TestClientID(t *testing.T) {
-	id := func(text string, opts driver.Options) string { return build(t, NewReceiver, text, opts).ClientID() }
-	route, elsewhere := driver.Options{Route: "r", Instance: "pod-1"}, driver.Options{Route: "r", Instance: "pod-2"}
-	recorder := driver.Options{Route: "r", Ephemeral: true}
+	id := func(text string, opts transport.Options) string { return build(t, NewReceiver, text, opts).ClientID() }
+	route, elsewhere := transport.Options{Route: "r", Instance: "pod-1"}, transport.Options{Route: "r", Instance: "pod-2"}
+	recorder := transport.Options{Route: "r", Ephemeral: true}
 	base := id("mqtt://u:p@host/a/#", route)
 	// A change in how it is derived would orphan every backlog.
 	if want := "bridgectl864024a2eb8e6f"; base != want || !regexp.MustCompile(`^[a-z0-9]{23}$`).MatchString(base) {
@@ -67,11 +67,11 @@ func TestClientID(t *testing.T) {
 		"other filters":       {base, id("mqtt://u:p@host/b?topic=c", route), true},
 		"other settings":      {base, id("mqtt://u:new@HOST:1883/a/#?keepalive=5s", route), true},
 		"given":               {"mine", id("mqtt://host/a?client_id=mine", route), true},
-		"another route":       {base, id("mqtt://u:p@host/a/#", driver.Options{Route: "s"}), false},
+		"another route":       {base, id("mqtt://u:p@host/a/#", transport.Options{Route: "s"}), false},
 		"another broker":      {base, id("mqtt://u:p@host:1884/a/#", route), false},
 		"another user":        {base, id("mqtt://v:p@host/a/#", route), false},
 		"shared":              {id("mqtt://host/a?share=g", route), id("mqtt://host/a?share=g", elsewhere), false},
-		"no route":            {id("mqtt://host/a", driver.Options{}), id("mqtt://host/b", driver.Options{}), false},
+		"no route":            {id("mqtt://host/a", transport.Options{}), id("mqtt://host/b", transport.Options{}), false},
 		"recorders":           {id("mqtt://host/a", recorder), id("mqtt://host/a", recorder), false},
 		"given to a recorder": {"mine", id("mqtt://host/a?client_id=mine", recorder), false},
 		"senders":             {build(t, NewSender, "mqtt://host", route).clientID, build(t, NewSender, "mqtt://host", route).clientID, false},
@@ -83,7 +83,7 @@ func TestClientID(t *testing.T) {
 }
 
 func TestFeeds(t *testing.T) {
-	from := build(t, NewReceiver, "mqtt://localhost/plant/#?topic=mill/+", driver.Options{})
+	from := build(t, NewReceiver, "mqtt://localhost/plant/#?topic=mill/+", transport.Options{})
 	for to, want := range map[string]string{ // for the subjects "", plant/t and other
 		"mqtt://localhost/plant/copy":  "true true true",
 		"mqtt://127.0.0.1:1883/mill/1": "true true true",
@@ -93,7 +93,7 @@ func TestFeeds(t *testing.T) {
 		"mqtt://elsewhere/plant/copy":  "never",
 	} {
 		got := "never"
-		if feeds := build(t, NewSender, to, driver.Options{}).Feeds(from); feeds != nil {
+		if feeds := build(t, NewSender, to, transport.Options{}).Feeds(from); feeds != nil {
 			got = fmt.Sprint(feeds(""), feeds("plant/t"), feeds("other"))
 		}
 		if got != want {

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/amqp"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/file"
 	"github.com/bridgectl/bridgectl/transport/http"
 	"github.com/bridgectl/bridgectl/transport/mqtt"
@@ -21,7 +21,7 @@ import (
 )
 
 // Options are what a transport needs beyond its URL.
-type Options = driver.Options
+type Options = transport.Options
 
 type protocol struct {
 	receiver func(*url.URL, Options) (transport.Receiver, error)
@@ -68,7 +68,7 @@ func Sender(text string, opts Options) (transport.Sender, error) {
 }
 
 func lookUp(text string) (protocol, *url.URL, error) {
-	u, err := driver.ParseURL(text)
+	u, err := urltext.Parse(text)
 	if err != nil {
 		return protocol{}, nil, err
 	}

@@ -5,24 +5,24 @@ import (
 	"log"
 	"net/url"
 
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/servicebus"
 )
 
 // Making an end checks its URL, and connects to nothing until Open.
 func Example() {
 	queue := &url.URL{Scheme: "servicebus", User: url.UserPassword("name", "key"), Host: "localhost", Path: "/orders"}
-	from, err := servicebus.NewReceiver(queue, driver.Options{})
+	from, err := servicebus.NewReceiver(queue, transport.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}
-	to, err := servicebus.NewSender(queue, driver.Options{})
+	to, err := servicebus.NewSender(queue, transport.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println("a loop:", to.Feeds(from) != nil)
 
-	_, err = servicebus.NewSender(queue.JoinPath("subscriptions", "billing"), driver.Options{})
+	_, err = servicebus.NewSender(queue.JoinPath("subscriptions", "billing"), transport.Options{})
 	fmt.Println(err)
 	// Output:
 	// a loop: true

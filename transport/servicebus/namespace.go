@@ -15,6 +15,7 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/messaging/azservicebus"
 
+	"github.com/bridgectl/bridgectl/internal/netaddr"
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
@@ -115,5 +116,5 @@ func (n namespace) address() string {
 	if n.emulator {
 		port = "5672"
 	}
-	return driver.HostPort(&url.URL{Host: n.host}, port)
+	return netaddr.HostPort(&url.URL{Host: n.host}, port)
 }

@@ -6,7 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/internal/urltext"
+	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
 
@@ -19,7 +20,7 @@ const (
 
 func parse(t *testing.T, rest string) *url.URL {
 	t.Helper()
-	u, err := driver.ParseURL("servicebus://" + rest)
+	u, err := urltext.Parse("servicebus://" + rest)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,7 +42,7 @@ func TestURLs(t *testing.T) {
 		{"/orders", emulated, "localhost:5672 orders s3cret"},
 	} {
 		t.Setenv(ConnectionStringVariable, c.env)
-		r, err := NewReceiver(parse(t, c.url), driver.Options{})
+		r, err := NewReceiver(parse(t, c.url), transport.Options{})
 		if got := fmt.Sprint(r.address(), " ", r.entity, " ", field(r.connectionString, "SharedAccessKey")); err != nil || got != c.want {
 			t.Errorf("%s: got %q, %v; want %q", c.url, got, err, c.want)
 		}
@@ -69,8 +70,8 @@ func TestBadURLsKeepTheirSecrets(t *testing.T) {
 		{"shop/orders?SharedAccessKey=s3cret", "", "unknown URL parameter"},
 	} {
 		t.Setenv(ConnectionStringVariable, c.env)
-		_, asSource := NewReceiver(parse(t, c.url), driver.Options{})
-		_, asTarget := NewSender(parse(t, c.url), driver.Options{})
+		_, asSource := NewReceiver(parse(t, c.url), transport.Options{})
+		_, asTarget := NewSender(parse(t, c.url), transport.Options{})
 		for _, err := range []error{asSource, asTarget} {
 			if text := fmt.Sprint(err); !strings.Contains(text, c.want) || strings.Contains(text, "s3cret") {
 				t.Errorf("%s: got %v; want %q", c.url, err, c.want)
@@ -93,8 +94,8 @@ func TestFeeds(t *testing.T) {
 		{"shop/orders/$DeadLetterQueue", "shop/orders", false},
 		{"shop/events/subscriptions/a", "shop/events", false},
 	} {
-		r, rerr := NewReceiver(parse(t, c.from), driver.Options{})
-		s, serr := NewSender(parse(t, c.to), driver.Options{})
+		r, rerr := NewReceiver(parse(t, c.from), transport.Options{})
+		s, serr := NewSender(parse(t, c.to), transport.Options{})
 		if got := s.Feeds(r) != nil; got != c.want || rerr != nil || serr != nil {
 			t.Errorf("%s feeds %s: got %t, %v, %v", c.to, c.from, got, serr, rerr)
 		}

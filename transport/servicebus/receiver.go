@@ -41,7 +41,7 @@ const settledTogether = 32
 
 // NewReceiver returns a receiver of the queue or the subscription that u names.
 // Its parameters are prefetch, timeout, emulator, ca, cert and key.
-func NewReceiver(u *url.URL, opts driver.Options) (*Receiver, error) {
+func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
 	p := driver.NewParams(u.RawQuery)
 	r := &Receiver{namespace: newNamespace(u, p), prefetch: p.Int("prefetch", 1, 1, 1000)}
 	r.link = driver.NewLink(r.host, opts)

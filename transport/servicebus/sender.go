@@ -10,6 +10,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/messaging/azservicebus"
 	"github.com/Azure/go-amqp"
 
+	"github.com/bridgectl/bridgectl/internal/netaddr"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
@@ -32,7 +33,7 @@ type target struct {
 
 // NewSender returns a sender to the queue or the topic that u names. Its parameters
 // are batch, timeout, emulator, ca, cert and key.
-func NewSender(u *url.URL, opts driver.Options) (*Sender, error) {
+func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
 	p := driver.NewParams(u.RawQuery)
 	s := &Sender{namespace: newNamespace(u, p), batch: p.Int("batch", 100, 1, 100)}
 	if strings.Contains(s.entity, subscriptions) {
@@ -146,5 +147,5 @@ func (s *Sender) Close(ctx context.Context) error {
 // Feeds implements [transport.Feeder]. A topic does not count, since a subscription's rules may keep a message out.
 func (s *Sender) Feeds(from transport.Receiver) func(subject string) bool {
 	r, ok := from.(*Receiver)
-	return driver.FeedsIf(ok && driver.SameAddress(r.address(), s.address()) && strings.EqualFold(r.entity, s.entity))
+	return driver.FeedsIf(ok && netaddr.Same(r.address(), s.address()) && strings.EqualFold(r.entity, s.entity))
 }

@@ -7,14 +7,13 @@ import (
 	"net/url"
 
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/sqs"
 )
 
 // The region, the endpoint and the credentials come from the environment.
 func Example() {
 	ctx := context.Background()
-	sender, err := sqs.NewSender(&url.URL{Scheme: "sqs", Host: "orders"}, driver.Options{})
+	sender, err := sqs.NewSender(&url.URL{Scheme: "sqs", Host: "orders"}, transport.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -35,7 +35,7 @@ const (
 
 // NewReceiver returns a receiver of the queue that u names. Its parameters are
 // region, endpoint, profile, account, timeout, visibility and wait.
-func NewReceiver(u *url.URL, opts driver.Options) (*Receiver, error) {
+func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
 	p := driver.NewParams(u.RawQuery)
 	r := &Receiver{
 		place: newPlace(u, p), timeout: p.Duration("timeout", 30*time.Second),

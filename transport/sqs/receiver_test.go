@@ -13,7 +13,6 @@ import (
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/sqs"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
@@ -138,7 +137,7 @@ func TestReceiverRecovers(t *testing.T) {
 
 func TestCloseGivesUpALongPoll(t *testing.T) {
 	q, ctx := standardQueue().fill(1), patient(t)
-	r, err := sqs.NewReceiver(&url.URL{Host: q.name}, driver.Options{Clock: q.clock, Logger: quiet})
+	r, err := sqs.NewReceiver(&url.URL{Host: q.name}, transport.Options{Clock: q.clock, Logger: quiet})
 	check(t, err)
 	open(t, r).Next(t).Ack()
 	q.awaitEmpty(t)

@@ -15,7 +15,6 @@ import (
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/runtime/store/sqlite"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/sqs"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
@@ -41,7 +40,7 @@ func patient(t *testing.T) context.Context {
 
 func (q *queue) sender(t *testing.T, params string) *sqs.Sender {
 	t.Helper()
-	s, err := sqs.NewSender(&url.URL{Host: q.name, RawQuery: params}, driver.Options{Logger: quiet})
+	s, err := sqs.NewSender(&url.URL{Host: q.name, RawQuery: params}, transport.Options{Logger: quiet})
 	check(t, err)
 	return s
 }
@@ -61,7 +60,7 @@ func (r receiver) Close(ctx context.Context) error {
 // receiver takes nil for the real clock.
 func (q *queue) receiver(t *testing.T, clk clock.Clock) receiver {
 	t.Helper()
-	r, err := sqs.NewReceiver(&url.URL{Host: q.name, RawQuery: "wait=1s&timeout=1h"}, driver.Options{Clock: clk, Logger: quiet})
+	r, err := sqs.NewReceiver(&url.URL{Host: q.name, RawQuery: "wait=1s&timeout=1h"}, transport.Options{Clock: clk, Logger: quiet})
 	check(t, err)
 	return receiver{r, q}
 }

@@ -26,7 +26,7 @@ type Sender struct {
 
 // NewSender returns a sender to the queue that u names. Its parameters are region,
 // endpoint, profile, account, timeout, linger and, for a FIFO queue, group.
-func NewSender(u *url.URL, opts driver.Options) (*Sender, error) {
+func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
 	p := driver.NewParams(u.RawQuery)
 	s := &Sender{place: newPlace(u, p), timeout: p.Duration("timeout", 30*time.Second), linger: p.Duration("linger", 5*time.Millisecond)}
 	if strings.HasSuffix(s.name, ".fifo") {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/sqs"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
@@ -33,8 +32,8 @@ func TestConformance(t *testing.T) {
 }
 
 func TestWrongURLs(t *testing.T) {
-	newSender := func(u *url.URL) error { _, err := sqs.NewSender(u, driver.Options{}); return err }
-	newReceiver := func(u *url.URL) error { _, err := sqs.NewReceiver(u, driver.Options{}); return err }
+	newSender := func(u *url.URL) error { _, err := sqs.NewSender(u, transport.Options{}); return err }
+	newReceiver := func(u *url.URL) error { _, err := sqs.NewReceiver(u, transport.Options{}); return err }
 	for _, tt := range []struct {
 		build     func(*url.URL) error
 		url, want string

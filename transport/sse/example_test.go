@@ -10,13 +10,12 @@ import (
 	"os"
 
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/sse"
 )
 
 func Example() {
 	ctx := context.Background()
-	sender, err := sse.NewSender(&url.URL{Scheme: "sse", Host: ":0", Path: "/events"}, driver.Options{})
+	sender, err := sse.NewSender(&url.URL{Scheme: "sse", Host: ":0", Path: "/events"}, transport.Options{})
 	if err != nil {
 		log.Panic(err)
 	}

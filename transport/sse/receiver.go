@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/bridgectl/bridgectl/internal/netaddr"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
@@ -37,7 +38,7 @@ type Receiver struct {
 
 // NewReceiver returns a client of u. The query is the server's, so our parameters
 // go after a #: max_body, timeout, token and, for sses, ca, cert and key.
-func NewReceiver(u *url.URL, opts driver.Options) (*Receiver, error) {
+func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
 	if u.Hostname() == "" {
 		return nil, errors.New("the URL has no host")
 	}
@@ -59,9 +60,9 @@ func NewReceiver(u *url.URL, opts driver.Options) (*Receiver, error) {
 
 func (r *Receiver) address() string {
 	if r.url.Scheme == "https" {
-		return driver.HostPort(&r.url, "443")
+		return netaddr.HostPort(&r.url, "443")
 	}
-	return driver.HostPort(&r.url, "80")
+	return netaddr.HostPort(&r.url, "80")
 }
 
 // Open implements [transport.Receiver].

@@ -11,12 +11,11 @@ import (
 
 	"github.com/bridgectl/bridgectl/clock/clocktest"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/sse"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
 
-func listen(t *testing.T, text string, opts driver.Options) (*transporttest.Intake, *sse.Receiver) {
+func listen(t *testing.T, text string, opts transport.Options) (*transporttest.Intake, *sse.Receiver) {
 	t.Helper()
 	intake, r := new(transporttest.Intake), build(t, sse.NewReceiver, text, opts)
 	check(t, r.Open(t.Context(), intake))
@@ -35,9 +34,9 @@ func foreign(t *testing.T, handler http.HandlerFunc) string {
 }
 
 // frozen makes a receiver wait for the test before it connects again.
-func frozen() (driver.Options, *clocktest.Fake) {
+func frozen() (transport.Options, *clocktest.Fake) {
 	fake := clocktest.NewFake()
-	return driver.Options{Logger: quiet.Logger, Clock: fake}, fake
+	return transport.Options{Logger: quiet.Logger, Clock: fake}, fake
 }
 
 func failure(t *testing.T, r *sse.Receiver) string {

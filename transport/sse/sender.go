@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/bridgectl/bridgectl/internal/netaddr"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
@@ -46,7 +47,7 @@ type chunk struct {
 
 // NewSender returns a sender that listens at u. Its parameters are buffer, token
 // and, for sses, cert, key and ca.
-func NewSender(u *url.URL, opts driver.Options) (*Sender, error) {
+func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
 	p := driver.NewParams(u.RawQuery + "&" + u.EscapedFragment())
 	return &Sender{
 		path: cmp.Or(u.Path, "/"), buffer: p.Size("buffer", 8<<20), log: opts.WithDefaults().Logger,
@@ -68,7 +69,7 @@ func (s *Sender) Dropped() int64 { return s.dropped.Load() }
 // Feeds implements [transport.Feeder].
 func (s *Sender) Feeds(from transport.Receiver) func(subject string) bool {
 	r, ok := from.(*Receiver)
-	return driver.FeedsIf(ok && r.url.Path == s.path && driver.SameAddress(r.address(), s.Addr()))
+	return driver.FeedsIf(ok && r.url.Path == s.path && netaddr.Same(r.address(), s.Addr()))
 }
 
 // Open implements [transport.Sender].

@@ -9,13 +9,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/sse"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
 
-var quiet = driver.Options{Logger: slog.New(slog.DiscardHandler)}
+var quiet = transport.Options{Logger: slog.New(slog.DiscardHandler)}
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -24,9 +24,9 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func build[T *sse.Sender | *sse.Receiver](t *testing.T, with func(*url.URL, driver.Options) (T, error), text string, opts driver.Options) T {
+func build[T *sse.Sender | *sse.Receiver](t *testing.T, with func(*url.URL, transport.Options) (T, error), text string, opts transport.Options) T {
 	t.Helper()
-	u, err := driver.ParseURL(text)
+	u, err := urltext.Parse(text)
 	check(t, err)
 	end, err := with(u, opts)
 	check(t, err)

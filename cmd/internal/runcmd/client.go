@@ -9,22 +9,23 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/bridgectl/bridgectl/internal/netaddr"
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/runtime/monitor"
-	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
 // monitorURL returns what precedes the API's paths, given a monitor's address
 // or any URL of it.
 func monitorURL(text string) (string, error) {
 	if !strings.Contains(text, "://") {
-		address, err := driver.ListenAddress(text)
+		address, err := netaddr.Listen(text)
 		if err != nil { // which repeats the text, and with it any password
 			return "", errors.New("give the monitor's URL, or an address such as 127.0.0.1:8081")
 		}
 		text = "http://" + address
 	}
-	u, err := driver.ParseURL(text)
+	u, err := urltext.Parse(text)
 	if err != nil {
 		return "", err
 	}

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
-	"github.com/bridgectl/bridgectl/internal/routefile"
 	"github.com/bridgectl/bridgectl/internal/yamlfile"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/runtime/routefile"
+	"github.com/bridgectl/bridgectl/transport"
 )
 
 // Commands returns run, validate, dlq, outbox, wait and status.
@@ -37,7 +37,7 @@ func (r *routes) register(cmd *cobra.Command) {
 	}
 }
 
-func (r *routes) load(path string, opts driver.Options) (*routefile.File, error) {
+func (r *routes) load(path string, opts transport.Options) (*routefile.File, error) {
 	switch {
 	case (path == "") == (r.from == ""):
 		return nil, errors.New("give either a route file, or --from and --to")
@@ -68,7 +68,7 @@ Exit status: 0 valid, 1 not valid, 2 could not be read.`,
 			if err != nil {
 				return err
 			}
-			file, err := routefile.Parse(args[0], data, driver.Options{Logger: slog.New(slog.DiscardHandler)})
+			file, err := routefile.Parse(args[0], data, transport.Options{Logger: slog.New(slog.DiscardHandler)})
 			if err != nil {
 				for line := range strings.SplitSeq(err.Error(), "\n") {
 					cmd.PrintErrln(app.Printable(line))

@@ -10,12 +10,12 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/bridgectl/bridgectl/internal/routefile"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/internal/netaddr"
+	"github.com/bridgectl/bridgectl/runtime/routefile"
 )
 
 func listenMonitor(ctx context.Context, address string) (net.Listener, error) {
-	address, err := driver.ListenAddress(address)
+	address, err := netaddr.Listen(address)
 	if err != nil {
 		return nil, fmt.Errorf("monitor: %w", err)
 	}

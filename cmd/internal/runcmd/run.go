@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
-	"github.com/bridgectl/bridgectl/internal/routefile"
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/runtime/monitor"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/runtime/routefile"
+	"github.com/bridgectl/bridgectl/transport"
 )
 
 type runOptions struct {
@@ -69,7 +69,7 @@ func run(ctx context.Context, stderr io.Writer, opts runOptions, path string) (e
 	if opts.logFormat == "json" {
 		log = slog.New(slog.NewJSONHandler(stderr, nil))
 	}
-	transports := driver.Options{Logger: log, Instance: opts.instance}
+	transports := transport.Options{Logger: log, Instance: opts.instance}
 	file, err := opts.load(path, transports)
 	if err != nil {
 		return err

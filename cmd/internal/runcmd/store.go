@@ -12,12 +12,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bridgectl/bridgectl/clock"
-	"github.com/bridgectl/bridgectl/internal/routefile"
 	"github.com/bridgectl/bridgectl/runtime"
+	"github.com/bridgectl/bridgectl/runtime/routefile"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/runtime/store/postgres"
 	"github.com/bridgectl/bridgectl/runtime/store/sqlite"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport"
 )
 
 const storeUsage = "the store's `LOCATION`: a file or a postgres:// URL (default: the route file's, or " + runtime.DefaultStore + ")"
@@ -66,7 +66,7 @@ func refuseEmpty(cmd *cobra.Command, args []string) error {
 func (s *stored) open(cmd *cobra.Command, path string) (err error) {
 	s.log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 	if path != "" || s.from != "" {
-		if s.file, err = s.load(path, driver.Options{Logger: s.log}); err != nil {
+		if s.file, err = s.load(path, transport.Options{Logger: s.log}); err != nil {
 			return err
 		}
 		s.location = cmp.Or(s.location, s.file.Store)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/internal/urltext"
 )
 
 // An output holds the flags that say where a dump goes.
@@ -60,9 +60,9 @@ func samePath(a, b string) bool {
 
 // apart fails if a URL names one of the tester's own dumps, which would feed on itself.
 func apart(url string, dumps ...string) error {
-	u, err := driver.ParseURL(url)
+	u, err := urltext.Parse(url)
 	if err == nil && u.Scheme == "file" && slices.ContainsFunc(dumps, func(path string) bool { return samePath(path, cmp.Or(u.Opaque, u.Path)) }) {
-		return fmt.Errorf("%s is also where the dump goes; give one of them another name", driver.Redact(url))
+		return fmt.Errorf("%s is also where the dump goes; give one of them another name", urltext.Show(url))
 	}
 	return nil
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/bridgectl/bridgectl/bridgetest/ends"
 	"github.com/bridgectl/bridgectl/bridgetest/record"
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/transport/open"
 )
 
@@ -50,7 +50,7 @@ func (o *recordOptions) run(cmd *cobra.Command, args []string) (err error) {
 	ctx, _, stop := app.Signals(cmd.Context())
 	defer stop()
 	if o.From, err = open.Receiver(args[0], transports(cmd)); err != nil {
-		return fmt.Errorf("%s: %w", driver.Redact(args[0]), err)
+		return fmt.Errorf("%s: %w", urltext.Show(args[0]), err)
 	}
 	if o.Expect != "" && o.Quiet == 0 {
 		o.Quiet = ends.Default().Quiet
@@ -73,7 +73,7 @@ func (o *recordOptions) run(cmd *cobra.Command, args []string) (err error) {
 	subscribed := false
 	o.Subscribed = func() error {
 		subscribed = true
-		cmd.PrintErrln("Subscribed to", app.Printable(driver.Redact(args[0])))
+		cmd.PrintErrln("Subscribed to", app.Printable(urltext.Show(args[0])))
 		if o.readyFile == "" {
 			return nil
 		}

@@ -18,9 +18,9 @@ import (
 	"github.com/bridgectl/bridgectl/bridgetest/scenario"
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
 	"github.com/bridgectl/bridgectl/cmd/internal/verifycmd"
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/testcontent"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/http"
 	"github.com/bridgectl/bridgectl/transport/open"
 )
@@ -135,7 +135,7 @@ func (o *testOptions) prepare(ctx context.Context, cmd *cobra.Command, args []st
 		Window: o.window, Stage: s.Stage, Faults: s.Faults, ProgressEvery: 100 * time.Millisecond,
 	}
 	if test.From, err = open.Receiver(o.receive, transports(cmd)); err != nil {
-		return test, fmt.Errorf("%s: %w", driver.Redact(o.receive), err)
+		return test, fmt.Errorf("%s: %w", urltext.Show(o.receive), err)
 	}
 	if n := len(s.Faults); n > 0 && s.Faults[n-1].After > test.Count {
 		return test, fmt.Errorf("%s would begin after %d sent, and the count is only %d", s.Faults[n-1].Name, s.Faults[n-1].After, test.Count)

@@ -15,8 +15,8 @@ import (
 	"github.com/bridgectl/bridgectl/bridgetest/ends"
 	"github.com/bridgectl/bridgectl/bridgetest/traffic"
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/testcontent/dump"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/open"
 )
 
@@ -103,7 +103,7 @@ func (t *trafficFlags) sending(ctx context.Context, cmd *cobra.Command, url stri
 		return s, errors.New("--from-format needs --from")
 	}
 	if s.To, err = open.Sender(url, transports(cmd)); err != nil {
-		return s, fmt.Errorf("%s: %w", driver.Redact(url), err)
+		return s, fmt.Errorf("%s: %w", urltext.Show(url), err)
 	}
 	if t.from != "" {
 		if err := t.readFrom(ctx, cmd); err != nil {
@@ -112,7 +112,7 @@ func (t *trafficFlags) sending(ctx context.Context, cmd *cobra.Command, url stri
 	}
 	s.Patience, s.Traffic = patience, t.Traffic
 	s.Count = cmp.Or(s.Count, defaultCount)
-	if u, err := driver.ParseURL(url); err == nil && s.Subject == "" {
+	if u, err := urltext.Parse(url); err == nil && s.Subject == "" {
 		s.Subject = cmp.Or(strings.TrimPrefix(u.Path, "/"), "bridgectl/test")
 	}
 	return s, nil

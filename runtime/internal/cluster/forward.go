@@ -15,9 +15,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bridgectl/bridgectl/internal/httpauth"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
 // A standby and an owner share a secret, which the owner has put in its lease. A
@@ -91,7 +91,7 @@ const maxMessage = 1<<30 + 1<<20
 func Handler(secret string, serve Serve) http.Handler {
 	want, aead := authorization(secret), sealer(secret)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !driver.Authorized(w, r, want) {
+		if !httpauth.Authorized(w, r, want) {
 			return
 		}
 		route := r.URL.Query().Get("route")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/transport"
 )
 
@@ -15,7 +16,7 @@ type Target struct {
 }
 
 // Display returns the target's name as logs and reports show it.
-func (t Target) Display() string { return transport.Display(t.Name) }
+func (t Target) Display() string { return urltext.Display(t.Name) }
 
 // Direct returns the sink that sends each message to every target.
 func (r *Route) Direct(targets ...Target) (sink Sink) {

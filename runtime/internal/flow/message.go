@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/transport"
 )
@@ -64,7 +65,7 @@ func (f *Flow) conclude(ctx context.Context, m *message, target string, err erro
 	}
 	if err != nil {
 		if target != "" {
-			err = fmt.Errorf("%s: %w", transport.Display(target), err)
+			err = fmt.Errorf("%s: %w", urltext.Display(target), err)
 		}
 		m.mu.Lock()
 		m.errs = append(m.errs, err)
@@ -111,7 +112,7 @@ func (r *Route) deadLetter(ctx context.Context, target string, e transport.Envel
 		ids, err := r.DeadLetters.Swap(ctx, nil, r.Letter(target, e, reason))
 		if err == nil {
 			r.DeadLettered.Add(1)
-			r.Log.Warn("dead-lettered a message", "letter", ids[0], "id", e.ID, "target", transport.Display(target), "error", reason)
+			r.Log.Warn("dead-lettered a message", "letter", ids[0], "id", e.ID, "target", urltext.Display(target), "error", reason)
 			return true
 		}
 		r.Log.Error("cannot write a dead letter; the message stays unacknowledged", "id", e.ID, "error", err)

@@ -7,9 +7,10 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/bridgectl/bridgectl/internal/netaddr"
 	"github.com/bridgectl/bridgectl/internal/yamlfile"
 	"github.com/bridgectl/bridgectl/runtime"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport"
 )
 
 // A File is a route file that has been checked. Its transports are not open.
@@ -32,7 +33,7 @@ type Settings struct {
 }
 
 // Load reads a route file. Its error names every fault, each with its line.
-func Load(path string, opts driver.Options) (*File, error) {
+func Load(path string, opts transport.Options) (*File, error) {
 	data, err := yamlfile.Read(path)
 	if err != nil {
 		return nil, err
@@ -41,7 +42,7 @@ func Load(path string, opts driver.Options) (*File, error) {
 }
 
 // Parse is [Load] for a file's content.
-func Parse(name string, data []byte, opts driver.Options) (*File, error) {
+func Parse(name string, data []byte, opts transport.Options) (*File, error) {
 	p, root, err := yamlfile.Parse(name, data)
 	if err != nil {
 		return nil, err
@@ -52,11 +53,11 @@ func Parse(name string, data []byte, opts driver.Options) (*File, error) {
 // A parser reads one route file.
 type parser struct {
 	*yamlfile.Parser
-	opts        driver.Options
+	opts        transport.Options
 	setsSubject bool // in the route that is being read
 }
 
-func parse(p *yamlfile.Parser, root *yaml.Node, source []byte, opts driver.Options) (*File, error) {
+func parse(p *yamlfile.Parser, root *yaml.Node, source []byte, opts transport.Options) (*File, error) {
 	f := (&parser{Parser: p, opts: opts.WithDefaults()}).file(root)
 	if err := p.Err(); err != nil {
 		return nil, err
@@ -71,7 +72,7 @@ func (p *parser) file(n *yaml.Node) *File {
 	p.Mapping(n, yamlfile.Keys{
 		"monitor": func(n *yaml.Node) {
 			var err error
-			f.Monitor, err = driver.ListenAddress(p.Text(n))
+			f.Monitor, err = netaddr.Listen(p.Text(n))
 			p.Check(n, err)
 		},
 		"monitor_token": func(n *yaml.Node) { f.MonitorToken = strings.TrimSpace(p.Filled(n)) },

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/internal/urltext"
 )
 
 var (
@@ -30,7 +30,7 @@ func CheckStore(location string) error {
 
 // CheckAdvertise refuses what other instances could not forward messages to.
 func CheckAdvertise(text string) error {
-	if u, err := driver.ParseURL(text); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.ContainsAny(text, "@?#") {
+	if u, err := urltext.Parse(text); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.ContainsAny(text, "@?#") {
 		return errors.New("advertise wants the URL of this instance's monitor, such as http://10.0.0.7:8081")
 	}
 	return nil

@@ -9,13 +9,14 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/internal/yamlfile"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport"
 )
 
 // FromURLs makes the file that has one route and nothing else. The route's ID
 // derives from its URLs, less their credentials and the parameters that only tune them.
-func FromURLs(from string, to []string, opts driver.Options) (*File, error) {
+func FromURLs(from string, to []string, opts transport.Options) (*File, error) {
 	text := func(value string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: value} }
 	targets, identity := &yaml.Node{Kind: yaml.SequenceNode}, []string{place(from)}
 	for _, url := range to {
@@ -28,14 +29,14 @@ func FromURLs(from string, to []string, opts driver.Options) (*File, error) {
 	return parse(new(yamlfile.Parser), &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{text("routes"), route}}, nil, opts)
 }
 
-// place is [driver.Redact] for a text that is never shown. It takes no @ past the
+// place is [urltext.Redact] for a text that is never shown. It takes no @ past the
 // host for the end of a password, or all that comes before that would count for nothing.
 func place(url string) string {
 	scheme, rest, _ := strings.Cut(url, "://")
 	if end := strings.IndexAny(rest, "/?#"); end >= 0 {
 		url = scheme + "://" + rest[:end] + strings.ReplaceAll(rest[end:], "@", "%40")
 	}
-	return driver.Redact(url) + serverQuery(url)
+	return urltext.Redact(url) + serverQuery(url)
 }
 
 var (

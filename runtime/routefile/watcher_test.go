@@ -14,7 +14,7 @@ import (
 	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/clock/clocktest"
 	"github.com/bridgectl/bridgectl/runtime"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport"
 )
 
 // A watched is a running route file. Its watcher's time moves only while the test waits for it.
@@ -53,7 +53,7 @@ func watchRoutes(t *testing.T, link bool) *watched {
 	} else {
 		w.write("routes.yaml", routes("a", "b"))
 	}
-	opts := driver.Options{Clock: w.clock, Logger: slog.New(slog.NewTextHandler(w.log, nil))}
+	opts := transport.Options{Clock: w.clock, Logger: slog.New(slog.NewTextHandler(w.log, nil))}
 	f, err := Load(w.in("routes.yaml"), opts)
 	w.must(err)
 	rt, err := runtime.New(runtime.Config{Logger: opts.Logger}, f.Routes...)

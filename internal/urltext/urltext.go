@@ -1,18 +1,17 @@
-package driver
+// Package urltext is the one place that cuts the text of a URL, which may be
+// invalid, hold secrets, or have a ${NAME} left in it.
+package urltext
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"regexp"
-	"strconv"
 	"strings"
 )
 
-// ParseURL is url.Parse with errors that do not repeat the text, which may hold secrets.
-func ParseURL(text string) (*url.URL, error) {
+// Parse is url.Parse with errors that do not repeat the text, which may hold secrets.
+func Parse(text string) (*url.URL, error) {
 	text = strings.TrimSpace(text)
 	escaped := text
 	if hasPlaceParams.MatchString(text) {
@@ -37,7 +36,8 @@ var (
 )
 
 // Redact returns a URL, valid or not, without its credentials, and with only those
-// parameters that say where messages are.
+// parameters that say where messages are. Stores know a target by this name, so it
+// must never change. It may hold a secret in its path: see [Display].
 func Redact(text string) string {
 	text = strings.TrimSpace(text)
 	if at := strings.LastIndex(text, "@"); at >= 0 && !strings.HasPrefix(text, "file:") {
@@ -54,21 +54,4 @@ func Redact(text string) string {
 		return before
 	}
 	return text
-}
-
-// ListenAddress returns the address to listen on: loopback if it has no host.
-func ListenAddress(address string) (string, error) {
-	if !strings.Contains(address, ":") && strings.Trim(address, "0123456789") == "" {
-		address = ":" + address
-	}
-	host, port, err := net.SplitHostPort(address)
-	if _, perr := strconv.ParseUint(port, 10, 16); err != nil || perr != nil {
-		return "", fmt.Errorf("%q is not an address such as 127.0.0.1:8080", address)
-	}
-	return net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port), nil
-}
-
-// HostPort returns a URL's host and its port, or the given one.
-func HostPort(u *url.URL, port string) string {
-	return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), port))
 }

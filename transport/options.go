@@ -1,7 +1,4 @@
-// Package driver holds what the transports share: their options, the reading
-// of URLs, TLS, listeners, sessions that reconnect, acknowledgements in order,
-// and locks on lent messages.
-package driver
+package transport
 
 import (
 	"cmp"
@@ -18,6 +15,9 @@ type Options struct {
 
 	// Route names what a receiver keeps between runs: a session, or a file's offset.
 	Route string
+	// FormerRoute, if set, is a name under which an earlier release may have kept
+	// that. A receiver that finds nothing under Route, and something there, goes on with it.
+	FormerRoute string
 	// Instance tells apart the processes that share a route's work. It is the
 	// host's name by default.
 	Instance string

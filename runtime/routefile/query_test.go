@@ -3,13 +3,13 @@ package routefile
 import (
 	"testing"
 
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport"
 )
 
 // Two routes with one ID would share a session or a queue, and each get only part of it.
 func TestATargetsQueryIsPartOfTheRouteID(t *testing.T) {
 	id := func(query string) string {
-		f, err := FromURLs("mqtt://broker/a", []string{"http://host/hook" + query}, driver.Options{})
+		f, err := FromURLs("mqtt://broker/a", []string{"http://host/hook" + query}, transport.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}

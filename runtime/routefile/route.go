@@ -8,11 +8,11 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/internal/yamlfile"
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/runtime/steps"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/open"
 )
 
@@ -65,7 +65,7 @@ func (p *parser) route(n *yaml.Node) (r runtime.Route) {
 }
 
 // connect makes the transport at a URL.
-func connect[T interface{ Close(context.Context) error }](p *parser, n *yaml.Node, opts driver.Options, at func(string, driver.Options) (T, error)) (t T) {
+func connect[T interface{ Close(context.Context) error }](p *parser, n *yaml.Node, opts transport.Options, at func(string, transport.Options) (T, error)) (t T) {
 	before := p.Faults()
 	if url := p.URL(n); p.Faults() == before {
 		var err error
@@ -75,15 +75,15 @@ func connect[T interface{ Close(context.Context) error }](p *parser, n *yaml.Nod
 	return t
 }
 
-func (p *parser) targets(list *yaml.Node, opts driver.Options) (targets []runtime.Target) {
+func (p *parser) targets(list *yaml.Node, opts transport.Options) (targets []runtime.Target) {
 	items, alike, twins := p.List(list), map[string]int{}, map[string]int{}
 	for _, n := range items {
-		alike[driver.Redact(n.Value)]++
+		alike[urltext.Redact(n.Value)]++
 	}
 	for _, n := range items {
 		// A target is named as it is written, so no value from the environment shows.
 		// What the store keeps for it goes by that name, so none may pass to another.
-		name := driver.Redact(n.Value)
+		name := urltext.Redact(n.Value)
 		if alike[name] > 1 {
 			sum := sha256.Sum256([]byte(n.Value))
 			name = fmt.Sprintf("%s (%x)", name, sum[:2])

@@ -12,7 +12,7 @@ import (
 
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/runtime/steps"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport"
 )
 
 // oneRoute takes more keys from line 5 on.
@@ -20,7 +20,7 @@ const oneRoute = "routes:\n- id: a\n  from: http://:8080/in\n  to: http://127.0.
 
 func mustParse(t *testing.T, text string) *File {
 	t.Helper()
-	f, err := Parse("f", []byte(text), driver.Options{})
+	f, err := Parse("f", []byte(text), transport.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -29,7 +29,7 @@ func mustParse(t *testing.T, text string) *File {
 
 func faultsOf(t *testing.T, text string) string {
 	t.Helper()
-	_, err := Parse("f", []byte(text), driver.Options{})
+	_, err := Parse("f", []byte(text), transport.Options{})
 	if err == nil {
 		t.Fatalf("no fault in:\n%s", text)
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/bridgectl/bridgectl/internal/watch"
 	"github.com/bridgectl/bridgectl/internal/yamlfile"
 	"github.com/bridgectl/bridgectl/runtime"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport"
 )
 
 // A Watcher applies the changes of a route file to a runtime.
@@ -26,7 +26,7 @@ type Watcher struct {
 	Check func(*File) error
 
 	path    string
-	opts    driver.Options
+	opts    transport.Options
 	rt      *runtime.Runtime
 	started wait.Latch
 	changed wait.Signal
@@ -37,7 +37,7 @@ type Watcher struct {
 }
 
 // NewWatcher returns the watcher of a file whose routes rt runs now.
-func NewWatcher(path string, running *File, rt *runtime.Runtime, opts driver.Options) *Watcher {
+func NewWatcher(path string, running *File, rt *runtime.Runtime, opts transport.Options) *Watcher {
 	return &Watcher{
 		Poll: 2 * time.Second, Settle: 100 * time.Millisecond, Doubt: 5 * time.Second,
 		path: path, opts: opts.WithDefaults(), rt: rt, applied: running,

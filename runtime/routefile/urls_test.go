@@ -3,14 +3,14 @@ package routefile_test
 import (
 	"testing"
 
-	"github.com/bridgectl/bridgectl/internal/routefile"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/runtime/routefile"
+	"github.com/bridgectl/bridgectl/transport"
 )
 
 func TestIDFromURLs(t *testing.T) {
 	id := func(from string) string {
 		t.Helper()
-		f, err := routefile.FromURLs(from, []string{"http://localhost/in"}, driver.Options{})
+		f, err := routefile.FromURLs(from, []string{"http://localhost/in"}, transport.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
