@@ -52,7 +52,8 @@ func split(path string) (dir, name string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	if dir = path; !info.IsDir() {
+	dir = path
+	if !info.IsDir() {
 		if !strings.HasSuffix(path, ".go") {
 			return "", "", fmt.Errorf("%s is neither a folder nor a Go file", path)
 		}

@@ -57,7 +57,8 @@ func postAll(client *http.Client, url string, requests int, body []byte) error {
 				if err != nil {
 					return err
 				}
-				if resp.Body.Close(); resp.StatusCode != http.StatusOK {
+				resp.Body.Close()
+				if resp.StatusCode != http.StatusOK {
 					return fmt.Errorf("the answer was %s", resp.Status)
 				}
 			}

@@ -152,7 +152,8 @@ func (s *orderedSink) Deliver(_ context.Context, d transport.Delivery) error {
 		return err
 	}
 	s.room.Release(1)
-	if s.next++; s.next == s.total {
+	s.next++
+	if s.next == s.total {
 		s.done <- nil
 	}
 	return nil

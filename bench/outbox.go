@@ -127,7 +127,8 @@ func (d database) route(source *memory.Queue, every int, f func(arrived <-chan s
 	rt, err := runtime.New(runtime.Config{Store: d.store, Logger: slog.New(slog.DiscardHandler)}, runtime.Route{
 		ID: "bench", From: source.Receiver(), Delivery: runtime.SharedOutbox, MaxInFlight: 64,
 		To: runtime.To(memory.SenderFunc(func(context.Context, transport.Envelope) error {
-			if count++; count%every == 0 {
+			count++
+			if count%every == 0 {
 				arrived <- struct{}{}
 			}
 			return nil

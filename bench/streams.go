@@ -48,7 +48,8 @@ func bareFile(path string, n int) error {
 	defer f.Close()
 	line, w := struct{ Payload []byte }{payload}, bufio.NewWriterSize(f, 1<<20)
 	for i, lines := 1, json.NewEncoder(w); i <= n && err == nil; i++ {
-		if err = lines.Encode(line); i%512 == 0 || i == n {
+		err = lines.Encode(line)
+		if i%512 == 0 || i == n {
 			err = errors.Join(err, w.Flush(), f.Sync())
 		}
 	}

@@ -86,7 +86,8 @@ func pubIntoSub(dir, address string, n, runs int) (time.Duration, error) {
 		for run := 0; run < runs && err == nil; run++ {
 			err = publishLines(client("mosquitto_pub", "-l"), filepath.Join(dir, "lines"))
 		}
-		if published <- err; err != nil {
+		published <- err
+		if err != nil {
 			cancel()
 		}
 	}()

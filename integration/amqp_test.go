@@ -141,7 +141,8 @@ func amqpExpect(t *testing.T, in *transporttest.Intake, ids ...string) {
 	t.Helper()
 	for _, want := range ids {
 		d := in.Next(t)
-		if d.Ack(); d.ID != want {
+		d.Ack()
+		if d.ID != want {
 			t.Fatalf("the message %q arrived; want %q", d.ID, want)
 		}
 	}
@@ -206,7 +207,8 @@ func (r *rabbitMQ) unroutable(t *testing.T) {
 	in, s := r.listen(t, exchange+"&routing_key=bound.*"), amqpTarget(t, r.url(exchange), amqpOptions(t))
 	batch := make([]transport.Envelope, s.Window())
 	for i := range batch {
-		if batch[i].Subject = "astray"; i%100 == 1 {
+		batch[i].Subject = "astray"
+		if i%100 == 1 {
 			batch[i].Subject = fmt.Sprint("bound.", i)
 		}
 	}
@@ -324,7 +326,8 @@ func (r *rabbitMQ) oddButPossible(t *testing.T) {
 func (r *rabbitMQ) neverRequeued(t *testing.T) {
 	queue, attempts := r.queue(t, amqp.Table{"x-queue-type": "quorum", "x-delivery-limit": 1}), new(brokerLog)
 	target := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		if fmt.Fprint(attempts, "."); len(attempts.String()) < 4 {
+		fmt.Fprint(attempts, ".")
+		if len(attempts.String()) < 4 {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}
 	}))
@@ -332,7 +335,8 @@ func (r *rabbitMQ) neverRequeued(t *testing.T) {
 	r.publish(t, queue, amqp.Publishing{MessageId: "held"})
 	bridge := startBridgectl(t, "run", "--from", r.url(queue), "--to", target.URL, "--store", filepath.Join(t.TempDir(), "bridge.db"))
 	attempts.await(t, "....")
-	if bridge.signal(t, syscall.SIGTERM); bridge.wait() != 0 {
+	bridge.signal(t, syscall.SIGTERM)
+	if bridge.wait() != 0 {
 		t.Fatalf("the bridge failed:\n%s", &bridge.stderr)
 	}
 	r.publish(t, queue, amqp.Publishing{MessageId: "next"})
@@ -497,7 +501,8 @@ func (r *rabbitMQ) recordLeavesNoQueue(t *testing.T) {
 	record := startBridgectl(t, "record", url, "--out", filepath.Join(t.TempDir(), "received.jsonl"))
 	record.stderr.await(t, "Subscribed")
 	amqpSend(t, s, "recorded")
-	if record.signal(t, syscall.SIGINT); record.wait() != 0 {
+	record.signal(t, syscall.SIGINT)
+	if record.wait() != 0 {
 		t.Fatalf("record failed:\n%s", &record.stderr)
 	}
 	err := transport.Send(t.Context(), s, reading)

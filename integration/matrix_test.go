@@ -89,7 +89,8 @@ func carryAcross(t *testing.T, from, to string) {
 		if err != nil {
 			t.Fatalf("%.20s did not arrive: %v\n%s", want.ID, err, &bridge.stderr)
 		}
-		if got.Ack(); got.ID != want.ID || !bytes.Equal(got.Payload, want.Payload) {
+		got.Ack()
+		if got.ID != want.ID || !bytes.Equal(got.Payload, want.Payload) {
 			t.Errorf("got %q with %q; want %q with %q", got.ID, got.Payload, want.ID, want.Payload)
 		}
 		for name, value := range want.Headers {

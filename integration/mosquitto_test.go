@@ -104,7 +104,8 @@ func (l *brokerLog) awaitTimes(t *testing.T, text string, n int) {
 	ctx, cancel := clock.Real{}.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	found := func() bool { return strings.Count(l.String(), text) >= n }
-	if _ = l.Changed().Until(ctx, func() bool { return found() || wait.Closed(l.ended.Done()) }); !found() {
+	_ = l.Changed().Until(ctx, func() bool { return found() || wait.Closed(l.ended.Done()) })
+	if !found() {
 		t.Fatalf("the log does not have %q %d times:\n%s", text, n, l)
 	}
 }

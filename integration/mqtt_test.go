@@ -68,7 +68,8 @@ func (s *subscription) expect(t *testing.T, subjects ...string) {
 	t.Helper()
 	for _, want := range subjects {
 		d := s.Next(t)
-		if d.Ack(); d.Subject != want {
+		d.Ack()
+		if d.Subject != want {
 			t.Fatalf("a message on %q arrived; want one on %q", d.Subject, want)
 		}
 	}

@@ -58,7 +58,8 @@ func startRabbitMQ(t *testing.T, config ...string) *rabbitMQ {
 	ctx, cancel := clock.Real{}.WithTimeout(context.Background(), 5*time.Minute)
 	defer cancel()
 	ready := func() bool { return strings.Contains(log.String(), "Server startup complete") }
-	if _ = log.Changed().Until(ctx, func() bool { return ready() || wait.Closed(log.ended.Done()) }); !ready() {
+	_ = log.Changed().Until(ctx, func() bool { return ready() || wait.Closed(log.ended.Done()) })
+	if !ready() {
 		t.Fatalf("RabbitMQ did not start:\n%s", log)
 	}
 	return r

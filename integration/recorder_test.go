@@ -42,9 +42,13 @@ func TestFrozenRecorderIsInconclusive(t *testing.T) {
 			for {
 				d := in.Next(t)
 				tid, _ := testcontent.ExtractTID(d.Envelope)
-				if d.Ack(); len(backlog) == 0 && !strings.HasSuffix(tid, "-2") {
+				d.Ack()
+				if len(backlog) == 0 && !strings.HasSuffix(tid, "-2") {
 					forward(d.Envelope) // a probe, or the first message
-				} else if backlog = append(backlog, d.Envelope); strings.HasSuffix(tid, fmt.Sprint("-", c.count)) {
+					continue
+				}
+				backlog = append(backlog, d.Envelope)
+				if strings.HasSuffix(tid, fmt.Sprint("-", c.count)) {
 					break
 				}
 			}
@@ -67,7 +71,8 @@ func TestRecordLeavesNoSession(t *testing.T) {
 			m := startMosquitto(t)
 			record := startBridgectl(t, "record", m.url("plant/#"), "--out", filepath.Join(t.TempDir(), "received.jsonl"))
 			record.stderr.await(t, "Subscribed")
-			if record.signal(t, s); record.wait() != 0 {
+			record.signal(t, s)
+			if record.wait() != 0 {
 				t.Fatalf("record failed:\n%s", &record.stderr)
 			}
 			m.log.await(t, " disconnected.")
@@ -77,7 +82,8 @@ func TestRecordLeavesNoSession(t *testing.T) {
 			// If the session were there, its heir would get its backlog.
 			heir := m.subscribe(t, "plant/#?client_id="+id, mqttOptions(t))
 			m.publish(t, reading, "plant/after")
-			if heir.expect(t, "plant/after"); heir.ClientID() != id {
+			heir.expect(t, "plant/after")
+			if heir.ClientID() != id {
 				t.Errorf("the recorder's client ID was not found in:\n%s", m.log)
 			}
 		})

@@ -55,7 +55,8 @@ func startServiceBus(t *testing.T, flags ...string) *serviceBus {
 	}()
 	t.Cleanup(func() {
 		input.Close()
-		if <-b.log.ended.Done(); t.Failed() {
+		<-b.log.ended.Done()
+		if t.Failed() {
 			log := b.log.String()
 			t.Logf("the end of the fake's log:\n%s", log[max(len(log)-2000, 0):])
 		}
@@ -150,7 +151,8 @@ func busExpect(t *testing.T, in *transporttest.Intake, ids ...string) {
 		d.Ack()
 		got = append(got, d.ID)
 	}
-	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(ids))) {
+	slices.Sort(got)
+	if !slices.Equal(got, slices.Sorted(slices.Values(ids))) {
 		t.Fatalf("%q arrived; want %q", got, ids)
 	}
 }
@@ -203,7 +205,8 @@ func emptyBusQueue(t *testing.T, connectionString, queue string) {
 	must(t, err)
 	for {
 		left, err := r.PeekMessages(ctx, 1, &azservicebus.PeekMessagesOptions{FromSequenceNumber: new(int64(0))})
-		if must(t, err); len(left) == 0 {
+		must(t, err)
+		if len(left) == 0 {
 			return
 		}
 		left, err = r.ReceiveMessages(ctx, 1, nil)
@@ -270,7 +273,8 @@ func busRoute(t *testing.T, from, steps, to string) (bridge *invocation, store s
 
 func stopBusRoute(t *testing.T, bridge *invocation) {
 	t.Helper()
-	if bridge.signal(t, syscall.SIGTERM); bridge.wait() != 0 {
+	bridge.signal(t, syscall.SIGTERM)
+	if bridge.wait() != 0 {
 		t.Fatalf("the bridge failed:\n%s", &bridge.stderr)
 	}
 }
@@ -285,7 +289,8 @@ func TestServiceBusSlowStepYieldsOneDelivery(t *testing.T) {
 	busReceiver(t, b.url(to), in)
 	busExpect(t, in, "one")
 	b.log.await(t, "completed "+from)
-	if stopBusRoute(t, bridge); b.count("delivered "+from) != 1 || b.count("accepted "+to) != 1 {
+	stopBusRoute(t, bridge)
+	if b.count("delivered "+from) != 1 || b.count("accepted "+to) != 1 {
 		t.Error("the message was not delivered once and sent once")
 	}
 }
@@ -344,7 +349,8 @@ func TestServiceBusLostLockBringsTheMessageAgain(t *testing.T) {
 	stale.Ack()
 	in.Next(t)
 	must(t, r.Close(t.Context()))
-	if b.log.await(t, "abandoned "); b.count("completed ") != 0 {
+	b.log.await(t, "abandoned ")
+	if b.count("completed ") != 0 {
 		t.Error("the stale acknowledgement settled the second delivery")
 	}
 }
@@ -484,7 +490,8 @@ func TestServiceBusThroughTheCommands(t *testing.T) {
 	from, topic := "servicebus:///"+b.queue(t), b.create(t, 5*time.Minute, "tester")
 	bridge, _ := busRoute(t, from, "", b.url(topic))
 	o := startTest(t, "--send", from, "--receive", b.url(topic+"/subscriptions/tester"), "--count", "1000", "--timeout", "1m").expect(t, "pass")
-	if stopBusRoute(t, bridge); o.Counts.Sent != 1000 || o.Counts.Duplicated != 0 {
+	stopBusRoute(t, bridge)
+	if o.Counts.Sent != 1000 || o.Counts.Duplicated != 0 {
 		t.Errorf("the counts are %+v", o.Counts)
 	}
 	if log := bridge.stderr.String(); strings.Contains(log, "dummy") || strings.Contains(log, "WARN") {

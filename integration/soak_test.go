@@ -48,7 +48,8 @@ func TestSoak(t *testing.T) {
 		}
 		// The first quarter is for warming up.
 		early, late := median(all[len(all)/4:len(all)/2]), median(all[len(all)*3/4:])
-		if t.Logf("%s: %.0f in the second quarter, %.0f in the last", name, early, late); late > early+drift {
+		t.Logf("%s: %.0f in the second quarter, %.0f in the last", name, early, late)
+		if late > early+drift {
 			t.Errorf("%s grows", name)
 		}
 	}

@@ -195,7 +195,7 @@ func withOutbox(t *testing.T, test func(r *rig)) {
 }
 
 // withPair is [bubble] for two instances of an exclusive route. The first to start owns it.
-func withPair(t *testing.T, delivery runtime.Delivery, test func(a, b *rig)) {
+func withPair(t *testing.T, delivery runtime.DeliveryMode, test func(a, b *rig)) {
 	t.Helper()
 	bubble(t, func(a *rig) {
 		a.route.Exclusive, a.route.Delivery = true, delivery

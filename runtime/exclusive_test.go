@@ -11,14 +11,14 @@ import (
 )
 
 func TestOneInstanceOwnsAndAStopHandsOverAtOnce(t *testing.T) {
-	for _, delivery := range []runtime.Delivery{runtime.DirectHold, runtime.SharedOutbox} {
+	for _, delivery := range []runtime.DeliveryMode{runtime.DirectHold, runtime.SharedOutbox} {
 		withPair(t, delivery, func(a, b *rig) {
 			a.start()
 			b.start()
 			a.put("1", "2")
 			a.pass(ttl + time.Second)
 			equal(a, "roles", a.role()+" "+b.role(), "owner standby")
-			equal(b, "the standby's target", words(&b.out.life), "")
+			equal(b, "the standby's target", words(&b.out.calls), "")
 
 			a.must(a.begin(a.stop).result())
 			a.put("3")
@@ -82,7 +82,7 @@ func TestAnOwnerStepsDownBeforeItsLeaseExpires(t *testing.T) {
 				equal(a, "events", a.events(), "acquire:1 stepdown:1")
 				equal(a, "role", a.role(), runtime.Standby)
 				equal(a, "level", a.level(), runtime.Full)
-				equal(a, "target", words(&a.out.life), "open close")
+				equal(a, "target", words(&a.out.calls), "open close")
 				a.pass(ttl / 5)
 				a.expect("", "", 0)
 				equal(b, "delivered", b.out.ids(), "1")
@@ -102,9 +102,9 @@ func TestAnOwnerOutlastsAShortOutageAndReturnsFromALongOne(t *testing.T) {
 			a.pass(ttl / 3)
 		}
 		outage(ttl/2, "1")
-		equal(a, "target", words(&a.out.life), "open")
+		equal(a, "target", words(&a.out.calls), "open")
 		outage(2*ttl, "2")
-		equal(a, "target", words(&a.out.life), "open close open")
+		equal(a, "target", words(&a.out.calls), "open close open")
 		a.expect("1 2", "", 0)
 	})
 }
@@ -213,7 +213,7 @@ func TestAStopDuringAnAcquisitionOpensNothingAndReleases(t *testing.T) {
 		stop := a.begin(a.stop)
 		answer()
 		a.must(stop.result())
-		equal(a, "target", words(&a.out.life), "")
+		equal(a, "target", words(&a.out.calls), "")
 		equal(b, "role", b.role(), runtime.Owner)
 	})
 }

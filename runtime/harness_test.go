@@ -178,7 +178,8 @@ func (r *rig) begin(f func() error) *call {
 // waits checks that the call is still blocked.
 func (c *call) waits() {
 	c.rig.Helper()
-	if synctest.Wait(); wait.Closed(c.done) {
+	synctest.Wait()
+	if wait.Closed(c.done) {
 		c.rig.Fatalf("the call returned too early, with %v", c.err)
 	}
 }
@@ -186,7 +187,8 @@ func (c *call) waits() {
 // result checks that the call ends without time passing, and returns its error.
 func (c *call) result() error {
 	c.rig.Helper()
-	if synctest.Wait(); !wait.Closed(c.done) {
+	synctest.Wait()
+	if !wait.Closed(c.done) {
 		c.rig.Fatal("the call has not returned")
 	}
 	return c.err
@@ -216,7 +218,7 @@ type target struct {
 	openErr error
 
 	accepted, attempts record[string] // IDs
-	life               record[string] // "open" and "close"
+	calls              record[string] // "open" and "close"
 
 	mu      sync.Mutex
 	outcome memory.SenderFunc
@@ -251,8 +253,8 @@ func (t *target) Send(ctx context.Context, batch []transport.Envelope) []error {
 }
 
 func (t *target) Window() int                 { return cmp.Or(t.window, 8) }
-func (t *target) Open(context.Context) error  { t.life.add("open"); return t.openErr }
-func (t *target) Close(context.Context) error { t.life.add("close"); return nil }
+func (t *target) Open(context.Context) error  { t.calls.add("open"); return t.openErr }
+func (t *target) Close(context.Context) error { t.calls.add("close"); return nil }
 func (t *target) ids() string                 { return words(&t.accepted) }
 
 func words(l *record[string]) string { return strings.Join(l.all(), " ") }

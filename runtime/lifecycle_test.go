@@ -43,7 +43,7 @@ func TestStartWaitsForAStopUnderWay(t *testing.T) {
 		r.pass(time.Second)
 		r.must(errors.Join(stop.result(), start.result()))
 		r.start() // a second start does nothing
-		equal(r, "the sender's life", words(&r.out.life), "open close open")
+		equal(r, "the calls to the sender", words(&r.out.calls), "open close open")
 	})
 }
 
@@ -56,7 +56,7 @@ func TestSuspendPausesIntakeAlone(t *testing.T) {
 		r.pass(time.Hour)
 		r.expect("a", "", 1)
 		equal(r, "state", r.runner.Health(r.Context()).State, runtime.RouteSuspended)
-		equal(r, "the sender's life", words(&r.out.life), "open")
+		equal(r, "the calls to the sender", words(&r.out.calls), "open")
 
 		r.must(r.runner.Resume())
 		r.finish()
@@ -82,8 +82,8 @@ func TestStartsEveryRouteOrNone(t *testing.T) {
 				var opened target
 				r.build(runtime.Route{ID: "broken", From: &source{openErr: tt.source}, To: runtime.To(&opened, &target{openErr: tt.target})})
 				r.is(r.rt.Start(r.Context()), errDown)
-				equal(r, "life of the first route's sender", words(&r.out.life), "open close")
-				equal(r, "life of the broken route's sender", words(&opened.life), "open close")
+				equal(r, "calls to the first route's sender", words(&r.out.calls), "open close")
+				equal(r, "calls to the broken route's sender", words(&opened.calls), "open close")
 				equal(r, "level", r.rt.ReadinessLevel(r.Context()), runtime.Live)
 			})
 		})

@@ -46,7 +46,8 @@ func (p *pipe) Send(ctx context.Context, batch []transport.Envelope) []error {
 		ids += e.ID
 	}
 	p.batches.add(ids)
-	if _ = p.hold(ctx, nil); len(p.batches.all()) == 2 {
+	_ = p.hold(ctx, nil)
+	if len(p.batches.all()) == 2 {
 		return p.second
 	}
 	return nil

@@ -104,7 +104,8 @@ func TestErrorPolicy(t *testing.T) {
 				r.start(func(_ context.Context, e *transport.Envelope) error {
 					equal(r, "payload at the start of a run", string(e.Payload), "x")
 					e.Payload[0] = 'y'
-					if runs++; runs <= 3 {
+					runs++
+					if runs <= 3 {
 						return fmt.Errorf("wrapped: %w", errStep)
 					}
 					return nil

@@ -59,7 +59,7 @@ func TestReplay(t *testing.T) {
 				equal(r, "failed", failed, tt.failed)
 				r.expect(tt.first, tt.dead, 1)
 				equal(r, "at the second target", second.ids(), tt.second)
-				equal(r, "the sender's life", words(&second.life), "open close")
+				equal(r, "the calls to the sender", words(&second.calls), "open close")
 			})
 		})
 	}

@@ -34,7 +34,7 @@ type Route struct {
 	Concurrency int
 	Key         func(transport.Envelope) string
 
-	Delivery Delivery
+	Delivery DeliveryMode
 	// OutboxDepth is how many messages a [SharedOutbox] keeps for a target before the
 	// route pushes back on its source. The default is 1,000,000.
 	OutboxDepth int
@@ -42,13 +42,13 @@ type Route struct {
 	Exclusive bool
 }
 
-// A Delivery says when a route acknowledges a message.
-type Delivery int
+// A DeliveryMode says when a route acknowledges a message.
+type DeliveryMode int
 
 // The ways to deliver.
 const (
-	DirectHold   Delivery = iota // once every target has accepted it
-	SharedOutbox                 // once it is in the store, from which each target is served on its own
+	DirectHold   DeliveryMode = iota // once every target has accepted it
+	SharedOutbox                     // once it is in the store, from which each target is served on its own
 )
 
 // Drains reports whether a queue of the outbox is the route's.

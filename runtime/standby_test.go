@@ -43,7 +43,8 @@ func forwarding(t *testing.T, from transport.Receiver) (owner, standby *instance
 }
 
 func (i *instance) run(from transport.Receiver) {
-	if i.route.From = (listener{i.requests()}); from != nil {
+	i.route.From = (listener{i.requests()})
+	if from != nil {
 		i.route.From = from
 	}
 	server := httptest.NewUnstartedServer(nil)
@@ -52,7 +53,8 @@ func (i *instance) run(from transport.Receiver) {
 	i.build()
 	api := monitor.Handler(i.rt, "")
 	server.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if i.asked.Add(1); i.detour.Load() != nil {
+		i.asked.Add(1)
+		if i.detour.Load() != nil {
 			i.detour.Load().ServeHTTP(w, r)
 			return
 		}

@@ -22,12 +22,12 @@ func TestStopClosesIntakeThenDrainsThenClosesSenders(t *testing.T) {
 		r.pass(23 * time.Second)
 		stop.waits()
 		equal(r, "state", r.runner.Health(r.Context()).State, runtime.RouteStopping)
-		equal(r, "the sender's life", words(&r.out.life), "open")
+		equal(r, "the calls to the sender", words(&r.out.calls), "open")
 
 		r.pass(time.Second)
 		r.must(stop.result())
 		r.expect("a b c", "", 1)
-		equal(r, "the sender's life", words(&r.out.life), "open close")
+		equal(r, "the calls to the sender", words(&r.out.calls), "open close")
 	})
 }
 
@@ -110,7 +110,7 @@ func TestStopAbandonsAStepThatNeverReturns(t *testing.T) {
 		r.pass(runtime.DefaultShutdownTimeout + runtime.DefaultStopGrace)
 		r.is(stop.result(), runtime.ErrAbandoned)
 		r.expect("", "", len(ids))
-		equal(r, "the sender's life", words(&r.out.life), "open close")
+		equal(r, "the calls to the sender", words(&r.out.calls), "open close")
 
 		r.start()
 		release() // the old start sends nothing more

@@ -25,9 +25,9 @@ func TestUpdateLeavesOtherRoutesAlone(t *testing.T) {
 		r.must(r.update([]string{"removed"}, idleRoute("added", &added)).result())
 		r.put("a")
 		r.expect("a", "", 0)
-		equal(r, "the untouched target", words(&r.out.life), "open")
-		equal(r, "the removed target", words(&removed.life), "open close")
-		equal(r, "the added target", words(&added.life), "open")
+		equal(r, "the untouched target", words(&r.out.calls), "open")
+		equal(r, "the removed target", words(&removed.calls), "open close")
+		equal(r, "the added target", words(&added.calls), "open")
 		r.is(old.Start(r.Context()), runtime.ErrNotRunning)
 	})
 }
@@ -41,7 +41,7 @@ func TestUpdateDrainsAChangedRoute(t *testing.T) {
 		update := r.update(nil, runtime.Route{ID: "r", From: r.in.Receiver(), To: runtime.To(&next)})
 		r.put("b")
 		update.waits()
-		equal(r, "the new target during the drain", words(&next.life), "")
+		equal(r, "the new target during the drain", words(&next.calls), "")
 		release()
 		r.must(update.result())
 		r.expect("a", "", 0)
@@ -60,8 +60,8 @@ func TestUpdateRollsBack(t *testing.T) {
 			r.must(prepare(r))
 			var first, last target
 			r.is(r.update(nil, idleRoute("r", &first), idleRoute("bad", &target{openErr: errDown}), idleRoute("last", &last)).result(), errDown)
-			equal(r, "the route before the bad one", words(&first.life), "open close")
-			equal(r, "the route after it", words(&last.life), "")
+			equal(r, "the route before the bad one", words(&first.calls), "open close")
+			equal(r, "the route after it", words(&last.calls), "")
 			routes := r.rt.DeepHealth(r.Context()).Routes
 			equal(r, "routes", len(routes), 1)
 			equal(r, "state", routes[0].State, state)
@@ -76,7 +76,7 @@ func TestARefusedUpdateStopsNothing(t *testing.T) {
 		r.says(r.update([]string{"r"}, twin, twin).result(), "two routes")
 		r.says(r.update(nil, runtime.Route{ID: "r"}).result(), "no source")
 		r.is(r.update([]string{"r", "unknown"}).result(), runtime.ErrNoRoute)
-		equal(r, "the target", words(&r.out.life), "open")
+		equal(r, "the target", words(&r.out.calls), "open")
 	})
 }
 
@@ -92,8 +92,8 @@ func TestStopDuringAnUpdate(t *testing.T) {
 		r.must(update.result())
 		r.must(stop.result())
 		r.expect("a", "", 0)
-		equal(r, "the new target", words(&next.life), "")
+		equal(r, "the new target", words(&next.calls), "")
 		r.start()
-		equal(r, "the new target after a start", words(&next.life), "open")
+		equal(r, "the new target after a start", words(&next.calls), "open")
 	})
 }

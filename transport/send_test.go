@@ -33,7 +33,8 @@ func TestSendEach(t *testing.T) {
 			defer cancel()
 			var tried string
 			got := transport.SendEach(ctx, batch, func(_ context.Context, e transport.Envelope) error {
-				if tried += e.ID; e.ID != "b" {
+				tried += e.ID
+				if e.ID != "b" {
 					return nil
 				}
 				if tt.cancel {

@@ -1,17 +1,13 @@
 package policy
 
 import (
-	"bytes"
-	"cmp"
-	"errors"
-	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/bridgectl/bridgectl/analyzers/internal/catalog"
+	"github.com/bridgectl/bridgectl/internal/yamlfile"
 )
 
 // Terms are the names that a configuration may use. The rules supply them.
@@ -20,90 +16,95 @@ type Terms struct {
 	Calls []string // for allow, such as "context.WithTimeout"
 }
 
-// A term is a name from the configuration, with its line.
-type term struct {
-	name string
-	line int
-}
-
-// UnmarshalYAML keeps the line for the message about an unknown name.
-func (t *term) UnmarshalYAML(n *yaml.Node) error {
-	t.line = n.Line
-	return n.Decode(&t.name)
-}
-
-type terms []term
-
-func (ts terms) has(name string) bool {
-	return slices.ContainsFunc(ts, func(t term) bool { return t.name == name })
-}
-
-// check refuses a name that is not among the known ones.
-func (ts terms) check(noun string, known []string) error {
-	for _, t := range ts {
-		if !slices.Contains(known, t.name) {
-			return fmt.Errorf("line %d: unknown %s %q; the %[2]ss are %[4]s", t.line, noun, t.name, strings.Join(known, ", "))
-		}
-	}
-	return nil
-}
-
 // config is the content of [ConfigFile].
 type config struct {
-	Clock     globs              `yaml:"clock"`
-	Tests     globs              `yaml:"tests"`
-	Exclude   globs              `yaml:"exclude"`
-	Enable    terms              `yaml:"enable"`
-	Disable   terms              `yaml:"disable"`
-	Allow     terms              `yaml:"allow"`
-	Strict    bool               `yaml:"strict"`
-	Libraries []*catalog.Library `yaml:"libraries"`
+	Clock, Tests, Exclude  globs
+	Enable, Disable, Allow []string
+	Strict                 bool
+	Libraries              []*catalog.Library
 }
 
-func parseConfig(data []byte, known Terms) (config, error) {
+type configParser struct{ *yamlfile.Parser }
+
+func parseConfig(name string, data []byte, known Terms) (config, error) {
 	c := config{Clock: globs{{pattern: "**/clock"}, {pattern: "**/clocktest"}}}
-	dec := yaml.NewDecoder(bytes.NewReader(data))
-	dec.KnownFields(true)
-	err := dec.Decode(&c)
-	if typeErr, ok := errors.AsType[*yaml.TypeError](err); ok {
-		return c, inUsersWords(typeErr)
-	}
-	// A second document would go unapplied, or silently undo the first.
-	for err == nil {
-		var next yaml.Node
-		if err = dec.Decode(&next); err == nil && next.Content[0].ShortTag() != "!!null" {
-			err = fmt.Errorf(`line %d: a second document starts here: remove the "---"`, next.Line)
-		}
-	}
-	if !errors.Is(err, io.EOF) {
+	parser, root, err := yamlfile.Parse(name, data)
+	if err != nil {
 		return c, err
 	}
-	for _, r := range c.Enable {
-		if c.Disable.has(r.name) {
-			return c, fmt.Errorf("%s is both enabled and disabled", r.name)
+	p := configParser{parser}
+	p.Mapping(root, yamlfile.Keys{
+		"clock":     func(n *yaml.Node) { c.Clock = p.globs(n) },
+		"tests":     func(n *yaml.Node) { c.Tests = p.globs(n) },
+		"exclude":   func(n *yaml.Node) { c.Exclude = p.globs(n) },
+		"enable":    func(n *yaml.Node) { c.Enable = p.terms(n, "rule", known.Rules) },
+		"disable":   func(n *yaml.Node) { c.Disable = p.terms(n, "rule", known.Rules) },
+		"allow":     func(n *yaml.Node) { c.Allow = p.terms(n, "call", known.Calls) },
+		"libraries": func(n *yaml.Node) { c.Libraries = p.libraries(n) },
+		"strict": func(n *yaml.Node) {
+			if err := n.Decode(&c.Strict); err != nil {
+				p.Failf(n, "want true or false here")
+			}
+		},
+	})
+	for _, rule := range c.Enable {
+		if slices.Contains(c.Disable, rule) {
+			p.Failf(root, "%s is both enabled and disabled", rule)
 		}
 	}
-	return c, cmp.Or(
-		c.Enable.check("rule", known.Rules),
-		c.Disable.check("rule", known.Rules),
-		c.Allow.check("call", known.Calls),
-		checkLibraries(c.Libraries, data),
-	)
+	return c, p.Err()
 }
 
-// checkLibraries refuses a library that the audit could not use. It reads the
-// configuration's text again for their lines.
-func checkLibraries(libraries []*catalog.Library, data []byte) error {
-	var places struct {
-		Libraries []yaml.Node `yaml:"libraries"`
+// items reads a list, less its empty entries.
+func (p configParser) items(list *yaml.Node) []*yaml.Node {
+	return slices.DeleteFunc(p.List(list), yamlfile.IsNull)
+}
+
+func (p configParser) texts(list *yaml.Node) (texts []string) {
+	for _, n := range p.items(list) {
+		texts = append(texts, p.Literal(n))
 	}
-	if err := yaml.Unmarshal(data, &places); err != nil {
-		return err
-	}
-	for i, library := range libraries {
-		if err := library.Check(); err != nil {
-			return fmt.Errorf("line %d: %w", places.Libraries[i].Line, err)
+	return texts
+}
+
+// terms reads a list of names, each of which must be a known one.
+func (p configParser) terms(list *yaml.Node, noun string, known []string) (names []string) {
+	for _, n := range p.items(list) {
+		name := p.Literal(n)
+		if !slices.Contains(known, name) {
+			p.Failf(n, "unknown %s %q; the %[1]ss are %[3]s", noun, name, strings.Join(known, ", "))
 		}
+		names = append(names, name)
 	}
-	return nil
+	return names
+}
+
+func (p configParser) globs(list *yaml.Node) (all globs) {
+	for _, n := range p.items(list) {
+		g, err := parseGlob(p.Literal(n), n.Line)
+		p.Check(n, err)
+		all = append(all, g)
+	}
+	return all
+}
+
+func (p configParser) libraries(list *yaml.Node) (all []*catalog.Library) {
+	for _, item := range p.List(list) {
+		var l catalog.Library
+		before := p.Faults()
+		p.Mapping(item, yamlfile.Keys{
+			"import":  func(n *yaml.Node) { l.Import = p.texts(n) },
+			"package": func(n *yaml.Node) { l.Package = p.Literal(n) },
+			"waits":   func(n *yaml.Node) { l.Waits = p.texts(n) },
+			"endless": func(n *yaml.Node) { l.Endless = p.texts(n) },
+			"real":    func(n *yaml.Node) { l.Real = p.texts(n) },
+			"bubbles": func(n *yaml.Node) { l.Bubbles = p.texts(n) },
+			"declare": func(n *yaml.Node) { l.Declare = p.Literal(n) },
+		})
+		if p.Faults() == before {
+			p.Check(item, l.Check())
+		}
+		all = append(all, &l)
+	}
+	return all
 }

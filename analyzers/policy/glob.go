@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"go.yaml.in/yaml/v3"
 )
 
 // A glob is a doublestar pattern for slash paths below a root.
@@ -18,18 +17,17 @@ type glob struct {
 	line    int    // 0 for a default
 }
 
-// UnmarshalYAML accepts a pattern in the forms that paths are typed in.
-func (g *glob) UnmarshalYAML(n *yaml.Node) error {
-	pattern := path.Clean(strings.TrimSuffix(strings.ReplaceAll(n.Value, `\`, "/"), "/..."))
+// parseGlob accepts a pattern in the forms that paths are typed in.
+func parseGlob(text string, line int) (glob, error) {
+	pattern := path.Clean(strings.TrimSuffix(strings.ReplaceAll(text, `\`, "/"), "/..."))
 	pattern = strings.TrimPrefix(pattern, "/")
-	if n.Value == "" || !doublestar.ValidatePattern(pattern) {
-		return fmt.Errorf("line %d: %q is not a valid glob", n.Line, n.Value)
+	if text == "" || !doublestar.ValidatePattern(pattern) {
+		return glob{}, fmt.Errorf("%q is not a valid glob", text)
 	}
 	if first, _, _ := strings.Cut(pattern, "/"); first == "." || first == ".." || strings.HasPrefix(first, "!") {
-		return fmt.Errorf(`line %d: %q would match nothing: a glob names paths below the root ("**" is all of them), and cannot be negated`, n.Line, n.Value)
+		return glob{}, fmt.Errorf(`%q would match nothing: a glob names paths below the root ("**" is all of them), and cannot be negated`, text)
 	}
-	*g = glob{pattern: pattern, text: n.Value, line: n.Line}
-	return nil
+	return glob{pattern: pattern, text: text, line: line}, nil
 }
 
 type globs []glob

@@ -4,7 +4,6 @@ package policy
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -46,11 +45,7 @@ func Load(root string, known Terms) (*Policy, error) {
 	p.below = relative(p.configRoot, root)
 	var errs [3]error
 	p.config, errs[0] = load(filepath.Join(p.configRoot, ConfigFile), func(name string, data []byte) (config, error) {
-		c, err := parseConfig(data, known)
-		if err != nil {
-			err = fmt.Errorf("%s: %w", name, err)
-		}
-		return c, err
+		return parseConfig(name, data, known)
 	})
 	p.production, errs[1] = load(p.Path(ProductionList), allowlist.Parse)
 	p.tests, errs[2] = load(p.Path(TestList), allowlist.Parse)
@@ -69,7 +64,7 @@ func (p *Policy) coversRoot(g glob) bool {
 }
 
 // load parses a file, and takes a missing one for empty.
-func load[T config | *allowlist.List](name string, parse func(string, []byte) (T, error)) (T, error) {
+func load[T any](name string, parse func(string, []byte) (T, error)) (T, error) {
 	data, err := os.ReadFile(name)
 	if err != nil && exists(name) {
 		var zero T
@@ -91,11 +86,11 @@ func relative(dir, abs string) string {
 
 // Enabled reports whether the named rule applies, given its default.
 func (p *Policy) Enabled(rule string, byDefault bool) bool {
-	return !p.config.Disable.has(rule) && (byDefault || p.config.Enable.has(rule))
+	return !slices.Contains(p.config.Disable, rule) && (byDefault || slices.Contains(p.config.Enable, rule))
 }
 
 // Allows reports whether production code may use a call such as "time.After".
-func (p *Policy) Allows(call string) bool { return p.config.Allow.has(call) }
+func (p *Policy) Allows(call string) bool { return slices.Contains(p.config.Allow, call) }
 
 // Libraries returns the team's additions to the built-in catalogue.
 func (p *Policy) Libraries() []*catalog.Library { return p.config.Libraries }

@@ -65,7 +65,7 @@ func TestKind(t *testing.T) {
 		{`exclude: [a\gen]`, "a/gen/c.go", Skipped},
 		{"\uFEFF---\r\nexclude:\r\n- gen\r\n---\r\n", "gen/c.go", Skipped},
 	} {
-		c, err := parseConfig([]byte(tt.config), known)
+		c, err := parseConfig("f", []byte(tt.config), known)
 		if got := (&Policy{config: c}).Kind(tt.path); err != nil || got != tt.want {
 			t.Errorf("with %q, %s is of kind %d (error %v), want %d", tt.config, tt.path, got, err, tt.want)
 		}
@@ -74,18 +74,17 @@ func TestKind(t *testing.T) {
 
 func TestBadConfig(t *testing.T) {
 	for text, want := range map[string]string{
-		"Strict: true":                             "key Strict is unknown",
-		"strict: true\nstrict: false":              "already defined",
-		"libraries: example.com/a":                 "line 1: want a list of libraries, each with an import, not `example...`",
-		"libraries: {import: [a]}":                 "want a list of libraries, each with an import, not a mapping",
-		"libraries: [a]":                           "want a library such as {import: [example.com/retry]}, not `a`",
-		"libraries:\n- import: a":                  "line 2: want a list such as [a, b], not `a`",
-		"libraries:\n- imports: [a]":               "line 2: key imports is unknown (a library's keys are import, package, ",
-		"libraries:\n- declare: [a]":               "line 2: want text, not a list",
-		"libraries:\n-\n":                          "line 2: a library needs at least one path",
-		"strict: true\nlibraries:\n- waits: [Do]":  "line 3: ",
-		"strict: maybe":                            "line 1",
-		"exclude: gen":                             "a list such as",
+		"Strict: true":                             `f:1: unknown key "Strict"`,
+		"strict: true\nstrict: false":              `f:2: the key "strict" is repeated`,
+		"libraries: example.com/a":                 "f:1: want keys and values",
+		"libraries: [a]":                           "want keys and values",
+		"libraries:\n- imports: [a]":               `f:2: unknown key "imports"; the keys here are bubbles, declare, `,
+		"libraries:\n- declare: [a]":               "f:2: want a single value",
+		"libraries:\n-\n":                          "f:2: a library needs at least one path",
+		"strict: true\nlibraries:\n- waits: [Do]":  "f:3: ",
+		"strict: maybe":                            "f:1: want true or false",
+		"exclude:\n- !gen":                         "YAML reads ! as a tag",
+		"exclude:\n\t- gen":                        "line 2 is indented with a tab",
 		"enable: [wallclock]":                      `unknown rule "wallclock"`,
 		"enable: [raw-wait]\ndisable: [raw-wait]":  "both enabled and disabled",
 		"allow: [time.after]":                      `unknown call "time.after"; the calls are time.After`,
@@ -93,10 +92,10 @@ func TestBadConfig(t *testing.T) {
 		"exclude: [gen, '!gen/keep']":              "would match nothing",
 		"tests: [./...]":                           "would match nothing",
 		"tests: [../e2e]":                          "would match nothing",
-		"enable: [wall-clock]\n---\nenable: []\n":  "line 2: a second document",
-		"strict: true\n---\n---\nstrict: false \n": "a second document",
+		"enable: [wall-clock]\n---\nenable: []\n":  "more follows the first",
+		"strict: true\n---\n---\nstrict: false \n": "more follows the first",
 	} {
-		if _, err := parseConfig([]byte(text), known); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parseConfig("f", []byte(text), known); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: error %v, want %q", text, err, want)
 		}
 	}

@@ -30,7 +30,8 @@ func (u *unit) stopperAmong(call *ast.CallExpr, depth int) (best stopper) {
 		return best
 	}
 	symbol := u.Symbol(call.Fun)
-	if receiver, _, _ := methodCall(call); symbol.Decl != nil && symbol.Name != lastName(symbol.Name) {
+	if symbol.Decl != nil && symbol.Name != lastName(symbol.Name) {
+		receiver, _, _ := methodCall(call)
 		best = u.stopperIn(receiver, symbol.Path, depth)
 	}
 	signature, _ := u.TypeOf(call.Fun).(*types.Signature)

@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/bridgectl/bridgectl/bridgetest"
 	"github.com/bridgectl/bridgectl/bridgetest/stage"
+	"github.com/bridgectl/bridgectl/internal/unit"
 	"github.com/bridgectl/bridgectl/internal/yamlfile"
 )
 
@@ -38,7 +38,8 @@ func (p *parser) fault(n *yaml.Node) {
 		"run": action("run", func(n *yaml.Node) {
 			proc := p.newProcess()
 			proc.Name, proc.Command, proc.Log = "the command", p.command(n), filepath.Join(p.Work, "faults.run.log")
-			if f.Break = proc.Run; proc.Command != nil {
+			f.Break = proc.Run
+			if proc.Command != nil {
 				f.Name = "run " + filepath.Base(proc.Command[0])
 			}
 		}),
@@ -85,20 +86,21 @@ func (p *parser) repeat(n *yaml.Node, f bridgetest.Fault, every, times int) {
 			return
 		}
 		p.faults = slices.Insert(p.faults, i, f)
-		if f.After += every; f.Until > 0 {
+		f.After += every
+		if f.Until > 0 {
 			f.Until += every
 		}
 	}
 }
 
 // progress reads "1,000 sent", or a bare number of sent messages.
-func (p *parser) progress(n *yaml.Node, units ...string) (count int, received bool) {
-	count = yamlfile.Scalar(p.Parser, n, fmt.Sprintf("a number of messages %s, such as 1000 sent", strings.Join(units, " or ")), func(text string) (int, bool) {
-		number, unit, _ := strings.Cut(text, " ")
-		unit = strings.TrimSpace(unit)
-		count, err := strconv.Atoi(strings.NewReplacer(",", "", "_", "").Replace(number))
-		received = unit == "received"
-		return count, err == nil && count >= 0 && (unit == "" || slices.Contains(units, unit))
+func (p *parser) progress(n *yaml.Node, words ...string) (count int, received bool) {
+	count = yamlfile.Scalar(p.Parser, n, fmt.Sprintf("a number of messages %s, such as 1000 sent", strings.Join(words, " or ")), func(text string) (int, bool) {
+		number, word, _ := strings.Cut(text, " ")
+		word = strings.TrimSpace(word)
+		count, ok := unit.Count(number, 0, unit.Unbounded)
+		received = word == "received"
+		return count, ok && (word == "" || slices.Contains(words, word))
 	})
 	return count, received
 }
@@ -111,7 +113,7 @@ func (p *parser) linkNamed(n *yaml.Node) *stage.Link {
 	return find(p, n, "link", p.stage.Links, func(l *stage.Link) string { return l.Name })
 }
 
-func find[T stage.Process | stage.Link](p *parser, n *yaml.Node, kind string, all []*T, nameOf func(*T) string) *T {
+func find[T any](p *parser, n *yaml.Node, kind string, all []*T, nameOf func(*T) string) *T {
 	name := p.Text(n)
 	i := slices.IndexFunc(all, func(one *T) bool { return nameOf(one) == name })
 	if i < 0 {

@@ -98,9 +98,11 @@ func Load(path string, opts Options) (*Scenario, error) {
 
 func (p *parser) setting(n *yaml.Node, key string, s Setting) {
 	before := p.Faults()
-	if value := p.URL(n); p.Faults() > before {
+	value := p.URL(n)
+	if p.Faults() > before {
 		return
-	} else if strings.TrimSpace(value) == "" {
+	}
+	if strings.TrimSpace(value) == "" {
 		p.Failf(n, "%s has no value", key)
 	} else if err := s.Set(value); err != nil {
 		p.Failf(n, "%s: %w", key, err)

@@ -88,7 +88,8 @@ func (p *parser) process(n *yaml.Node) {
 func (p *parser) command(n *yaml.Node) (words []string) {
 	items := p.List(n)
 	if n.Kind == yaml.ScalarNode {
-		if items = nil; strings.ContainsAny(n.Value, `"'|&;<>\`) {
+		items = nil
+		if strings.ContainsAny(n.Value, `"'|&;<>\`) {
 			p.Failf(n, "no shell reads this command; write it as a list of words, such as [sh, -c, TEXT]")
 		}
 		for word := range strings.FieldsSeq(n.Value) {

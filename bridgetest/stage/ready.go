@@ -62,7 +62,8 @@ func (r Readiness) check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if resp.Body.Close(); resp.StatusCode/100 != 2 {
+	resp.Body.Close()
+	if resp.StatusCode/100 != 2 {
 		return fmt.Errorf("its probe answered %d", resp.StatusCode)
 	}
 	return nil

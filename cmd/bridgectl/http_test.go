@@ -81,7 +81,8 @@ func httpDo(method, url, body, token string) string {
 	if err != nil {
 		return err.Error()
 	}
-	if req.Close = true; token != "" {
+	req.Close = true
+	if token != "" {
 		req.Header.Set("Authorization", "Bearer "+token)
 	}
 	resp, err := http.DefaultClient.Do(req)

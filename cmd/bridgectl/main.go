@@ -3,9 +3,11 @@
 package main
 
 import (
+	"context"
 	"os"
 
+	"github.com/bridgectl/bridgectl/cmd/internal/app"
 	"github.com/bridgectl/bridgectl/cmd/internal/cli"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() { os.Exit(cli.Main(context.Background(), app.ThisProcess())) }

@@ -38,7 +38,8 @@ func TestReadmeTranscripts(t *testing.T) {
 			}
 			cmd := exec.CommandContext(t.Context(), argv[0], argv[1:]...)
 			cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &got, &got
-			if err := cmd.Run(); cmd.ProcessState == nil {
+			err := cmd.Run()
+			if cmd.ProcessState == nil {
 				t.Fatal(err)
 			}
 		}

@@ -90,7 +90,8 @@ func TestRunCancelsAStraggler(t *testing.T) {
 			bridge := w.bridge(append(c.flags, "routes.yaml")...)
 			answer := target.hold(t, source)
 			bridge.signal(syscall.SIGTERM)
-			if bridge.awaitLog(`draining`); c.again {
+			bridge.awaitLog(`draining`)
+			if c.again {
 				bridge.signal(syscall.SIGINT)
 			}
 			wantMatch(t, <-answer, `^503 .*the route is stopping`)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"strings"
 	"syscall"
 	"testing"
@@ -125,6 +126,10 @@ func TestASignalLeavesNoProcessBehind(t *testing.T) {
 		family = `[sh, -c, "tail -f /dev/null > alive & wait"]`
 		server = "processes: [{name: p, run: " + family
 	)
+	// Under nohup, a child would ignore SIGHUP too. It does not inherit a handler.
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+	defer signal.Stop(hangUps)
 	for name, c := range map[string]struct {
 		scenario, want string
 		signal         os.Signal

@@ -186,7 +186,8 @@ func TestDeadPathNamesItsCauseAndNoSecret(t *testing.T) {
 		{"nosuch://user:hunter2@host", "file:out", `nosuch://host`},
 	} {
 		out := w.exec(2, "test", "--send", c.send, "--receive", c.receive, "--timeout", "300ms", "--out", "kept")
-		if wantMatch(t, out, c.cause); strings.Contains(out, "hunter2") || strings.Contains(out, "missing") {
+		wantMatch(t, out, c.cause)
+		if strings.Contains(out, "hunter2") || strings.Contains(out, "missing") {
 			t.Errorf("it printed a secret or a loss:\n%s", out)
 		}
 	}
@@ -240,7 +241,8 @@ func TestRecord(t *testing.T) {
 			w, url := testerDir(t), "http://"+freeAddress(t)+"/a"
 			p := w.spawn(append([]string{"record", url, "--out", "received.jsonl"}, c.flags...)...)
 			p.awaitLog(`Subscribed`)
-			if w.exec(0, "send", url, "--count", "30", "--out", "sent.jsonl"); c.interrupt {
+			w.exec(0, "send", url, "--count", "30", "--out", "sent.jsonl")
+			if c.interrupt {
 				p.signal(os.Interrupt)
 			}
 			wantMatch(t, p.exits(0), `Recorded 30 messages`)

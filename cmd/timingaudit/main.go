@@ -3,9 +3,13 @@
 package main
 
 import (
+	"context"
 	"os"
 
+	"github.com/bridgectl/bridgectl/cmd/internal/app"
 	"github.com/bridgectl/bridgectl/cmd/internal/auditcmd"
 )
 
-func main() { os.Exit(auditcmd.Main("timingaudit", "Audit the timing of Go code")) }
+func main() {
+	os.Exit(auditcmd.Main(context.Background(), app.ThisProcess(), "timingaudit", "Audit the timing of Go code"))
+}

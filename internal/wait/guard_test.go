@@ -18,7 +18,8 @@ func TestGuardWakesOnChangeAlone(t *testing.T) {
 		synctest.Wait()
 
 		g.Do(func() { n++ })
-		if synctest.Wait(); len(woken) > 0 {
+		synctest.Wait()
+		if len(woken) > 0 {
 			t.Error("Do woke the waiter")
 		}
 		g.Change(func() { n++ })

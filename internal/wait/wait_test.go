@@ -19,7 +19,8 @@ func TestSignalWakesThoseWhoAskedBefore(t *testing.T) {
 	if wait.Closed(first) {
 		t.Error("an earlier Notify woke a later waiter")
 	}
-	if s.Notify(); !wait.Closed(first) || !wait.Closed(second) || wait.Closed(s.Next()) {
+	s.Notify()
+	if !wait.Closed(first) || !wait.Closed(second) || wait.Closed(s.Next()) {
 		t.Error("Notify must close the channels given out so far, and no later one")
 	}
 }
@@ -30,7 +31,8 @@ func TestUntilMissesNoChange(t *testing.T) {
 			var s wait.Signal
 			looks := 0
 			err := s.Until(t.Context(), func() bool {
-				if looks++; looks == changeAfter {
+				looks++
+				if looks == changeAfter {
 					s.Notify()
 				}
 				return looks > changeAfter

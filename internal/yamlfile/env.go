@@ -30,14 +30,7 @@ func (p *Parser) Define(name, value string) {
 // on parsed values, so nothing in the environment is ever read as YAML. quote
 // prepares a value for its place between two parts of the scalar.
 func (p *Parser) Expand(n *yaml.Node, quote func(before, after, value string) string) string {
-	switch {
-	case n.Kind != yaml.ScalarNode:
-		p.Failf(n, "want a single value here; quote one that starts with { or [")
-		return ""
-	case p.isTagged(n):
-		p.Failf(n, "YAML reads ! as a tag; quote a value that starts with it")
-		return ""
-	case IsNull(n):
+	if p.Literal(n) == "" {
 		return ""
 	}
 	var b strings.Builder
@@ -45,7 +38,8 @@ func (p *Parser) Expand(n *yaml.Node, quote func(before, after, value string) st
 	for _, m := range reference.FindAllStringSubmatchIndex(n.Value, -1) {
 		b.WriteString(n.Value[done:m[0]])
 		written := n.Value[m[0]:m[1]]
-		if done = m[1]; written == "$${" {
+		done = m[1]
+		if written == "$${" {
 			b.WriteString("${")
 		} else if m[2] < 0 {
 			p.Failf(n, "${ starts a name from the environment, as in ${NAME}; write $${ for the text")

@@ -73,7 +73,8 @@ func (p *Parser) Follow(n *yaml.Node) *yaml.Node {
 	if n.Kind == yaml.AliasNode {
 		n = n.Alias
 	}
-	if p.visited += 1 + len(n.Value)/bytesPerNode; p.visited > maxNodes {
+	p.visited += 1 + len(n.Value)/bytesPerNode
+	if p.visited > maxNodes {
 		return &yaml.Node{}
 	}
 	return n

@@ -7,9 +7,24 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/bridgectl/bridgectl/internal/unit"
 )
 
-// Text reads a single value.
+// Literal reads a single value as it was written.
+func (p *Parser) Literal(n *yaml.Node) string {
+	switch {
+	case n.Kind != yaml.ScalarNode:
+		p.Failf(n, "want a single value here; quote one that starts with { or [")
+	case p.isTagged(n):
+		p.Failf(n, "YAML reads ! as a tag; quote a value that starts with it")
+	case !IsNull(n):
+		return n.Value
+	}
+	return ""
+}
+
+// Text reads a single value, with names from the environment replaced.
 func (p *Parser) Text(n *yaml.Node) string {
 	return p.Expand(n, func(_, _, value string) string { return value })
 }
@@ -25,7 +40,7 @@ func (p *Parser) Filled(n *yaml.Node) string {
 }
 
 // Scalar reads a value with parse, and says what is wanted if that fails.
-func Scalar[T comparable](p *Parser, n *yaml.Node, want string, parse func(string) (T, bool)) T {
+func Scalar[T any](p *Parser, n *yaml.Node, want string, parse func(string) (T, bool)) T {
 	before := len(p.errs)
 	value, ok := parse(strings.TrimSpace(p.Text(n)))
 	if !ok && len(p.errs) == before {
@@ -36,10 +51,7 @@ func Scalar[T comparable](p *Parser, n *yaml.Node, want string, parse func(strin
 
 // Duration reads a duration above zero.
 func (p *Parser) Duration(n *yaml.Node) time.Duration {
-	return Scalar(p, n, "a duration above zero, such as 500ms or 2m", func(text string) (time.Duration, bool) {
-		d, err := time.ParseDuration(text)
-		return d, err == nil && d > 0
-	})
+	return Scalar(p, n, "a duration above zero, such as 500ms or 2m", unit.Duration)
 }
 
 const maxCount = 1_000_000
@@ -50,8 +62,7 @@ func (p *Parser) Count(n *yaml.Node, least int) int { return p.CountUpTo(n, leas
 // CountUpTo is Count with a bound of its own.
 func (p *Parser) CountUpTo(n *yaml.Node, least, most int) int {
 	return Scalar(p, n, fmt.Sprintf("a number from %d to %d", least, most), func(text string) (int, bool) {
-		i, err := strconv.Atoi(text)
-		return i, err == nil && least <= i && i <= most
+		return unit.Count(text, least, most)
 	})
 }
 
@@ -74,7 +85,8 @@ func (p *Parser) isTagged(n *yaml.Node) bool {
 	}
 	column := 0
 	for _, r := range p.source[n.Line-1] {
-		if column++; column == n.Column {
+		column++
+		if column == n.Column {
 			return r == '!'
 		}
 	}

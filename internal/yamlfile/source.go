@@ -41,10 +41,15 @@ func Parse(name string, data []byte) (*Parser, *yaml.Node, error) {
 	case err != nil:
 		return nil, nil, syntaxError(name, data, err)
 	}
-	if err := d.Decode(&another); !errors.Is(err, io.EOF) && (err != nil || !IsNull(another.Content[0])) {
-		return nil, nil, fmt.Errorf("%s: more follows the first YAML document; make them one", name)
+	for {
+		err := d.Decode(&another)
+		if errors.Is(err, io.EOF) {
+			return p, document.Content[0], nil
+		}
+		if err != nil || !IsNull(another.Content[0]) {
+			return nil, nil, fmt.Errorf("%s: more follows the first YAML document; make them one", name)
+		}
 	}
-	return p, document.Content[0], nil
 }
 
 // lookalikes are what YAML stumbles over without naming it.

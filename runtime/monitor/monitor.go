@@ -107,7 +107,7 @@ func (a api) control(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func answer[T Ready | runtime.DeepHealth | runtime.RouteHealth](w http.ResponseWriter, status int, body T) {
+func answer(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(status)

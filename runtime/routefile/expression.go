@@ -43,9 +43,10 @@ func (p *parser) condition(n *yaml.Node) *steps.Condition {
 	return compile(p, n, steps.CompileCondition)
 }
 
-func compile[T steps.Expr | steps.Condition](p *parser, n *yaml.Node, with func(string) (*T, error)) *T {
+func compile[T any](p *parser, n *yaml.Node, with func(string) (*T, error)) *T {
 	before := p.Faults()
-	if p.Filled(n); p.Faults() > before {
+	p.Filled(n)
+	if p.Faults() > before {
 		return nil
 	}
 	x, err := with(p.Expand(n, inExpression))

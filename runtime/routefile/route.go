@@ -1,7 +1,6 @@
 package routefile
 
 import (
-	"context"
 	"crypto/sha256"
 	"fmt"
 	"regexp"
@@ -18,7 +17,7 @@ import (
 
 var validID = regexp.MustCompile(`^[\pL\d][\pL\d_.-]*$`)
 
-var deliveries = map[string]runtime.Delivery{"direct_hold": runtime.DirectHold, "shared_outbox": runtime.SharedOutbox}
+var deliveries = map[string]runtime.DeliveryMode{"direct_hold": runtime.DirectHold, "shared_outbox": runtime.SharedOutbox}
 
 const maxOutboxDepth = 1_000_000_000
 
@@ -40,7 +39,7 @@ func (p *parser) route(n *yaml.Node) (r runtime.Route) {
 		"exclusive":     func(n *yaml.Node) { r.Exclusive = p.Boolean(n) },
 		"outbox_depth":  func(n *yaml.Node) { r.OutboxDepth, depth = p.CountUpTo(n, 1, maxOutboxDepth), n },
 		"delivery": func(n *yaml.Node) {
-			r.Delivery = yamlfile.Scalar(p.Parser, n, "direct_hold or shared_outbox", func(name string) (runtime.Delivery, bool) {
+			r.Delivery = yamlfile.Scalar(p.Parser, n, "direct_hold or shared_outbox", func(name string) (runtime.DeliveryMode, bool) {
 				mode, ok := deliveries[name]
 				return mode, ok
 			})
@@ -65,9 +64,10 @@ func (p *parser) route(n *yaml.Node) (r runtime.Route) {
 }
 
 // connect makes the transport at a URL.
-func connect[T interface{ Close(context.Context) error }](p *parser, n *yaml.Node, opts transport.Options, at func(string, transport.Options) (T, error)) (t T) {
+func connect[T transport.End](p *parser, n *yaml.Node, opts transport.Options, at func(string, transport.Options) (T, error)) (t T) {
 	before := p.Faults()
-	if url := p.URL(n); p.Faults() == before {
+	url := p.URL(n)
+	if p.Faults() == before {
 		var err error
 		t, err = at(url, opts)
 		p.Check(n, err)
@@ -88,7 +88,8 @@ func (p *parser) targets(list *yaml.Node, opts transport.Options) (targets []run
 			sum := sha256.Sum256([]byte(n.Value))
 			name = fmt.Sprintf("%s (%x)", name, sum[:2])
 		}
-		if twins[name]++; twins[name] > 1 {
+		twins[name]++
+		if twins[name] > 1 {
 			name = fmt.Sprintf("%s (%d)", name, twins[name])
 		}
 		targets = append(targets, runtime.Target{Name: name, Sender: connect(p, n, opts, open.Sender)})

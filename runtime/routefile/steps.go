@@ -1,12 +1,12 @@
 package routefile
 
 import (
-	"strconv"
 	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/bridgectl/bridgectl/internal/unit"
 	"github.com/bridgectl/bridgectl/internal/yamlfile"
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/runtime/steps"
@@ -16,7 +16,8 @@ func (p *parser) steps(items []*yaml.Node) (made []runtime.Step) {
 	add := func(step runtime.Step) { made = append(made, p.discreet(step)) }
 	for len(items) > 0 {
 		item := items[0]
-		if items = items[1:]; item.Kind == yaml.ScalarNode && item.Value == "stop" {
+		items = items[1:]
+		if item.Kind == yaml.ScalarNode && item.Value == "stop" {
 			add(steps.Stop)
 			continue
 		}
@@ -75,13 +76,15 @@ func (p *parser) throttle(n *yaml.Node) runtime.Step {
 	period := time.Second
 	count := yamlfile.Scalar(p.Parser, n, "a rate such as 100/s or 5/10m", func(text string) (int, bool) {
 		number, per, divided := strings.Cut(strings.ReplaceAll(text, " ", ""), "/")
-		count, err := strconv.Atoi(number)
-		if divided && err == nil {
-			if period, err = time.ParseDuration(per); err != nil {
-				period, err = time.ParseDuration("1" + per)
-			}
+		count, ok := unit.Count(number, 1, unit.Unbounded)
+		if !ok || !divided {
+			return count, ok
 		}
-		return count, err == nil && count > 0 && period > 0
+		period, ok = unit.Duration(per)
+		if !ok && !strings.ContainsAny(per, "0123456789") {
+			period, ok = unit.Duration("1" + per)
+		}
+		return count, ok
 	})
 	return steps.Throttle(p.opts.Clock, count, period)
 }

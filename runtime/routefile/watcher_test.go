@@ -155,7 +155,8 @@ func TestOnlyChangedRoutesRestart(t *testing.T) {
 			if at, _ := w.LastApplied(); !never.IsZero() || !at.Equal(w.clock.Now()) {
 				t.Errorf("LastApplied went from %v to %v", never, at)
 			}
-			if w.runner("c"); w.runner("a") != a || w.runner("b") == b {
+			w.runner("c")
+			if w.runner("a") != a || w.runner("b") == b {
 				t.Error("want b restarted, and not a")
 			}
 		})

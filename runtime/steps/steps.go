@@ -26,7 +26,8 @@ func SetHeader(name string, value Text) runtime.Step {
 		if err != nil {
 			return err
 		}
-		if removeHeader(e, name); e.Headers == nil {
+		removeHeader(e, name)
+		if e.Headers == nil {
 			e.Headers = map[string]string{}
 		}
 		e.Headers[name] = text

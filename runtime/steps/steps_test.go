@@ -97,7 +97,8 @@ func TestThrottle(t *testing.T) {
 			})
 		}
 		wg.Wait()
-		if slices.Sort(passed); !slices.Equal(passed, []time.Duration{0, 10 * time.Second, 20 * time.Second}) {
+		slices.Sort(passed)
+		if !slices.Equal(passed, []time.Duration{0, 10 * time.Second, 20 * time.Second}) {
 			t.Errorf("passed after %v", passed)
 		}
 	})

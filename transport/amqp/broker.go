@@ -59,7 +59,8 @@ func newBroker(u *url.URL, p *driver.Params) broker {
 	}
 	if u.Scheme == "amqps" {
 		b.address, b.tls = netaddr.HostPort(u, "5671"), p.ClientTLS()
-		if b.tls.ServerName = u.Hostname(); u.User == nil && b.tls.Certificates != nil {
+		b.tls.ServerName = u.Hostname()
+		if u.User == nil && b.tls.Certificates != nil {
 			b.sasl = append([]amqp.Authentication{&amqp.ExternalAuth{}}, b.sasl...)
 		}
 	}
@@ -109,7 +110,8 @@ func (b *broker) connect(ctx, abort context.Context, clk clock.Clock, prepare fu
 	context.AfterFunc(c.life, func() { raw.Close() })
 
 	inTime := context.AfterFunc(ctx, func() { c.end(fmt.Errorf("the broker did not answer within %s", b.timeout)) })
-	if err = b.open(c, prepare); !inTime() {
+	err = b.open(c, prepare)
+	if !inTime() {
 		<-c.life.Done()
 		err = context.Cause(c.life)
 	}

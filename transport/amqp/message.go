@@ -95,7 +95,8 @@ func publicationOf(e transport.Envelope, key string, frameSize int) (*publicatio
 	if p.ReplyTo == "amq.rabbitmq.reply-to" {
 		return nil, errors.New("RabbitMQ takes the reply-to amq.rabbitmq.reply-to only from a client that waits for the reply")
 	}
-	if p.MessageId = e.ID; len(e.ID) > maxName {
+	p.MessageId = e.ID
+	if len(e.ID) > maxName {
 		p.MessageId, p.Headers[transport.IDHeader] = "", e.ID
 	}
 	if frameSize > 0 && size > frameSize {

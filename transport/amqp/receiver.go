@@ -164,7 +164,8 @@ func (s *subscription) acknowledge(ctx context.Context) {
 	for last := false; !last; {
 		last = s.advanced.Until(ctx, func() bool { return s.settled.Load() > sent }) != nil
 		if tag := s.settled.Load(); tag > sent {
-			if sent = tag; s.channel.Ack(tag, true) != nil {
+			sent = tag
+			if s.channel.Ack(tag, true) != nil {
 				return // the broker delivers them again
 			}
 		}

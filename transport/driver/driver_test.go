@@ -95,7 +95,8 @@ func TestWrongTLSFiles(t *testing.T) {
 		{CA: ours.Key}:                     "holds no PEM certificate",
 	} {
 		p := driver.NewParams(given.Params())
-		if p.ServerTLS(); !strings.Contains(fmt.Sprint(p.Err()), want) {
+		p.ServerTLS()
+		if !strings.Contains(fmt.Sprint(p.Err()), want) {
 			t.Errorf("%+v gives %v; want %q", given, p.Err(), want)
 		}
 	}

@@ -85,7 +85,8 @@ func (e *Endpoint) Serve(ctx context.Context, handler http.Handler) (err error) 
 func (e *Endpoint) Close(ctx context.Context) {
 	listenersMu.Lock()
 	l, requests := e.listener, e.requests
-	if e.listener = nil; l == nil {
+	e.listener = nil
+	if l == nil {
 		listenersMu.Unlock()
 		return
 	}

@@ -22,7 +22,8 @@ func TestLinkTriesAgainAndLogsAFailureOnce(t *testing.T) {
 		link, attempts := driver.NewLink("peer", transport.Options{Logger: slog.New(slog.NewTextHandler(&log, nil))}), 0
 		began := time.Now()
 		connect := func(ctx, _ context.Context) error {
-			if attempts++; attempts <= 3 {
+			attempts++
+			if attempts <= 3 {
 				return errors.New("refused")
 			}
 			link.Up("t")
@@ -50,7 +51,8 @@ func TestLinkAbortsAGoodbyeThatTakesTooLong(t *testing.T) {
 		synctest.Wait()
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		if link.Stop(ctx); time.Since(began) != time.Minute {
+		link.Stop(ctx)
+		if time.Since(began) != time.Minute {
 			t.Errorf("Stop took %s", time.Since(began))
 		}
 	})
@@ -84,7 +86,8 @@ func TestInboxIsBoundedByNumberAndBySize(t *testing.T) {
 					put <- struct{}{}
 				}
 			}()
-			if synctest.Wait(); len(put) != fit {
+			synctest.Wait()
+			if len(put) != fit {
 				t.Errorf("%d messages of %d bytes fit; want %d", len(put), size, fit)
 			}
 			go inbox.Forward(t.Context(), in)

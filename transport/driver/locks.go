@@ -168,7 +168,8 @@ const lastAttempts = 3
 func (k *Keeper[M]) deleteAll(ctx context.Context) (err error) {
 	for failures := 0; failures < lastAttempts; {
 		var pending, stuck bool
-		if k.mu.Do(func() { pending = len(k.acked) > 0 }); !pending {
+		k.mu.Do(func() { pending = len(k.acked) > 0 })
+		if !pending {
 			break
 		}
 		if stuck, err = k.deleteSome(ctx); stuck {

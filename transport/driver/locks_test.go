@@ -188,7 +188,8 @@ func TestKeeperStopsAReceiverThatHoldsTooMuch(t *testing.T) {
 		}
 		lent := make(chan error, 1)
 		go func() { lent <- l.offer(l.Context(), -1) }()
-		if synctest.Wait(); len(lent) > 0 {
+		synctest.Wait()
+		if len(lent) > 0 {
 			l.Fatal("Lend returned with no room for more")
 		}
 		l.ack(0)

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
+	"github.com/bridgectl/bridgectl/internal/unit"
 )
 
 // Params reads the parameters of a URL. Its methods return the default for a
@@ -67,8 +67,7 @@ func (p *Params) String(name string) string {
 // Int returns a whole number within bounds.
 func (p *Params) Int(name string, fallback, least, most int) int {
 	return read(p, name, fallback, fmt.Sprintf("a number from %d to %d", least, most), func(text string) (int, bool) {
-		n, err := strconv.Atoi(text)
-		return n, err == nil && least <= n && n <= most
+		return unit.Count(text, least, most)
 	})
 }
 
@@ -82,21 +81,17 @@ func (p *Params) Bool(name string, fallback bool) bool {
 
 // Duration returns a positive duration.
 func (p *Params) Duration(name string, fallback time.Duration) time.Duration {
-	return read(p, name, fallback, "a duration such as 30s", func(text string) (time.Duration, bool) {
-		d, err := time.ParseDuration(text)
-		return d, err == nil && d > 0
-	})
+	return read(p, name, fallback, "a duration such as 30s", unit.Duration)
 }
 
 // Size returns a positive number of bytes, up to 1 GiB.
 func (p *Params) Size(name string, fallback int) int {
 	return read(p, name, fallback, "a size such as 4MiB, up to 1GiB", func(text string) (int, bool) {
-		n, err := humanize.ParseBytes(text)
-		return int(n), err == nil && 0 < n && n <= 1<<30
+		return unit.Size(text, 1, unit.MaxSize)
 	})
 }
 
-func read[T comparable](p *Params, name string, fallback T, want string, parse func(string) (T, bool)) T {
+func read[T any](p *Params, name string, fallback T, want string, parse func(string) (T, bool)) T {
 	texts := p.All(name)
 	if len(texts) == 0 {
 		return fallback

@@ -29,7 +29,8 @@ func SendInParts[M any](
 			if err == nil {
 				continue
 			}
-			if errs = transport.Fail(errs, len(batch), places[i], err); !transport.IsPermanent(err) {
+			errs = transport.Fail(errs, len(batch), places[i], err)
+			if !transport.IsPermanent(err) {
 				transient = err
 			}
 		}

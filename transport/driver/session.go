@@ -43,7 +43,8 @@ func (s *Session) Report(kind transport.EventKind, h transport.Health) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	was := s.health
-	if s.health = h; !was.Connected && !h.Connected {
+	s.health = h
+	if !was.Connected && !h.Connected {
 		return
 	}
 	wait.Push(s.events, transport.Event{Kind: kind, Health: h})

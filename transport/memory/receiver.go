@@ -58,7 +58,8 @@ func (r *Receiver) ack(h *entry) {
 	for len(r.held) > 0 && r.held[0].settled {
 		r.held[0], r.held = nil, r.held[1:]
 	}
-	if q.held--; q.held == 0 {
+	q.held--
+	if q.held == 0 {
 		q.mu.Changed.Notify()
 	}
 }

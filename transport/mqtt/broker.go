@@ -92,14 +92,16 @@ func (b *broker) connect(ctx context.Context, clk clock.Clock, hello *packets.Co
 
 	c := newConn(socket, clk)
 	inTime := context.AfterFunc(ctx, func() { socket.Close() })
-	if c.welcome, err = greet(socket, c.in, hello); !inTime() {
+	c.welcome, err = greet(socket, c.in, hello)
+	if !inTime() {
 		err = fmt.Errorf("the broker did not answer within %s", b.timeout)
 	}
 	if err != nil {
 		socket.Close()
 		return nil, err
 	}
-	if c.keepAlive = b.keepAlive; valueOr(c.welcome.Properties.ServerKeepAlive, 0) > 0 {
+	c.keepAlive = b.keepAlive
+	if valueOr(c.welcome.Properties.ServerKeepAlive, 0) > 0 {
 		c.keepAlive = time.Duration(*c.welcome.Properties.ServerKeepAlive) * time.Second
 	}
 	return c, nil
@@ -138,7 +140,7 @@ func refusal(what string, code byte, reason string) error {
 }
 
 // valueOr returns a property of a packet, or what its absence means.
-func valueOr[T byte | uint16 | uint32 | int](property *T, absent T) T {
+func valueOr[T any](property *T, absent T) T {
 	if property == nil {
 		return absent
 	}

@@ -122,7 +122,8 @@ func (c *conn) queue(p packets.Packet) error {
 		return transport.Permanent(err)
 	}
 	_, c.leaving = p.(*packets.Disconnect)
-	if c.queued++; before == 0 {
+	c.queued++
+	if before == 0 {
 		select {
 		case c.wake <- struct{}{}:
 		default:

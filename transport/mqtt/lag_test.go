@@ -19,7 +19,8 @@ func TestMostBehindCountsUpToTheAnswerToAPing(t *testing.T) {
 		}
 	}
 	flush(50, nil)
-	if s.receiverIsSilent(); r.MostBehind() != 0 {
+	s.receiverIsSilent()
+	if r.MostBehind() != 0 {
 		t.Errorf("a reader who keeps up is %d behind", r.MostBehind())
 	}
 	for _, c := range []struct{ backlog, most int }{{20, 20}, {10, 20}, {30, 30}} {
@@ -28,7 +29,8 @@ func TestMostBehindCountsUpToTheAnswerToAPing(t *testing.T) {
 		flush(c.backlog-1, nil)
 		s.write(&packets.Pingresp{})
 		flush(50, nil)
-		if s.receiverIsSilent(); r.MostBehind() != c.most {
+		s.receiverIsSilent()
+		if r.MostBehind() != c.most {
 			t.Errorf("after a backlog of %d, the most is %d; want %d", c.backlog, r.MostBehind(), c.most)
 		}
 	}

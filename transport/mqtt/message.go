@@ -64,7 +64,8 @@ func EnvelopeFromPublish(p *packets.Publish) transport.Envelope {
 		set(RetainHeader, "true")
 	}
 	if correlation := string(props.CorrelationData); validID(correlation) {
-		if set(transport.CorrelationHeader, correlation); e.ID == "" {
+		set(transport.CorrelationHeader, correlation)
+		if e.ID == "" {
 			e.ID = correlation
 		}
 	} else if correlation != "" {

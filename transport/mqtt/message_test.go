@@ -49,7 +49,8 @@ func TestIDOfAPublish(t *testing.T) {
 				t.Errorf("the headers are %q", e.Headers)
 			}
 			again, err := PublishFromEnvelope(e)
-			if check(t, err); string(again.Properties.CorrelationData) != c.correlation {
+			check(t, err)
+			if string(again.Properties.CorrelationData) != c.correlation {
 				t.Errorf("the correlation data goes on as %q", again.Properties.CorrelationData)
 			}
 		})
@@ -87,7 +88,8 @@ func TestWhatMQTTCannotCarry(t *testing.T) {
 
 func TestHeaderCannotForgeTheID(t *testing.T) {
 	p, err := PublishFromEnvelope(transport.Envelope{ID: "real", Subject: "t", Headers: map[string]string{IDProperty: "forged"}})
-	if check(t, err); EnvelopeFromPublish(p).ID != "real" {
+	check(t, err)
+	if EnvelopeFromPublish(p).ID != "real" {
 		t.Errorf("the properties are %q", p.Properties.User)
 	}
 }

@@ -22,16 +22,16 @@ import (
 
 var quiet = slog.New(slog.DiscardHandler)
 
-func parse[T *Receiver | *Sender](newEnd func(*url.URL, transport.Options) (T, error), text string, opts transport.Options) (T, error) {
+func parse[T transport.End](newEnd func(*url.URL, transport.Options) (T, error), text string, opts transport.Options) (end T, err error) {
 	u, err := urltext.Parse(text)
 	if err != nil {
-		return nil, err
+		return end, err
 	}
 	opts.Logger = cmp.Or(opts.Logger, quiet)
 	return newEnd(u, opts)
 }
 
-func build[T *Receiver | *Sender](t *testing.T, newEnd func(*url.URL, transport.Options) (T, error), text string, opts transport.Options) T {
+func build[T transport.End](t *testing.T, newEnd func(*url.URL, transport.Options) (T, error), text string, opts transport.Options) T {
 	t.Helper()
 	end, err := parse(newEnd, text, opts)
 	check(t, err)
@@ -92,7 +92,8 @@ func serveMochi(t *testing.T, credentials string, config *tls.Config) string {
 	check(t, server.AddHook(&doorman{credentials: credentials}, nil))
 	check(t, server.Serve())
 	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if check(t, err); config != nil {
+	check(t, err)
+	if config != nil {
 		l = tls.NewListener(l, config)
 	}
 	// The broker's own listeners race with its Close.

@@ -166,7 +166,8 @@ func (p *publisher) conclude(id uint16, outcome error) {
 }
 
 func (c *call) countDown() {
-	if c.unanswered--; c.unanswered == 0 {
+	c.unanswered--
+	if c.unanswered == 0 {
 		close(c.answered)
 	}
 }

@@ -93,7 +93,8 @@ func (r *Receiver) setFilters(path string, more []string, group string) error {
 		if err := checkFilter(filter); err != nil {
 			return err
 		}
-		if r.group = own; !slices.Contains(r.filters, filter) {
+		r.group = own
+		if !slices.Contains(r.filters, filter) {
 			r.filters = append(r.filters, filter)
 		}
 	}
@@ -126,7 +127,8 @@ func (r *Receiver) Open(ctx context.Context, intake transport.Intake) error {
 			return err
 		}
 		r.link.Log.Info("connected", "client_id", r.clientID, "resumed", c.welcome.SessionPresent)
-		if connections++; connections > 1 && !c.welcome.SessionPresent {
+		connections++
+		if connections > 1 && !c.welcome.SessionPresent {
 			r.link.Log.Warn("the broker has lost the session, and any message that it held")
 		}
 		goodbye := &packets.Disconnect{Properties: new(packets.Properties)}

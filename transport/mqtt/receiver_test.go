@@ -187,7 +187,8 @@ func TestLostSessionIsLogged(t *testing.T) {
 	s.subscribed("plant/#", transport.Options{Logger: logger})
 	s.socket.Close()
 	s.welcome(packets.Connack{})
-	if s.grant(); !log.has("the broker has lost the session") {
+	s.grant()
+	if !log.has("the broker has lost the session") {
 		t.Error("nothing was logged")
 	}
 }
@@ -265,7 +266,8 @@ func TestReconcile(t *testing.T) {
 				d.Ack()
 				last = d.Subject == "plant/last"
 			}
-			if s.expectAcks(1, 2, 3); (delivered == 3) != c.wanted {
+			s.expectAcks(1, 2, 3)
+			if (delivered == 3) != c.wanted {
 				t.Errorf("%d of 3 messages were delivered", delivered)
 			}
 		})

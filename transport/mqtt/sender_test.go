@@ -60,7 +60,8 @@ func TestSendsArePipelinedUpToReceiveMaximum(t *testing.T) {
 	s.senderIsSilent()
 	s.answer(first, 0)
 	third := s.expectPublish("3")
-	if s.answer(second, 0); third.PacketID == second.PacketID || len(outcomes) > 0 {
+	s.answer(second, 0)
+	if third.PacketID == second.PacketID || len(outcomes) > 0 {
 		t.Error("a packet ID was in use twice, or Send returned before the last answer")
 	}
 	s.answer(third, 0)
@@ -76,7 +77,8 @@ func TestReasonCodes(t *testing.T) {
 		t.Run(fmt.Sprintf("%#x", code), func(t *testing.T) {
 			s := newScript(t)
 			outcomes := send(t.Context(), s.sender("", &packets.Properties{ReceiveMaximum: new(uint16(1))}), "1", "2")
-			if s.answer(s.expectPublish("1"), code); want[1] == 'a' {
+			s.answer(s.expectPublish("1"), code)
+			if want[1] == 'a' {
 				s.answer(s.expectPublish("2"), 0)
 			}
 			wantOutcomes(t, outcomes, want)
@@ -121,7 +123,8 @@ func TestBrokersLimitsAreKept(t *testing.T) {
 	sender := s.sender("fixed", &packets.Properties{MaximumPacketSize: new(uint32(100)), RetainAvailable: new(byte(0))})
 	outcomes := send(t.Context(), sender, strings.Repeat("x", 100), "small")
 	p := s.expectPublish("small")
-	if s.answer(p, 0); p.Retain || p.Topic != "fixed" {
+	s.answer(p, 0)
+	if p.Retain || p.Topic != "fixed" {
 		t.Errorf("the client sent %v", p)
 	}
 	wantOutcomes(t, outcomes, "pa")

@@ -183,12 +183,14 @@ func (s *subscriber) report() {
 	}
 	h := transport.Health{Connected: true}
 	for _, i := range slices.Sorted(maps.Keys(s.answers)) {
-		if h.Err = errors.Join(h.Err, s.answers[i]); s.answers[i] == nil {
+		h.Err = errors.Join(h.Err, s.answers[i])
+		if s.answers[i] == nil {
 			h.ActiveTopics = append(h.ActiveTopics, s.r.filters[i])
 		}
 	}
 	h.Subscribed = h.Err == nil
-	if s.r.link.Report(transport.Reconciled, h); h.Subscribed {
+	s.r.link.Report(transport.Reconciled, h)
+	if h.Subscribed {
 		s.r.started.Set(true)
 	}
 }

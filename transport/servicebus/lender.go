@@ -41,7 +41,8 @@ func (q lender) Renew(ctx context.Context, held []*message) error {
 func (q lender) Delete(ctx context.Context, done []*message) ([]*message, error) {
 	return q.each(ctx, done, func(ctx context.Context, s *source, m *message) (err error) {
 		via := m.via
-		if m.via = nil; via == s {
+		m.via = nil
+		if via == s {
 			err = s.taker.CompleteMessage(ctx, m.ReceivedMessage, nil)
 		} else {
 			err = s.manager.CompleteMessage(ctx, m.token(), nil)

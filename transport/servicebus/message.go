@@ -86,7 +86,8 @@ func messageOf(e transport.Envelope) (*azservicebus.Message, error) {
 	}
 	size := len(e.ID) + len(e.Subject)
 	for name, value := range e.Headers {
-		if size += len(name) + len(value) + 10; len(name)+len(value) > maxProperty || !utf8.ValidString(name) || !utf8.ValidString(value) {
+		size += len(name) + len(value) + 10
+		if len(name)+len(value) > maxProperty || !utf8.ValidString(name) || !utf8.ValidString(value) {
 			return nil, fmt.Errorf("the header %.80q is over %d bytes, or not UTF-8", name, maxProperty)
 		}
 		switch short := value != "" && len(value) <= maxID; {

@@ -74,7 +74,8 @@ func (b *batcher) launch() {
 		c.outcomes = b.call(c.entries)
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		if b.flying--; b.flying == 0 && b.filling != nil {
+		b.flying--
+		if b.flying == 0 && b.filling != nil {
 			b.launch()
 		}
 	}()
@@ -102,7 +103,8 @@ func (b *batcher) call(entries []entry) []error {
 	}
 	for _, f := range out.Failed {
 		if i, ok := indexOf(f.Id, len(entries)); ok {
-			if outcomes[i] = entryError(f); f.SenderFault && blamesMessage(aws.ToString(f.Code)) {
+			outcomes[i] = entryError(f)
+			if f.SenderFault && blamesMessage(aws.ToString(f.Code)) {
 				outcomes[i] = transport.Permanent(outcomes[i])
 			}
 		}

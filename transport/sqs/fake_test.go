@@ -219,7 +219,8 @@ func (q *queue) send(e entry) (code string) {
 func (q *queue) visible() (messages []*message) {
 	busy, now := map[string]bool{}, q.clock.Now()
 	for _, m := range q.messages {
-		if group := m.Attributes["MessageGroupId"]; m.hiddenUntil.After(now) {
+		group := m.Attributes["MessageGroupId"]
+		if m.hiddenUntil.After(now) {
 			busy[group] = group != ""
 		} else if !busy[group] {
 			messages = append(messages, m)

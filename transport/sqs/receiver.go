@@ -90,7 +90,8 @@ func (r *Receiver) poll(ctx, abort context.Context, q *lender, keeper *driver.Ke
 	for first := true; ; first, in.WaitTimeSeconds = false, int32(r.wait.Seconds()) {
 		polling, cancel := r.link.Clock.WithTimeout(patience, r.wait+r.timeout)
 		out, err := q.client.ReceiveMessage(polling, in)
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			return err
 		}
 		if first {
@@ -132,7 +133,8 @@ func (r *Receiver) Started() <-chan struct{} { return r.started.Done() }
 // Close makes what is not acknowledged visible again.
 func (r *Receiver) Close(ctx context.Context) error {
 	r.link.Stop(ctx)
-	if r.started.Set(false); r.keeper != nil {
+	r.started.Set(false)
+	if r.keeper != nil {
 		r.keeper.Close(ctx)
 	}
 	return nil

@@ -76,7 +76,8 @@ func TestFeeds(t *testing.T) {
 func expectFewCalls(t *testing.T, q *queue, action string, messages int) {
 	t.Helper()
 	each := float64(q.count(action)) / float64(messages)
-	if t.Logf("%s: %.3f calls a message", action, each); each > 0.15 {
+	t.Logf("%s: %.3f calls a message", action, each)
+	if each > 0.15 {
 		t.Error("want at most 0.15")
 	}
 }

@@ -82,7 +82,8 @@ func (r *Receiver) listen(ctx context.Context, intake transport.Intake) error {
 	}
 	late := r.link.Clock.AfterFunc(r.timeout, func() { cancel(fmt.Errorf("the server did not answer within %s", r.timeout)) })
 	resp, err := r.client.RoundTrip(req)
-	if late.Stop(); err != nil {
+	late.Stop()
+	if err != nil {
 		return err
 	}
 	defer resp.Body.Close()

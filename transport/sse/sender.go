@@ -131,7 +131,8 @@ func (s *Sender) serve(w http.ResponseWriter, r *http.Request) {
 	c := &client{wake: make(chan struct{}, 1), leave: leave}
 	defer s.mu.Do(func() { s.remove(c) })
 	s.mu.Change(func() {
-		if s.clients = append(s.clients, c); !s.open {
+		s.clients = append(s.clients, c)
+		if !s.open {
 			s.remove(c)
 		}
 	})

@@ -24,7 +24,7 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func build[T *sse.Sender | *sse.Receiver](t *testing.T, with func(*url.URL, transport.Options) (T, error), text string, opts transport.Options) T {
+func build[T transport.End](t *testing.T, with func(*url.URL, transport.Options) (T, error), text string, opts transport.Options) T {
 	t.Helper()
 	u, err := urltext.Parse(text)
 	check(t, err)

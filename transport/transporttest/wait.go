@@ -47,7 +47,7 @@ func WaitEvent(t testing.TB, s transport.Session, kind transport.EventKind) tran
 	}
 }
 
-func await[T struct{} | []error | transport.Event](t testing.TB, ch <-chan T, what string) (value T) {
+func await[T any](t testing.TB, ch <-chan T, what string) (value T) {
 	t.Helper()
 	ctx, cancel := patient()
 	defer cancel()

@@ -86,7 +86,8 @@ func TimeChannels(src []byte, isTime func(name string) bool) iter.Seq[int] {
 			if s.word() != "chan" {
 				continue
 			}
-			if s.skipSpace(); s.peek() == '(' {
+			s.skipSpace()
+			if s.peek() == '(' {
 				s.at++
 			}
 			name := s.word()

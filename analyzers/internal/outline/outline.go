@@ -49,7 +49,8 @@ func Scan(src []byte) (decls []Decl, ok bool) {
 
 func (s *scanner) function() Decl {
 	d := Decl{Keyword: token.FUNC, Start: s.at}
-	if s.skipSpace(); s.peek() == '(' {
+	s.skipSpace()
+	if s.peek() == '(' {
 		d.Receiver = s.receiver()
 	}
 	d.Names = []string{s.word()}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -96,14 +97,30 @@ func Version() string {
 	return "(devel)"
 }
 
+// A Call is what a program is started with. Commands use no other streams, so a
+// test can run them in its own process.
+type Call struct {
+	Args     []string
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+// ThisProcess returns the call that started this process.
+func ThisProcess() Call {
+	return Call{Args: os.Args[1:], In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
+}
+
 // Execute runs a root command and returns the exit status.
-func Execute(root *cobra.Command, args []string) int {
-	err := refuseRepeats(root, args)
+func Execute(ctx context.Context, root *cobra.Command, call Call) int {
+	root.SetIn(call.In)
+	root.SetOut(call.Out)
+	root.SetErr(call.Err)
+	err := refuseRepeats(root, call.Args)
 	if err == nil {
-		root.SetArgs(args)
-		err = root.ExecuteContext(context.Background())
+		root.SetArgs(call.Args)
+		err = root.ExecuteContext(ctx)
 	}
-	return Status(root.Name(), err, root.ErrOrStderr())
+	return Status(root.Name(), err, call.Err)
 }
 
 // Status prints err if nothing has yet, and returns the exit status for it:

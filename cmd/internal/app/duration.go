@@ -3,6 +3,8 @@ package app
 import (
 	"errors"
 	"time"
+
+	"github.com/bridgectl/bridgectl/internal/unit"
 )
 
 // A Duration is the value of a flag that must be above zero.
@@ -21,8 +23,8 @@ func (*Duration) Type() string { return "DURATION" }
 
 // Set parses the flag.
 func (d *Duration) Set(text string) error {
-	value, err := time.ParseDuration(text)
-	if err != nil || value <= 0 {
+	value, ok := unit.Duration(text)
+	if !ok {
 		return errors.New("want a duration above zero, such as 30s")
 	}
 	*d = Duration(value)

@@ -39,9 +39,8 @@ func TestAFlagTakesOneValue(t *testing.T) {
 			group.PersistentFlags().String("shared", "", "")
 			root := New("program", "", group)
 			var stderr strings.Builder
-			root.SetErr(&stderr)
 
-			status := Execute(root, strings.Fields("group leaf "+line))
+			status := Execute(t.Context(), root, Call{Args: strings.Fields("group leaf " + line), Out: t.Output(), Err: &stderr})
 
 			wantStatus, wantError := 0, ""
 			if repeated != "" {

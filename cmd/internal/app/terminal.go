@@ -2,17 +2,24 @@ package app
 
 import (
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/mattn/go-isatty"
 )
 
-// ShowProgress rewrites the last line of standard error, if that is a terminal.
-func ShowProgress(line string) {
-	if isatty.IsTerminal(os.Stderr.Fd()) {
-		fmt.Fprintf(os.Stderr, "\r\x1b[K%s\r", line)
+// IsTerminal reports whether a stream goes to a person, not to a file or a pipe.
+func IsTerminal(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	return ok && isatty.IsTerminal(f.Fd())
+}
+
+// ShowProgress rewrites the last line of w, if that is a terminal.
+func ShowProgress(w io.Writer, line string) {
+	if IsTerminal(w) {
+		fmt.Fprintf(w, "\r\x1b[K%s\r", line)
 	}
 }
 
 // ClearProgress removes that line.
-func ClearProgress() { ShowProgress("") }
+func ClearProgress(w io.Writer) { ShowProgress(w, "") }

@@ -2,13 +2,11 @@ package app
 
 import (
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/fatih/color"
-	"github.com/mattn/go-isatty"
 )
 
 // The styles of text output. They do nothing unless standard output is a
@@ -21,9 +19,6 @@ var (
 	Hint  = color.New(color.FgCyan)
 	Faint = color.New(color.Faint)
 )
-
-// StdoutIsTerminal reports whether results go to a person, not to a file or a pipe.
-func StdoutIsTerminal() bool { return isatty.IsTerminal(os.Stdout.Fd()) }
 
 // Printable escapes whatever in a user's text a terminal would obey or hide.
 func Printable(text string) string {

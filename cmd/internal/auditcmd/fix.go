@@ -56,7 +56,7 @@ func printDiff(stdout, stderr io.Writer, r *audit.Result) error {
 		}
 		rel = filepath.ToSlash(rel)
 		for line := range strings.Lines(udiff.Unified("a/"+rel, "b/"+rel, string(c.Old), string(c.New))) {
-			if _, err := io.WriteString(stdout, diffLine(line)); err != nil {
+			if _, err := io.WriteString(stdout, diffLine(line, app.IsTerminal(stdout))); err != nil {
 				return err
 			}
 		}
@@ -66,8 +66,8 @@ func printDiff(stdout, stderr io.Writer, r *audit.Result) error {
 }
 
 // diffLine is exact in a pipe, so that the patch applies, and safe on a terminal.
-func diffLine(line string) string {
-	if !app.StdoutIsTerminal() {
+func diffLine(line string, terminal bool) string {
+	if !terminal {
 		return line
 	}
 	style := map[byte]*color.Color{'+': app.Good, '-': app.Bad, '@': app.Hint}[line[0]]

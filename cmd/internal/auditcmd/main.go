@@ -3,8 +3,8 @@
 package auditcmd
 
 import (
+	"context"
 	"errors"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -14,15 +14,14 @@ import (
 
 // Main runs a program that has the audit's commands, serves go vet, and has
 // any further commands given. It returns the exit status.
-func Main(name, short string, more ...*cobra.Command) int {
-	args := os.Args[1:]
-	if vet.Called(args) {
-		err := vet.Run(args, os.Stdout, os.Stderr)
+func Main(ctx context.Context, call app.Call, name, short string, more ...*cobra.Command) int {
+	if vet.Called(call.Args) {
+		err := vet.Run(call.Args, call.Out, call.Err)
 		if errors.Is(err, vet.ErrFindings) {
 			err = app.ErrFailed
 		}
-		return app.Status(name, err, os.Stderr)
+		return app.Status(name, err, call.Err)
 	}
 	commands := append([]*cobra.Command{newAudit(), newAllowlist(), newExplain()}, more...)
-	return app.Execute(app.New(name, short, commands...), args)
+	return app.Execute(ctx, app.New(name, short, commands...), call)
 }

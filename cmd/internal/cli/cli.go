@@ -2,10 +2,12 @@
 package cli
 
 import (
+	"context"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/bridgectl/bridgectl/cmd/internal/app"
 	"github.com/bridgectl/bridgectl/cmd/internal/auditcmd"
 	"github.com/bridgectl/bridgectl/cmd/internal/runcmd"
 	"github.com/bridgectl/bridgectl/cmd/internal/testcmd"
@@ -13,7 +15,7 @@ import (
 )
 
 // Main runs bridgectl and returns its exit status.
-func Main() int {
+func Main(ctx context.Context, call app.Call) int {
 	commands := slices.Concat([]*cobra.Command{verifycmd.New()}, testcmd.Commands(), runcmd.Commands())
-	return auditcmd.Main("bridgectl", "Audit the timing of Go code, and test message bridges", commands...)
+	return auditcmd.Main(ctx, call, "bridgectl", "Audit the timing of Go code, and test message bridges", commands...)
 }

@@ -40,7 +40,7 @@ func monitorURL(text string) (string, error) {
 const maxAnswer = 16 << 20
 
 // get asks a monitor. Any other server's 200 is an error.
-func get[T monitor.Ready | runtime.DeepHealth](ctx context.Context, url string) (answer T, err error) {
+func get[T any](ctx context.Context, url string) (answer T, err error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return answer, err

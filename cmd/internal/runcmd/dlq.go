@@ -51,9 +51,13 @@ func (s *selection) command(cmd *cobra.Command, run func(*cobra.Command) error) 
 func (s *selection) choose(cmd *cobra.Command, args []string) error {
 	var path string
 	for i, arg := range args {
-		if id, err := strconv.ParseInt(arg, 10, 64); err == nil {
+		id, err := strconv.ParseInt(arg, 10, 64)
+		switch {
+		case err == nil:
 			s.query.IDs = append(s.query.IDs, id)
-		} else if path = arg; i > 0 {
+		case i == 0:
+			path = arg
+		default:
 			return fmt.Errorf("%q is not a letter's ID", arg)
 		}
 	}

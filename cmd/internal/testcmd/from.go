@@ -3,6 +3,7 @@ package testcmd
 import (
 	"cmp"
 	"context"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -18,7 +19,7 @@ func (t *trafficFlags) readFrom(ctx context.Context, cmd *cobra.Command) error {
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		replay, err = readReplay(t.from, t.fromFormat, t.Count)
+		replay, err = readReplay(t.from, cmd.InOrStdin(), t.fromFormat, t.Count)
 		done <- err
 	}()
 	select {
@@ -43,9 +44,9 @@ func (t *trafficFlags) readFrom(ctx context.Context, cmd *cobra.Command) error {
 	return nil
 }
 
-func readReplay(path string, format dump.Format, limit int) (*traffic.Replay, error) {
+func readReplay(path string, stdin io.Reader, format dump.Format, limit int) (*traffic.Replay, error) {
 	if path == "-" {
-		return traffic.NewReplay("stdin", os.Stdin, format, limit)
+		return traffic.NewReplay("stdin", stdin, format, limit)
 	}
 	f, err := os.Open(path)
 	if err != nil {

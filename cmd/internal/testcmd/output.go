@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,12 +38,17 @@ func (o *output) isFile() (bool, error) {
 	return true, nil
 }
 
-func create(path string) (*os.File, error) {
+// create opens a dump for writing. The path "-" means standard output.
+func create(path string, stdout io.Writer) (io.WriteCloser, error) {
 	if path == "-" {
-		return os.Stdout, nil
+		return keptOpen{stdout}, nil
 	}
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 }
+
+type keptOpen struct{ io.Writer }
+
+func (keptOpen) Close() error { return nil }
 
 // A synced file has each write on disk before it returns.
 type synced struct{ *os.File }

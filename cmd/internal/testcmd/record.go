@@ -62,13 +62,13 @@ func (o *recordOptions) run(cmd *cobra.Command, args []string) (err error) {
 	if err = cmp.Or(apart(args[0], o.output.path), err); err != nil {
 		return err
 	}
-	out, err := create(o.output.path)
+	out, err := create(o.output.path, cmd.OutOrStdout())
 	if err != nil {
 		return err
 	}
 	o.Out = out
-	if isFile && ends.Consumes(o.From) {
-		o.Out = synced{out} // the dump will have the only copy
+	if file, ok := out.(*os.File); ok && isFile && ends.Consumes(o.From) {
+		o.Out = synced{file} // the dump will have the only copy
 	}
 	subscribed := false
 	o.Subscribed = func() error {

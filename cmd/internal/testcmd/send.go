@@ -72,7 +72,7 @@ func (o *sendOptions) run(cmd *cobra.Command, args []string) error {
 	if isFile {
 		path += ".partial" // so that record --expect never takes its start for the whole
 	}
-	out, err := create(path)
+	out, err := create(path, cmd.OutOrStdout())
 	if err != nil {
 		return err
 	}

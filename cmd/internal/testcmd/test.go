@@ -89,7 +89,7 @@ func (o *testOptions) run(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	err = work.run(ctx, test)
-	app.ClearProgress()
+	app.ClearProgress(cmd.ErrOrStderr())
 	if err != nil {
 		return plainly(err)
 	}
@@ -146,7 +146,7 @@ func (o *testOptions) prepare(ctx context.Context, cmd *cobra.Command, args []st
 		}
 	}
 	test.Progress = func(c bridgetest.Counts) {
-		app.ShowProgress(fmt.Sprintf("%s sent, %s arrived", app.Number(c.Sent()), app.Number(c.Arrived)))
+		app.ShowProgress(cmd.ErrOrStderr(), fmt.Sprintf("%s sent, %s arrived", app.Number(c.Sent()), app.Number(c.Arrived)))
 	}
 	return test, nil
 }

@@ -9,12 +9,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/bridgectl/bridgectl/bridgetest/ends"
 	"github.com/bridgectl/bridgectl/bridgetest/traffic"
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/unit"
 	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/testcontent/dump"
 	"github.com/bridgectl/bridgectl/transport/open"
@@ -45,11 +45,11 @@ func (t *trafficFlags) register(cmd *cobra.Command) {
 		return err
 	})
 	f.Func("size", "pad each payload to this `SIZE`, such as 256 or 64KiB", func(text string) error {
-		n, err := humanize.ParseBytes(text)
-		if err != nil || n < traffic.MinSize || n > maxSize {
+		n, ok := unit.Size(text, traffic.MinSize, maxSize)
+		if !ok {
 			return errors.New("want a size such as 64KiB, from 64 bytes to 16MiB")
 		}
-		t.Size = int(n)
+		t.Size = n
 		return nil
 	})
 	f.StringVar(&t.from, "from", "", "tag and send the payloads or the dump in this `FILE`, or - for standard input, in place of made-up ones")
@@ -58,8 +58,8 @@ func (t *trafficFlags) register(cmd *cobra.Command) {
 }
 
 func parseCount(text string) (int, error) {
-	n, err := strconv.Atoi(strings.NewReplacer(",", "", "_", "").Replace(text))
-	if err != nil || n < 1 {
+	n, ok := unit.Count(text, 1, unit.Unbounded)
+	if !ok {
 		return 0, errors.New("want a whole number above zero")
 	}
 	return n, nil

@@ -62,7 +62,8 @@ func TestLocatorCachesAndCoolsDown(t *testing.T) {
 			{"the store is back", l.Cooldown, false, "d", "d", 1},
 		} {
 			_ = clock.Wait(t.Context(), clock.Real{}, step.after)
-			if r.holder = step.holder; step.forget {
+			r.holder = step.holder
+			if step.forget {
 				l.Forget()
 			}
 			got, err := l.Owner(t.Context())
@@ -85,7 +86,8 @@ func TestCallersShareOneBoundedQuestion(t *testing.T) {
 				}
 			})
 		}
-		if callers.Wait(); r.asked.Load() != 1 {
+		callers.Wait()
+		if r.asked.Load() != 1 {
 			t.Errorf("the store was asked %d times, want once", r.asked.Load())
 		}
 	})

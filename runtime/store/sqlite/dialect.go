@@ -64,7 +64,8 @@ func (*dialect) Insert(ctx context.Context, tx *sql.Tx, queue, position int64, r
 		if _, err = addRow.ExecContext(ctx, position, now, row.Message); err == nil && row.Key != nil {
 			_, err = addKey.ExecContext(ctx, queue, row.Key, position)
 		}
-		if position++; err != nil {
+		position++
+		if err != nil {
 			return err
 		}
 	}

@@ -101,7 +101,8 @@ func TestRefusesAndLeavesUntouched(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := copyFixture(t, 1)
-			if alter(t, path, test.script, test.crash); test.edit != nil {
+			alter(t, path, test.script, test.crash)
+			if test.edit != nil {
 				ok(t, os.WriteFile(path, test.edit(read(t, path)), 0o600))
 			}
 			contents := func() string {
@@ -112,7 +113,8 @@ func TestRefusesAndLeavesUntouched(t *testing.T) {
 			if _, err := s.Swap(t.Context(), nil, store.Letter{}); !strings.Contains(fmt.Sprint(err), test.want) || !strings.Contains(err.Error(), path) {
 				t.Errorf("got %v, want %q and the path", err, test.want)
 			}
-			if ok(t, s.Close()); contents() != before {
+			ok(t, s.Close())
+			if contents() != before {
 				t.Error("the store was changed")
 			}
 		})
@@ -161,7 +163,8 @@ func (tr traffic) add(n int) (int, error) {
 func (tr traffic) drain() int {
 	q := store.Queue{Route: "r", Target: "t"}
 	rows, err := tr.s.Claim(tr.Context(), tr.fence, q, 0, 1<<20)
-	if ok(tr.T, err); len(rows) > 0 {
+	ok(tr.T, err)
+	if len(rows) > 0 {
 		ok(tr.T, tr.s.Complete(tr.Context(), tr.fence, q, rows[len(rows)-1].Position))
 	}
 	return len(rows)

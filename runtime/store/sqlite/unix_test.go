@@ -18,7 +18,8 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 	stored, failures := 0, 0
 	for range 40 {
 		taken, err := tr.add(50)
-		if stored += taken; err != nil {
+		stored += taken
+		if err != nil {
 			failures++
 		}
 	}
@@ -40,7 +41,8 @@ func TestIsPrivate(t *testing.T) {
 	newTraffic(t, path)
 	for _, name := range []string{path, path + "-wal"} {
 		info, err := os.Stat(name)
-		if ok(t, err); info.Mode().Perm() != 0o600 {
+		ok(t, err)
+		if info.Mode().Perm() != 0o600 {
 			t.Errorf("%s has the mode %v", name, info.Mode())
 		}
 	}

@@ -9,7 +9,8 @@ import (
 func (r *rig) wantHolder(name, id string) store.Lease {
 	r.Helper()
 	l, err := r.s.Lease(r.ctx, name)
-	if r.ok(err); id == "" && l.Left != 0 || id != "" && (l.Left <= 0 || l.Holder != store.Holder{ID: id, Address: "http://" + id, Secret: id + "'s"}) {
+	r.ok(err)
+	if id == "" && l.Left != 0 || id != "" && (l.Left <= 0 || l.Holder != store.Holder{ID: id, Address: "http://" + id, Secret: id + "'s"}) {
 		r.Fatalf("got %+v, want it held by %q", l, id)
 	}
 	return l

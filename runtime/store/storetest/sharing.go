@@ -69,7 +69,8 @@ func missesNoAppend(r *rig) {
 	defer appenders.Wait()
 	for i, name := range []string{"w", "x", "y", "z"} {
 		ids, targets := numbered(name+" ", each), []string{"a", "b"}
-		if want[name] = ids; i >= 2 {
+		want[name] = ids
+		if i >= 2 {
 			slices.Reverse(targets)
 		}
 		appenders.Go(func() {
@@ -117,7 +118,8 @@ func opensFromManyAtOnce(r *rig) {
 	handles.Wait()
 	r.ok(errors.Join(errs[:]...))
 	for i, l := range leases {
-		if r.wantQueue(fmt.Sprint(i), fmt.Sprint(i)); l.Fence != leases[0].Fence || l.Holder != leases[0].Holder {
+		r.wantQueue(fmt.Sprint(i), fmt.Sprint(i))
+		if l.Fence != leases[0].Fence || l.Holder != leases[0].Holder {
 			r.Errorf("the lease is both %+v and %+v", leases[0], l)
 		}
 	}

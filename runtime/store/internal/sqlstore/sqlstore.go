@@ -84,7 +84,8 @@ func (s *Store) Close() error {
 	s.turn <- struct{}{}
 	defer func() { <-s.turn }()
 	d := s.open
-	if s.open = nil; d == nil {
+	s.open = nil
+	if d == nil {
 		return nil
 	}
 	return d.Close()
