@@ -90,7 +90,7 @@ func asElement(p Place) string {
 }
 
 // listSome counts problems and describes the first few. It is nil for none.
-func listSome[T Offender | Doubt](what string, problems []T, describe func(T) string) error {
+func listSome[T any](what string, problems []T, describe func(T) string) error {
 	const few = 5
 	if len(problems) == 0 {
 		return nil

@@ -118,7 +118,7 @@ func describeDoubts(r *testcontent.Report, limit int) []string {
 }
 
 // describeSome describes up to limit of the first entries of a list, and counts the others.
-func describeSome[T testcontent.Offender | testcontent.Gap | testcontent.Doubt](first []T, count, limit int, noun string, describe func(T) []string) (lines []string) {
+func describeSome[T any](first []T, count, limit int, noun string, describe func(T) []string) (lines []string) {
 	for _, one := range first[:min(limit, len(first))] {
 		lines = append(lines, describe(one)...)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/unit"
 	"github.com/bridgectl/bridgectl/testcontent"
 	"github.com/bridgectl/bridgectl/testcontent/dump"
 )
@@ -57,11 +58,11 @@ func nonEmpty(p *string) func(string) error {
 }
 
 func (o *Options) setMaxRecord(size string) error {
-	n, err := humanize.ParseBytes(size)
-	if err != nil || n == 0 || n > humanize.GiByte {
+	n, ok := unit.Size(size, 1, unit.MaxSize)
+	if !ok {
 		return errors.New("want a size such as 128MiB, from 1B to 1GiB")
 	}
-	o.MaxRecord = int(n)
+	o.MaxRecord = n
 	return nil
 }
 

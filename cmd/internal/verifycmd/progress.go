@@ -1,62 +1,54 @@
 package verifycmd
 
 import (
+	"fmt"
+	"io"
 	"io/fs"
-	"os"
 
-	"github.com/mattn/go-isatty"
-	"github.com/schollz/progressbar/v3"
+	"github.com/dustin/go-humanize"
+
+	"github.com/bridgectl/bridgectl/cmd/internal/app"
 )
 
 const (
-	longRun      = 128 << 20 // the bytes read before a bar is worth its flicker
-	redrawStep   = 16 << 20  // the bytes read between two redraws
-	unknownTotal = -1        // makes the bar a spinner
+	longRun    = 128 << 20 // the bytes read before progress is worth its flicker
+	redrawStep = 16 << 20  // the bytes read between two redraws
 )
 
-// A progress shows how much of the dumps has been read. A failure to draw it is
-// no reason to stop.
+// A progress shows how much of the dumps has been read.
 type progress struct {
-	bar         *progressbar.ProgressBar
+	stderr      io.Writer
+	total       int64 // 0 if it is not known
 	read, drawn int64
 }
 
-func newProgress(files []fs.FileInfo) *progress {
-	var total int64
+func newProgress(stderr io.Writer, files []fs.FileInfo) *progress {
+	p := &progress{stderr: stderr}
 	for _, f := range files {
-		if !f.Mode().IsRegular() {
-			total = unknownTotal
+		if f == nil || !f.Mode().IsRegular() {
+			p.total = 0
 			break
 		}
-		total += f.Size()
+		p.total += f.Size()
 	}
-	p := new(progress)
-	p.bar = progressbar.NewOptions64(total,
-		progressbar.OptionSetWriter(p),
-		progressbar.OptionSetDescription("verifying"),
-		progressbar.OptionSetWidth(25),
-		progressbar.OptionShowCount(),
-		progressbar.OptionShowBytes(true),
-		progressbar.OptionSetSpinnerChangeInterval(0), // no goroutine that could draw over the report
-		progressbar.OptionClearOnFinish(),
-	)
 	return p
-}
-
-// Write hides the bar until the run is long. It runs from the start so that its rate is true.
-func (p *progress) Write(text []byte) (int, error) {
-	if p.read < longRun || !isatty.IsTerminal(os.Stderr.Fd()) {
-		return len(text), nil
-	}
-	return os.Stderr.Write(text)
 }
 
 func (p *progress) add(n int) {
 	p.read += int64(n)
-	if p.drawn == 0 || p.read >= p.drawn+redrawStep {
-		p.drawn = p.read
-		_ = p.bar.Set64(p.read)
+	if p.read < max(longRun, p.drawn+redrawStep) {
+		return
 	}
+	p.drawn = p.read
+	line := "verifying: " + humanize.Bytes(uint64(p.read))
+	if p.total > 0 {
+		line += fmt.Sprintf(" of %s (%d%%)", humanize.Bytes(uint64(p.total)), p.read*100/p.total)
+	}
+	app.ShowProgress(p.stderr, line)
 }
 
-func (p *progress) clear() { _ = p.bar.Clear() }
+func (p *progress) clear() {
+	if p.drawn > 0 {
+		app.ClearProgress(p.stderr)
+	}
+}

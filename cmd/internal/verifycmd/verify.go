@@ -67,13 +67,20 @@ func (c *command) run(cmd *cobra.Command, names []string) error {
 	sources := make([]testcontent.Source, len(names))
 	files := make([]fs.FileInfo, len(names))
 	for i, name := range names {
-		file, err := open(name)
-		if err != nil {
-			return err
+		sources[i] = testcontent.Source{Name: "stdin", Reader: cmd.InOrStdin(), Format: c.receivedFormat}
+		if name != "-" {
+			file, err := os.Open(name)
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			sources[i].Name, sources[i].Reader = name, file
 		}
-		defer file.Close()
-		if files[i], err = file.Stat(); err != nil {
-			return err
+		if file, ok := sources[i].Reader.(fs.File); ok {
+			var err error
+			if files[i], err = file.Stat(); err != nil {
+				return err
+			}
 		}
 		switch same := slices.IndexFunc(files[:i], func(f fs.FileInfo) bool { return os.SameFile(f, files[i]) }); {
 		case same == 0:
@@ -81,14 +88,10 @@ func (c *command) run(cmd *cobra.Command, names []string) error {
 		case same > 0:
 			return fmt.Errorf("RECEIVED %s and %s are the same file, so every message in it would seem duplicated", names[same], name)
 		}
-		if name == "-" {
-			name = "stdin"
-		}
-		sources[i] = testcontent.Source{Name: name, Reader: file, Format: c.receivedFormat}
 	}
 	sources[0].Format = c.sentFormat
 
-	bar := newProgress(files)
+	bar := newProgress(cmd.ErrOrStderr(), files)
 	c.Progress = bar.add
 	c.ManyFaults = collectOften
 	report, err := Verify(cmd.Context(), testcontent.History{Sent: sources[0], Received: sources[1:], Options: c.Options.Options})
@@ -110,11 +113,4 @@ func collectOften() {
 func isFolder(name string) bool {
 	info, err := os.Stat(name)
 	return err == nil && info.IsDir()
-}
-
-func open(name string) (*os.File, error) {
-	if name == "-" {
-		return os.Stdin, nil
-	}
-	return os.Open(name)
 }
