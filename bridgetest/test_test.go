@@ -301,8 +301,9 @@ func (s *source) blink() {
 	s.connect()
 }
 
-func (s *source) MostBehind() int { return s.behind }
-func (s *source) Consumes() bool  { return s.queue }
+func (s *source) Capabilities() transport.Capabilities {
+	return transport.Capabilities{Session: s, Consumes: s.queue, MostBehind: func() int { return s.behind }}
+}
 
 func (s *source) Open(ctx context.Context, intake transport.Intake) error {
 	return s.Receiver.Open(ctx, counting{intake, s})

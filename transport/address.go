@@ -16,6 +16,9 @@ type Address struct {
 	Subject string
 	// Receives tests whether a source gets a subject. If it is nil, the source gets all.
 	Receives func(subject string) bool
+	// Direct is a second Server of a source, from which it gets every subject, as a
+	// queue that is bound to an exchange also gets what is sent straight to it.
+	Direct string
 }
 
 // Feeds returns nil if a source can get nothing that is sent to the target at a.
@@ -23,9 +26,9 @@ type Address struct {
 // holds for all.
 func (a Address) Feeds(source Address) func(subject string) bool {
 	switch {
-	case a.Server == "" || a.Server != source.Server:
+	case a.Server == "" || a.Server != source.Server && a.Server != source.Direct:
 		return nil
-	case source.Receives == nil || a.Subject != "" && source.Receives(a.Subject):
+	case a.Server == source.Direct || source.Receives == nil || a.Subject != "" && source.Receives(a.Subject):
 		return func(string) bool { return true }
 	case a.Subject != "":
 		return nil

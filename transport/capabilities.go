@@ -34,21 +34,14 @@ type Capabilities struct {
 	Linger time.Duration
 }
 
-// CapabilitiesOf returns what an end declares with a method Capabilities. Of an
-// end that has no such method, it knows only whether it is a [Session].
-func CapabilitiesOf(e End) Capabilities {
-	switch e := e.(type) {
-	case interface{ Capabilities() Capabilities }:
-		return e.Capabilities()
+// CapabilitiesOf returns what an end declares with a method Capabilities, if it
+// has one. An end that is itself a [Session] need not declare that.
+func CapabilitiesOf(e End) (c Capabilities) {
+	if e, ok := e.(interface{ Capabilities() Capabilities }); ok {
+		c = e.Capabilities()
 	}
-	// TEMPORARY: remove once every transport declares its capabilities.
-	var c Capabilities
-	c.Session, _ = e.(Session)
-	if l, ok := e.(Listener); ok {
-		c.ListensAt = l.Addr
-	}
-	if b, ok := e.(Batcher); ok {
-		c.Linger = b.Linger()
+	if c.Session == nil {
+		c.Session, _ = e.(Session)
 	}
 	return c
 }

@@ -7,7 +7,6 @@ package transport
 
 import (
 	"context"
-	"time"
 )
 
 // A Receiver takes messages from a source. It can be opened again after Close.
@@ -46,25 +45,6 @@ type Delivery struct {
 	Err error
 }
 
-// A Consumer is a [Receiver] that may take a message away from other readers,
-// as one of a queue does.
-type Consumer interface {
-	Consumes() bool
-}
-
-// A Listener is a [Receiver] whose messages come to it, through [Intake.Serve].
-type Listener interface {
-	// Addr is the address that it listens on.
-	Addr() string
-}
-
-// A Laggard is a [Receiver] whose source drops messages, without a word, for a
-// reader who is too far behind.
-type Laggard interface {
-	// MostBehind is the most messages that it has read in a row with more waiting.
-	MostBehind() int
-}
-
 // A Sender gives messages to a target. It can be opened again after Close.
 // One that holds a connection is also a [Session].
 type Sender interface {
@@ -80,17 +60,4 @@ type Sender interface {
 	Window() int
 	// Close disconnects before ctx ends.
 	Close(ctx context.Context) error
-}
-
-// A Batcher is a [Sender] for which a call costs much more than a message.
-type Batcher interface {
-	// Linger is how long a batch is worth waiting for to fill.
-	Linger() time.Duration
-}
-
-// A Feeder is a [Sender] that can tell when its messages would come back.
-type Feeder interface {
-	// Feeds returns nil if r can get nothing that is sent here. Otherwise it returns
-	// a test of a message's subject, which holds for "" if it holds for all.
-	Feeds(r Receiver) func(subject string) bool
 }

@@ -30,8 +30,8 @@ type End interface{ Close(context.Context) error }
 
 // AwaitSession waits until an open end has all that it needs, if it has a session.
 func (p Patience) AwaitSession(ctx context.Context, e End) error {
-	s, ok := e.(transport.Session)
-	if !ok {
+	s := transport.CapabilitiesOf(e).Session
+	if s == nil {
 		return nil
 	}
 	timer := p.Clock.NewTimer(p.Timeout)
@@ -63,8 +63,7 @@ func (p Patience) CloseEnd(e End) error {
 
 // Consumes reports whether to receive a message there takes it from other readers.
 func Consumes(r transport.Receiver) bool {
-	c, ok := r.(transport.Consumer)
-	return ok && c.Consumes()
+	return transport.CapabilitiesOf(r).Consumes
 }
 
 // A DumpError is a failure to write a dump, after which the dump proves nothing.

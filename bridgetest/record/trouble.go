@@ -31,11 +31,12 @@ func (r *Recorder) note(t testcontent.Trouble) {
 
 // checkSession notes what the receiver has been through since the last check.
 func (r *Recorder) checkSession() {
-	if l, ok := r.From.(transport.Laggard); ok && l.MostBehind() > safeBacklog {
-		r.note(testcontent.Trouble{Cause: fmt.Sprintf("the recorder fell %d messages behind, so its broker may have dropped some", l.MostBehind()), Explains: onlyLoss})
+	from := transport.CapabilitiesOf(r.From)
+	if from.MostBehind != nil && from.MostBehind() > safeBacklog {
+		r.note(testcontent.Trouble{Cause: fmt.Sprintf("the recorder fell %d messages behind, so its broker may have dropped some", from.MostBehind()), Explains: onlyLoss})
 	}
-	s, ok := r.From.(transport.Session)
-	if !ok {
+	s := from.Session
+	if s == nil {
 		return
 	}
 	for events := s.Events(); len(events) > 0; {

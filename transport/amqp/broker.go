@@ -17,11 +17,13 @@ import (
 
 	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/internal/netaddr"
+	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
 // A broker is what a receiver's and a sender's URL have in common.
 type broker struct {
+	scheme          string
 	address, vhost  string
 	queue, exchange string
 	declare         string // the type of the queue, if it is to be made
@@ -36,8 +38,8 @@ const maxName = 255
 
 func newBroker(u *url.URL, p *driver.Params) broker {
 	b := broker{
-		address: netaddr.HostPort(u, "5672"),
-		vhost:   p.String("vhost"), queue: p.String("queue"), exchange: p.String("exchange"), declare: p.String("declare"),
+		scheme: u.Scheme, address: netaddr.HostPort(u, "5672"),
+		vhost: p.String("vhost"), queue: p.String("queue"), exchange: p.String("exchange"), declare: p.String("declare"),
 		heartbeat: p.Duration("heartbeat", 10*time.Second), timeout: p.Duration("timeout", 30*time.Second),
 	}
 	// The path is the queue, unless a parameter says where to go. Then it is the
@@ -154,4 +156,22 @@ func reason(closed *amqp.Error) error {
 		return amqp.ErrClosed
 	}
 	return closed
+}
+
+// addressOf returns the address of the queue and the exchange that the URL names, with some routing keys.
+func (b *broker) addressOf(keys ...string) transport.Address {
+	a := transport.Address{
+		Identity: fmt.Sprintf("%s %q", b.server(b.exchange, b.queue), slices.Compact(slices.Sorted(slices.Values(keys)))),
+		Display:  b.scheme + "://" + b.address + "/" + b.queue,
+		Server:   b.server("", b.queue),
+	}
+	if b.exchange != "" {
+		a.Display = b.scheme + "://" + b.address + "?exchange=" + b.exchange
+		a.Server = b.server(b.exchange, "")
+	}
+	return a
+}
+
+func (b *broker) server(exchange, queue string) string {
+	return fmt.Sprintf("amqp://%s %q %q %q", netaddr.Canonical(b.address), b.vhost, exchange, queue)
 }

@@ -19,7 +19,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	comesBack := to.Feeds(from)
+	comesBack := to.Capabilities().Address.Feeds(from.Capabilities().Address)
 	fmt.Println(comesBack("orders.created"), comesBack("invoices.created"))
 	// Output: true false
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"math"
 	"net/url"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -24,6 +26,7 @@ type Receiver struct {
 	broker
 	keys     []string // that bind the queue to the exchange
 	prefetch int
+	caps     transport.Capabilities
 
 	link    *driver.Link
 	started wait.Latch
@@ -41,17 +44,32 @@ func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
 	case r.exchange != "" && r.keys == nil:
 		r.keys = []string{"#"}
 	}
-	if r.queue == "" && !opts.Ephemeral {
+	caps := transport.Capabilities{Address: r.addressOf(r.keys...), KeepsBacklog: r.queue == "" && !opts.Ephemeral}
+	if caps.KeepsBacklog {
 		r.queue, r.declare = "bridgectl."+cmp.Or(opts.Route, r.exchange), cmp.Or(r.declare, "classic")
 	}
+	if !slices.Contains(r.keys, "#") {
+		caps.Address.Receives = r.bound
+	}
+	caps.Address.Direct = r.server("", r.queue)
+	caps.Consumes = r.queue != "" // a queue with no name is the receiver's alone
 	r.checkNames(p, r.keys...)
 	r.link = driver.NewLink(r.address, opts)
 	r.Session = r.link
+	caps.Session = r
+	r.caps = caps
 	return r, p.Err()
 }
 
-// Consumes implements [transport.Consumer]. A queue with no name is the receiver's alone.
-func (r *Receiver) Consumes() bool { return r.queue != "" }
+// Capabilities declares what it is and can do.
+func (r *Receiver) Capabilities() transport.Capabilities {
+	return r.caps
+}
+
+// bound knows of no binding but the receiver's own, and takes the exchange for one of the type topic.
+func (r *Receiver) bound(key string) bool {
+	return slices.ContainsFunc(r.keys, func(binding string) bool { return matches(strings.Split(binding, "."), strings.Split(key, ".")) })
+}
 
 // Open implements [transport.Receiver].
 func (r *Receiver) Open(ctx context.Context, intake transport.Intake) error {

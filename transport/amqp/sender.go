@@ -5,13 +5,10 @@ import (
 	"context"
 	"errors"
 	"net/url"
-	"slices"
-	"strings"
 	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
-	"github.com/bridgectl/bridgectl/internal/netaddr"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
@@ -20,7 +17,8 @@ import (
 type Sender struct {
 	transport.Session
 	broker
-	key string // or "" for each message's subject
+	place transport.Address
+	key   string // or "" for each message's subject
 
 	link    *driver.Link
 	current driver.Slot[*publisher]
@@ -34,6 +32,11 @@ func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
 	s := &Sender{broker: newBroker(u, p), key: p.String("routing_key")}
 	if s.queue != "" && (s.exchange != "" || s.key != "") || s.queue == "" && s.declare != "" {
 		p.Fail(errors.New("a target is either a queue, with or without declare, or an exchange, with or without routing_key"))
+	}
+	s.place = s.addressOf()
+	if s.key != "" {
+		s.place = s.addressOf(s.key)
+		s.place.Subject = s.key
 	}
 	s.key = cmp.Or(s.key, s.queue)
 	s.checkNames(p, s.key)
@@ -105,23 +108,9 @@ func (s *Sender) Close(ctx context.Context) error {
 	return nil
 }
 
-// Feeds implements [transport.Feeder]. It knows of no binding but the receiver's
-// own, and takes the exchange for one of the type topic.
-func (s *Sender) Feeds(from transport.Receiver) func(subject string) bool {
-	r, ok := from.(*Receiver)
-	if !ok || !netaddr.Same(r.address, s.address) || r.vhost != s.vhost {
-		return nil
-	}
-	bound := func(key string) bool {
-		return slices.ContainsFunc(r.keys, func(binding string) bool { return matches(strings.Split(binding, "."), strings.Split(key, ".")) })
-	}
-	switch {
-	case s.queue != "" || r.exchange != s.exchange:
-		return driver.FeedsIf(s.queue != "" && r.queue == s.queue)
-	case s.key != "" || slices.Contains(r.keys, "#"):
-		return driver.FeedsIf(bound(s.key))
-	}
-	return func(subject string) bool { return subject != "" && bound(subject) }
+// Capabilities declares what it is and can do.
+func (s *Sender) Capabilities() transport.Capabilities {
+	return transport.Capabilities{Address: s.place, Session: s}
 }
 
 // matches reports whether a key fits a binding, in which * is one word and # any number of them.

@@ -30,11 +30,11 @@ func TestSourceURL(t *testing.T) {
 		"amqp://host?exchange=x&routing_key=a.#&queue=mine": "host:5672 / mine [a.#]",
 	} {
 		r, err := NewReceiver(parse(t, text), transport.Options{Route: "route"})
-		if got := fmt.Sprint(r.address, " ", r.vhost, " ", r.queue, " ", r.keys); got != want || err != nil || !r.Consumes() {
+		if got := fmt.Sprint(r.address, " ", r.vhost, " ", r.queue, " ", r.keys); got != want || err != nil || !r.Capabilities().Consumes {
 			t.Errorf("%s gives %s, %v; want %s", text, got, err, want)
 		}
 	}
-	if r, err := NewReceiver(parse(t, "amqp://host?exchange=x"), transport.Options{Ephemeral: true}); err != nil || r.Consumes() {
+	if r, err := NewReceiver(parse(t, "amqp://host?exchange=x"), transport.Options{Ephemeral: true}); err != nil || r.Capabilities().Consumes {
 		t.Errorf("a recorder of an exchange consumes the queue %q (%v)", r.queue, err)
 	}
 }
@@ -100,7 +100,7 @@ func TestFeeds(t *testing.T) {
 		s, targetErr := NewSender(parse(t, "amqp://"+c.to), transport.Options{})
 		var back []string
 		for _, subject := range []string{"", "a", "a.b", "a.b.c"} {
-			if feeds := s.Feeds(r); feeds != nil && feeds(subject) {
+			if feeds := s.Capabilities().Address.Feeds(r.Capabilities().Address); feeds != nil && feeds(subject) {
 				back = append(back, subject)
 			}
 		}

@@ -16,6 +16,8 @@ import (
 // An Endpoint is a path that a transport serves over HTTP. The endpoints of a
 // process that have one address share its listener.
 type Endpoint struct {
+	Address transport.Address
+
 	address, path string
 	authorization string
 	tls           *tls.Config
@@ -43,6 +45,7 @@ func NewEndpoint(u *url.URL, p *Params, secure bool, opts transport.Options) *En
 	if e.address, err = netaddr.Listen(netaddr.HostPort(u, port)); err != nil {
 		p.Fail(err)
 	}
+	e.Address = webAddress(u, e.address)
 	return e
 }
 
@@ -73,7 +76,7 @@ func (e *Endpoint) Serve(ctx context.Context, handler http.Handler) (err error) 
 	case l.tlsFiles != e.tlsFiles:
 		return fmt.Errorf("%s is served already, with other TLS settings", e.address)
 	case l.endpoints[e.path] != nil:
-		return fmt.Errorf("%s%s is served already", e.address, e.path)
+		return fmt.Errorf("%s is served already", e.Address.Display)
 	}
 	e.listener, e.handler, e.requests, l.endpoints[e.path] = l, handler, new(sync.WaitGroup), e
 	e.opts.Logger.Info("listening", "address", l.address)

@@ -232,12 +232,12 @@ func TestRefusedSources(t *testing.T) {
 func TestFeeds(t *testing.T) {
 	r, other := newRig(t), newRig(t)
 	sender := r.newSender()
-	if sender.Feeds(r.newReceiver()) == nil || sender.Feeds(other.newReceiver()) != nil {
+	if sender.Capabilities().Address.Feeds(r.newReceiver().Capabilities().Address) == nil || sender.Capabilities().Address.Feeds(other.newReceiver().Capabilities().Address) != nil {
 		t.Error("want a file to feed itself and no other")
 	}
 	r.write("")
 	r.must(os.Symlink(r.path, other.path))
-	if sender.Feeds(other.newReceiver()) == nil {
+	if sender.Capabilities().Address.Feeds(other.newReceiver().Capabilities().Address) == nil {
 		t.Error("want a file to feed a link to it")
 	}
 }

@@ -22,6 +22,7 @@ import (
 type Receiver struct {
 	path, offsetPath string
 	poll             time.Duration
+	keepsBacklog     bool
 	opts             transport.Options
 
 	background driver.Background
@@ -34,7 +35,9 @@ type Receiver struct {
 func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
 	p := driver.NewParams(u.RawQuery)
 	r := &Receiver{path: pathOf(u, p), opts: opts.WithDefaults()}
-	r.offsetPath = cmp.Or(p.String("offset"), fmt.Sprintf("%s.%s.offset", r.path, url.PathEscape(cmp.Or(opts.Route, "bridgectl"))))
+	named := p.String("offset")
+	r.keepsBacklog = named == "" && !opts.Ephemeral
+	r.offsetPath = cmp.Or(named, fmt.Sprintf("%s.%s.offset", r.path, url.PathEscape(cmp.Or(opts.Route, "bridgectl"))))
 	r.poll = p.Duration("poll", time.Second)
 	return r, p.Err()
 }
@@ -143,4 +146,9 @@ func (r *Receiver) Close(ctx context.Context) error {
 	r.started.Set(false)
 	r.background.Stop(ctx, nil)
 	return r.closeErr
+}
+
+// Capabilities declares what it is and can do.
+func (r *Receiver) Capabilities() transport.Capabilities {
+	return transport.Capabilities{Address: addressOf(r.path), KeepsBacklog: r.keepsBacklog}
 }

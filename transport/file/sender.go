@@ -113,10 +113,16 @@ func (*Sender) Window() int { return window }
 // Close implements [transport.Sender].
 func (*Sender) Close(context.Context) error { return nil }
 
-// Feeds implements [transport.Feeder].
-func (s *Sender) Feeds(from transport.Receiver) func(subject string) bool {
-	r, ok := from.(*Receiver)
-	return driver.FeedsIf(ok && (r.path == s.path || sameFile(r.path, s.path)))
+// Capabilities declares what it is and can do.
+func (s *Sender) Capabilities() transport.Capabilities {
+	return transport.Capabilities{Address: addressOf(s.path)}
+}
+
+// addressOf takes the path for a subject, so that a source also knows a link to its file.
+func addressOf(path string) transport.Address {
+	name := "file:" + filepath.ToSlash(path)
+	receives := func(other string) bool { return other == path || sameFile(other, path) }
+	return transport.Address{Identity: name, Display: name, Server: "file:", Subject: path, Receives: receives}
 }
 
 func sameFile(a, b string) bool {

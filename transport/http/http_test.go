@@ -136,7 +136,7 @@ func TestFeeds(t *testing.T) {
 		{"http://:8080/in/", "http://localhost:8080/in/next", false},
 		{"http://:8080/in", "http://example.com:8080/in", false},
 	} {
-		if got := newSender(t, c.to, quiet).Feeds(newReceiver(t, c.from)) != nil; got != c.want {
+		if got := newSender(t, c.to, quiet).Capabilities().Address.Feeds(newReceiver(t, c.from).Capabilities().Address) != nil; got != c.want {
 			t.Errorf("%s feeds %s = %t", c.to, c.from, got)
 		}
 	}

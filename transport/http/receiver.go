@@ -2,7 +2,6 @@ package http
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +19,6 @@ import (
 // only once that is acknowledged.
 type Receiver struct {
 	endpoint    *driver.Endpoint
-	path        string
 	maxBody     int64
 	readTimeout time.Duration
 	started     wait.Latch
@@ -31,7 +29,6 @@ type Receiver struct {
 func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
 	p := driver.NewParams(u.RawQuery + "&" + u.EscapedFragment())
 	return &Receiver{
-		path:        cmp.Or(u.Path, "/"),
 		maxBody:     int64(p.Size("max_body", 1<<20)),
 		readTimeout: p.Duration("read_timeout", 10*time.Second),
 		endpoint:    driver.NewEndpoint(u, p, u.Scheme == "https", opts),
@@ -106,4 +103,9 @@ func (r *Receiver) read(w http.ResponseWriter, req *http.Request) ([]byte, error
 	body := bytes.NewBuffer(make([]byte, 0, min(req.ContentLength, firstBuffer)+bytes.MinRead))
 	_, err := body.ReadFrom(http.MaxBytesReader(w, req.Body, r.maxBody))
 	return body.Bytes(), err
+}
+
+// Capabilities declares what it is and can do.
+func (r *Receiver) Capabilities() transport.Capabilities {
+	return transport.Capabilities{Address: r.endpoint.Address, ListensAt: r.Addr}
 }

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/bridgectl/bridgectl/clock"
-	"github.com/bridgectl/bridgectl/internal/netaddr"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
@@ -21,7 +20,7 @@ import (
 // A Sender POSTs each message to a URL.
 type Sender struct {
 	url           string
-	address, path string
+	address       transport.Address
 	authorization string
 	timeout       time.Duration
 	clock         clock.Clock
@@ -31,8 +30,6 @@ type Sender struct {
 
 // maxIdleConnections spares a busy route a new connection for most requests.
 const maxIdleConnections = 1024
-
-var defaultPorts = map[string]string{"http": "80", "https": "443"}
 
 // NewSender returns a sender to u. The query is the server's, so our parameters
 // go after a #: timeout, token and, for https, ca, cert and key.
@@ -47,8 +44,8 @@ func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
 	target := *u
 	target.User, target.Fragment = nil, ""
 	s := &Sender{
-		address: netaddr.HostPort(u, defaultPorts[u.Scheme]), path: cmp.Or(u.Path, "/"),
-		url: target.String(), authorization: p.Authorization(u.User),
+		address: driver.WebAddress(u, u.Scheme == "https"),
+		url:     target.String(), authorization: p.Authorization(u.User),
 		timeout: p.Duration("timeout", 30*time.Second), clock: opts.WithDefaults().Clock,
 		client: &http.Transport{
 			Proxy: http.ProxyFromEnvironment, DisableCompression: true, ForceAttemptHTTP2: true,
@@ -73,11 +70,9 @@ func (s *Sender) Close(context.Context) error {
 	return nil
 }
 
-// Feeds implements [transport.Feeder]. A path below the receiver's does not
-// count, since another receiver may serve it.
-func (s *Sender) Feeds(from transport.Receiver) func(subject string) bool {
-	r, ok := from.(*Receiver)
-	return driver.FeedsIf(ok && r.path == s.path && netaddr.Same(r.Addr(), s.address))
+// Capabilities declares what it is and can do.
+func (s *Sender) Capabilities() transport.Capabilities {
+	return transport.Capabilities{Address: s.address}
 }
 
 // Send implements [transport.Sender].

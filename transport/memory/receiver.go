@@ -2,6 +2,7 @@ package memory
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
@@ -88,4 +89,10 @@ func (r *Receiver) Close(ctx context.Context) error {
 	}
 	q.waiting = back
 	return nil
+}
+
+// Capabilities declares what it is and can do.
+func (r *Receiver) Capabilities() transport.Capabilities {
+	name := fmt.Sprintf("memory:%p", r.queue)
+	return transport.Capabilities{Address: transport.Address{Identity: name, Display: "memory:"}}
 }

@@ -33,3 +33,6 @@ func (SenderFunc) Open(context.Context) error { return nil }
 
 // Close does nothing.
 func (SenderFunc) Close(context.Context) error { return nil }
+
+// Capabilities declares nothing: a function has no address.
+func (SenderFunc) Capabilities() transport.Capabilities { return transport.Capabilities{} }

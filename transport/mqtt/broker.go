@@ -16,6 +16,7 @@ import (
 	"math"
 	"net"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -24,6 +25,7 @@ import (
 
 	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/internal/netaddr"
+	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
@@ -32,6 +34,7 @@ var ErrVersion = errors.New("the broker does not speak MQTT 5")
 
 // A broker is what a receiver's and a sender's URL have in common.
 type broker struct {
+	scheme    string
 	address   string
 	user      *url.Userinfo
 	tls       *tls.Config
@@ -43,7 +46,7 @@ type broker struct {
 
 func newBroker(u *url.URL, p *driver.Params) broker {
 	b := broker{
-		address: netaddr.HostPort(u, "1883"), user: u.User,
+		scheme: u.Scheme, address: netaddr.HostPort(u, "1883"), user: u.User,
 		qos: byte(p.Int("qos", 1, 0, 2)), clientID: p.String("client_id"),
 		keepAlive: p.Duration("keepalive", 30*time.Second), timeout: p.Duration("timeout", 10*time.Second),
 	}
@@ -145,4 +148,14 @@ func valueOr[T any](property *T, absent T) T {
 		return absent
 	}
 	return *property
+}
+
+// addressOf returns the address of a topic, or of some filters.
+func (b *broker) addressOf(group string, topics ...string) transport.Address {
+	server := "mqtt://" + netaddr.Canonical(b.address)
+	return transport.Address{
+		Identity: fmt.Sprintf("%s %q %q", server, group, slices.Sorted(slices.Values(topics))),
+		Display:  b.scheme + "://" + b.address + "/" + strings.Join(topics, ","),
+		Server:   server,
+	}
 }

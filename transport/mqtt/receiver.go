@@ -23,11 +23,12 @@ import (
 type Receiver struct {
 	transport.Session
 	broker
-	filters   []string
-	group     string // of a shared subscription
-	expiry    uint32 // of the session, in seconds
-	prefetch  uint16
-	ephemeral bool
+	filters      []string
+	group        string // of a shared subscription
+	expiry       uint32 // of the session, in seconds
+	prefetch     uint16
+	ephemeral    bool
+	keepsBacklog bool
 
 	link       *driver.Link
 	started    wait.Latch
@@ -65,6 +66,7 @@ func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
 	if r.group != "" {
 		identity = append(identity, r.group, opts.Instance)
 	}
+	r.keepsBacklog = r.clientID == "" && !r.ephemeral
 	r.nameClient(identity...)
 	r.expiry = uint32(max(min(p.Duration("session_expiry", expiry), never)/time.Second, 1))
 	r.prefetch = uint16(p.Int("prefetch", prefetch, 1, math.MaxUint16))
@@ -108,10 +110,14 @@ func (r *Receiver) wants(topic string) bool {
 // ClientID is the name of the session at the broker.
 func (r *Receiver) ClientID() string { return r.clientID }
 
-// Consumes implements [transport.Consumer].
-func (r *Receiver) Consumes() bool { return r.group != "" }
+// Capabilities declares what it is and can do.
+func (r *Receiver) Capabilities() transport.Capabilities {
+	address := r.addressOf(r.group, r.filters...)
+	address.Receives = r.wants
+	return transport.Capabilities{Address: address, Session: r, Consumes: r.group != "", KeepsBacklog: r.keepsBacklog, MostBehind: r.MostBehind}
+}
 
-// MostBehind implements [transport.Laggard]. Only an ephemeral receiver measures it.
+// MostBehind is the longest backlog seen. Only an ephemeral receiver measures it.
 func (r *Receiver) MostBehind() int { return int(r.mostBehind.Load()) }
 
 // Open implements [transport.Receiver].

@@ -11,7 +11,6 @@ import (
 
 	"github.com/eclipse/paho.golang/packets"
 
-	"github.com/bridgectl/bridgectl/internal/netaddr"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
@@ -95,14 +94,9 @@ func (s *Sender) Close(ctx context.Context) error {
 	return nil
 }
 
-// Feeds implements [transport.Feeder].
-func (s *Sender) Feeds(from transport.Receiver) func(subject string) bool {
-	r, ok := from.(*Receiver)
-	switch {
-	case !ok || !netaddr.Same(r.address, s.address):
-		return nil
-	case s.topic != "":
-		return driver.FeedsIf(r.wants(s.topic))
-	}
-	return func(subject string) bool { return subject != "" && r.wants(subject) }
+// Capabilities declares what it is and can do.
+func (s *Sender) Capabilities() transport.Capabilities {
+	address := s.addressOf("", s.topic)
+	address.Subject = s.topic
+	return transport.Capabilities{Address: address, Session: s}
 }

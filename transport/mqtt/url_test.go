@@ -19,7 +19,7 @@ func TestSourceURLsAsTyped(t *testing.T) {
 		"mqtt://host?topic=a&topic=b&share=g1": `host:1883 ["a" "b"] "g1" 1`,
 	} {
 		r := build(t, NewReceiver, text, transport.Options{})
-		if got := fmt.Sprintf("%s %q %q %d", r.address, r.filters, r.group, r.qos); got != want || r.Consumes() != (r.group != "") {
+		if got := fmt.Sprintf("%s %q %q %d", r.address, r.filters, r.group, r.qos); got != want || r.Capabilities().Consumes != (r.group != "") {
 			t.Errorf("%s gives %s; want %s", text, got, want)
 		}
 	}
@@ -93,7 +93,7 @@ func TestFeeds(t *testing.T) {
 		"mqtt://elsewhere/plant/copy":  "never",
 	} {
 		got := "never"
-		if feeds := build(t, NewSender, to, transport.Options{}).Feeds(from); feeds != nil {
+		if feeds := build(t, NewSender, to, transport.Options{}).Capabilities().Address.Feeds(from.Capabilities().Address); feeds != nil {
 			got = fmt.Sprint(feeds(""), feeds("plant/t"), feeds("other"))
 		}
 		if got != want {

@@ -119,7 +119,7 @@ func (c *conn) dial(ctx context.Context, _ azservicebus.NewWebSocketConnArgs) (n
 	if c.emulator {
 		dial = new(net.Dialer).DialContext
 	}
-	raw, err := dial(ctx, "tcp", c.address())
+	raw, err := dial(ctx, "tcp", c.hostPort())
 	if err != nil {
 		return nil, err
 	}

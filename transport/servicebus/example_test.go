@@ -20,7 +20,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println("a loop:", to.Feeds(from) != nil)
+	fmt.Println("a loop:", to.Capabilities().Address.Feeds(from.Capabilities().Address) != nil)
 
 	_, err = servicebus.NewSender(queue.JoinPath("subscriptions", "billing"), transport.Options{})
 	fmt.Println(err)

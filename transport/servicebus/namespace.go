@@ -16,6 +16,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/messaging/azservicebus"
 
 	"github.com/bridgectl/bridgectl/internal/netaddr"
+	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
@@ -111,10 +112,16 @@ func field(connectionString, name string) (value string) {
 	return value
 }
 
-func (n namespace) address() string {
+func (n namespace) hostPort() string {
 	port := "5671"
 	if n.emulator {
 		port = "5672"
 	}
 	return netaddr.HostPort(&url.URL{Host: n.host}, port)
+}
+
+// address does not let a topic feed its subscriptions, whose rules may keep a message out.
+func (n namespace) address() transport.Address {
+	identity := "servicebus://" + netaddr.Canonical(n.hostPort()) + "/" + strings.ToLower(n.entity)
+	return transport.Address{Identity: identity, Display: "servicebus://" + n.host + "/" + n.entity, Server: identity}
 }

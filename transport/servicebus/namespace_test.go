@@ -43,7 +43,7 @@ func TestURLs(t *testing.T) {
 	} {
 		t.Setenv(ConnectionStringVariable, c.env)
 		r, err := NewReceiver(parse(t, c.url), transport.Options{})
-		if got := fmt.Sprint(r.address(), " ", r.entity, " ", field(r.connectionString, "SharedAccessKey")); err != nil || got != c.want {
+		if got := fmt.Sprint(r.hostPort(), " ", r.entity, " ", field(r.connectionString, "SharedAccessKey")); err != nil || got != c.want {
 			t.Errorf("%s: got %q, %v; want %q", c.url, got, err, c.want)
 		}
 	}
@@ -96,7 +96,7 @@ func TestFeeds(t *testing.T) {
 	} {
 		r, rerr := NewReceiver(parse(t, c.from), transport.Options{})
 		s, serr := NewSender(parse(t, c.to), transport.Options{})
-		if got := s.Feeds(r) != nil; got != c.want || rerr != nil || serr != nil {
+		if got := s.Capabilities().Address.Feeds(r.Capabilities().Address) != nil; got != c.want || rerr != nil || serr != nil {
 			t.Errorf("%s feeds %s: got %t, %v, %v", c.to, c.from, got, serr, rerr)
 		}
 	}

@@ -50,8 +50,10 @@ func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
 	return r, p.Err()
 }
 
-// Consumes implements [transport.Consumer].
-func (*Receiver) Consumes() bool { return true }
+// Capabilities declares what it is and can do.
+func (r *Receiver) Capabilities() transport.Capabilities {
+	return transport.Capabilities{Address: r.address(), Session: r, Consumes: true}
+}
 
 // Open implements [transport.Receiver].
 func (r *Receiver) Open(ctx context.Context, intake transport.Intake) error {

@@ -10,7 +10,6 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/messaging/azservicebus"
 	"github.com/Azure/go-amqp"
 
-	"github.com/bridgectl/bridgectl/internal/netaddr"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
@@ -144,8 +143,7 @@ func (s *Sender) Close(ctx context.Context) error {
 	return nil
 }
 
-// Feeds implements [transport.Feeder]. A topic does not count, since a subscription's rules may keep a message out.
-func (s *Sender) Feeds(from transport.Receiver) func(subject string) bool {
-	r, ok := from.(*Receiver)
-	return driver.FeedsIf(ok && netaddr.Same(r.address(), s.address()) && strings.EqualFold(r.entity, s.entity))
+// Capabilities declares what it is and can do.
+func (s *Sender) Capabilities() transport.Capabilities {
+	return transport.Capabilities{Address: s.address(), Session: s}
 }

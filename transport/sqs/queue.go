@@ -3,10 +3,12 @@
 package sqs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"regexp"
 	"strings"
 	"sync"
@@ -17,6 +19,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
+	"github.com/bridgectl/bridgectl/internal/urltext"
+	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
@@ -83,4 +87,16 @@ func (p place) find(ctx context.Context, client *sqs.Client, link *driver.Link, 
 // entryError words the failure of one entry of a call that succeeded.
 func entryError(e types.BatchResultErrorEntry) error {
 	return fmt.Errorf("SQS refused the message: %s: %s", aws.ToString(e.Code), aws.ToString(e.Message))
+}
+
+// address counts the region and the endpoint also where the environment sets them,
+// and the URL's profile where that may decide the account or the region.
+func (p place) address() transport.Address {
+	region := cmp.Or(p.region, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"))
+	endpoint := cmp.Or(p.endpoint, os.Getenv("AWS_ENDPOINT_URL_SQS"), os.Getenv("AWS_ENDPOINT_URL"))
+	if p.account != "" && region != "" {
+		p.profile = ""
+	}
+	identity := fmt.Sprintf("sqs://%s %q %q %q %q", p.name, region, p.account, strings.TrimSuffix(urltext.Redact(endpoint), "/"), p.profile)
+	return transport.Address{Identity: identity, Display: "sqs://" + p.name, Server: identity}
 }

@@ -76,19 +76,15 @@ func (s *Sender) Send(ctx context.Context, batch []transport.Envelope) []error {
 // Window implements [transport.Sender].
 func (*Sender) Window() int { return maxEntries }
 
-// Linger implements [transport.Batcher].
-func (s *Sender) Linger() time.Duration { return s.linger }
-
 // Close implements [transport.Sender].
 func (s *Sender) Close(ctx context.Context) error {
 	s.link.Stop(ctx)
 	return nil
 }
 
-// Feeds implements [transport.Feeder].
-func (s *Sender) Feeds(from transport.Receiver) func(subject string) bool {
-	r, ok := from.(*Receiver)
-	return driver.FeedsIf(ok && r.place == s.place)
+// Capabilities declares what it is and can do.
+func (s *Sender) Capabilities() transport.Capabilities {
+	return transport.Capabilities{Address: s.address(), Session: s, Linger: s.linger}
 }
 
 // fits reports whether one call can take some entries and more.

@@ -68,7 +68,7 @@ func TestNoRegion(t *testing.T) {
 
 func TestFeeds(t *testing.T) {
 	q := standardQueue()
-	if s := q.sender(t, ""); s.Feeds(q.receiver(t, nil).Receiver) == nil || s.Feeds(standardQueue().receiver(t, nil).Receiver) != nil {
+	if s := q.sender(t, ""); s.Capabilities().Address.Feeds(q.receiver(t, nil).Receiver.Capabilities().Address) == nil || s.Capabilities().Address.Feeds(standardQueue().receiver(t, nil).Receiver.Capabilities().Address) != nil {
 		t.Error("a sender must feed its own queue, and no other")
 	}
 }

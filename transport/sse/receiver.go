@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/bridgectl/bridgectl/internal/netaddr"
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
@@ -26,6 +26,7 @@ const mediaType = "text/event-stream"
 type Receiver struct {
 	transport.Session
 	url           url.URL
+	address       transport.Address
 	authorization string
 	maxSize       int
 	timeout       time.Duration
@@ -44,7 +45,7 @@ func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
 	}
 	p := driver.NewParams(u.EscapedFragment())
 	r := &Receiver{
-		url: *u, authorization: p.Authorization(u.User),
+		url: *u, address: driver.WebAddress(u, u.Scheme == "sses"), authorization: p.Authorization(u.User),
 		maxSize: p.Size("max_body", 16<<20), timeout: p.Duration("timeout", 30*time.Second),
 		client: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true},
 		link:   driver.NewLink(u.Host, opts),
@@ -58,11 +59,9 @@ func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
 	return r, p.Err()
 }
 
-func (r *Receiver) address() string {
-	if r.url.Scheme == "https" {
-		return netaddr.HostPort(&r.url, "443")
-	}
-	return netaddr.HostPort(&r.url, "80")
+// Capabilities declares what it is and can do.
+func (r *Receiver) Capabilities() transport.Capabilities {
+	return transport.Capabilities{Address: r.address, Session: r}
 }
 
 // Open implements [transport.Receiver].
@@ -90,7 +89,7 @@ func (r *Receiver) listen(ctx context.Context, intake transport.Intake) error {
 	if kind, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type")); resp.StatusCode != http.StatusOK || kind != mediaType {
 		return fmt.Errorf("the server answered %d with %q, not with an event stream", resp.StatusCode, kind)
 	}
-	r.link.Up(r.url.Path)
+	r.link.Up(r.topic())
 	r.started.Set(true)
 
 	for e, broken := range events(resp.Body, r.maxSize) {
@@ -115,4 +114,10 @@ func (r *Receiver) Close(ctx context.Context) error {
 	r.link.Stop(ctx)
 	r.started.Set(false)
 	return nil
+}
+
+// topic is the path as health shows it, which is without a secret.
+func (r *Receiver) topic() string {
+	const server = "sse://server"
+	return strings.TrimPrefix(urltext.Display(server+r.url.EscapedPath()), server)
 }

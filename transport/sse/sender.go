@@ -1,7 +1,6 @@
 package sse
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -10,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/bridgectl/bridgectl/internal/netaddr"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/driver"
@@ -20,7 +18,6 @@ import (
 // message once that is flushed to one of them, and holds it while there is none.
 type Sender struct {
 	endpoint *driver.Endpoint
-	path     string
 	buffer   int // bytes, for each client
 	log      *slog.Logger
 
@@ -50,7 +47,7 @@ type chunk struct {
 func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
 	p := driver.NewParams(u.RawQuery + "&" + u.EscapedFragment())
 	return &Sender{
-		path: cmp.Or(u.Path, "/"), buffer: p.Size("buffer", 8<<20), log: opts.WithDefaults().Logger,
+		buffer: p.Size("buffer", 8<<20), log: opts.WithDefaults().Logger,
 		endpoint: driver.NewEndpoint(u, p, u.Scheme == "sses", opts),
 	}, p.Err()
 }
@@ -66,10 +63,9 @@ func (s *Sender) WaitClientConnected(ctx context.Context, n int) error {
 // Dropped counts the clients that were disconnected because their buffer was full.
 func (s *Sender) Dropped() int64 { return s.dropped.Load() }
 
-// Feeds implements [transport.Feeder].
-func (s *Sender) Feeds(from transport.Receiver) func(subject string) bool {
-	r, ok := from.(*Receiver)
-	return driver.FeedsIf(ok && r.url.Path == s.path && netaddr.Same(r.address(), s.Addr()))
+// Capabilities declares what it is and can do.
+func (s *Sender) Capabilities() transport.Capabilities {
+	return transport.Capabilities{Address: s.endpoint.Address}
 }
 
 // Open implements [transport.Sender].

@@ -167,7 +167,7 @@ func TestFeeds(t *testing.T) {
 		{"sse://localhost:8080/b", "sse://:8080/a", false},
 		{"sse://localhost:8081/a", "sse://:8080/a", false},
 	} {
-		if got := build(t, sse.NewSender, c.to, quiet).Feeds(build(t, sse.NewReceiver, c.from, quiet)) != nil; got != c.want {
+		if got := build(t, sse.NewSender, c.to, quiet).Capabilities().Address.Feeds(build(t, sse.NewReceiver, c.from, quiet).Capabilities().Address) != nil; got != c.want {
 			t.Errorf("%s feeds %s = %t", c.to, c.from, got)
 		}
 	}

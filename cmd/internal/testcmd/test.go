@@ -140,10 +140,9 @@ func (o *testOptions) prepare(ctx context.Context, cmd *cobra.Command, args []st
 	if n := len(s.Faults); n > 0 && s.Faults[n-1].After > test.Count {
 		return test, fmt.Errorf("%s would begin after %d sent, and the count is only %d", s.Faults[n-1].Name, s.Faults[n-1].After, test.Count)
 	}
-	if to, ok := test.To.(transport.Feeder); ok {
-		if feeds := to.Feeds(test.From); feeds != nil && feeds(test.Subject) {
-			cmd.PrintErrln("Note: what is sent reaches the receiving URL directly, so a pass says nothing of a bridge.")
-		}
+	feeds := transport.CapabilitiesOf(test.To).Address.Feeds(transport.CapabilitiesOf(test.From).Address)
+	if feeds != nil && feeds(test.Subject) {
+		cmd.PrintErrln("Note: what is sent reaches the receiving URL directly, so a pass says nothing of a bridge.")
 	}
 	test.Progress = func(c bridgetest.Counts) {
 		app.ShowProgress(cmd.ErrOrStderr(), fmt.Sprintf("%s sent, %s arrived", app.Number(c.Sent()), app.Number(c.Arrived)))

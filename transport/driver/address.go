@@ -1,0 +1,49 @@
+package driver
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/bridgectl/bridgectl/internal/netaddr"
+	"github.com/bridgectl/bridgectl/internal/urltext"
+	"github.com/bridgectl/bridgectl/transport"
+)
+
+// credentials are the names of the query parameters that say who calls, and not where to.
+var credentials = []string{"token", "access_token", "api_key", "apikey", "secret", "password", "sig", "signature"}
+
+// WebAddress returns the address of a URL that a client calls. Its query is the
+// server's, so all of that counts but credentials.
+func WebAddress(u *url.URL, secure bool) transport.Address {
+	port := "80"
+	if secure {
+		port = "443"
+	}
+	a := webAddress(u, netaddr.HostPort(u, port))
+	var query []string
+	for pair := range strings.SplitSeq(u.RawQuery, "&") {
+		if pair != "" && !slices.Contains(credentials, strings.ToLower(nameOf(pair))) {
+			query = append(query, pair)
+		}
+	}
+	slices.SortStableFunc(query, func(a, b string) int { return strings.Compare(nameOf(a), nameOf(b)) })
+	a.Identity += strings.Join(query, "&")
+	return a
+}
+
+func nameOf(pair string) string {
+	name, _, _ := strings.Cut(pair, "=")
+	return Unescape(name)
+}
+
+// webAddress lets a path feed only itself, since another endpoint may serve one below it.
+func webAddress(u *url.URL, hostPort string) transport.Address {
+	server := netaddr.Canonical(hostPort)
+	return transport.Address{
+		Identity: u.Scheme + "://" + server + cmp.Or(u.EscapedPath(), "/") + "?",
+		Display:  urltext.Display(u.Scheme + "://" + u.Host + u.EscapedPath()),
+		Server:   strings.TrimSuffix(u.Scheme, "s") + "://" + server + cmp.Or(u.Path, "/"),
+	}
+}
