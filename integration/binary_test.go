@@ -48,11 +48,14 @@ type invocation struct {
 // startBridgectl starts a command, which is stopped if it outlasts the test.
 func startBridgectl(t *testing.T, args ...string) *invocation {
 	t.Helper()
-	path, err := binary()
-	if err != nil {
-		t.Fatal(err)
-	}
+	return startProgram(t, orFatal(binary())(t), "", args...)
+}
+
+// startProgram is startBridgectl for any build, in any working folder.
+func startProgram(t *testing.T, path, dir string, args ...string) *invocation {
+	t.Helper()
 	b := &invocation{cmd: exec.CommandContext(t.Context(), path, args...)}
+	b.cmd.Dir = dir
 	b.cmd.Stdout, b.cmd.Stderr = &b.stdout, &b.stderr
 	b.cmd.Cancel, b.cmd.WaitDelay = func() error { return b.cmd.Process.Signal(syscall.SIGTERM) }, 30*time.Second
 	// A race must end a scenario's bridge at once: nobody reads the status of one that is killed.

@@ -29,6 +29,7 @@ import (
 const (
 	DefaultShutdownTimeout = 25 * time.Second
 	DefaultStopGrace       = 2 * time.Second
+	DefaultLeaseTTL        = lease.DefaultTTL
 	DefaultStore           = "bridge.db"
 )
 
@@ -99,7 +100,7 @@ func New(cfg Config, routes ...Route) (*Runtime, error) {
 	rt.usesStore.Store(!rt.ownStore || missing == nil)
 	rt.holder = store.Holder{ID: rand.Text(), Address: cfg.Advertise, Secret: rand.Text()}
 	rt.client = cluster.NewClient(flow.DefaultMaxInFlight)
-	cfg.LeaseTTL = cmp.Or(cfg.LeaseTTL, lease.DefaultTTL)
+	cfg.LeaseTTL = cmp.Or(cfg.LeaseTTL, DefaultLeaseTTL)
 	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
 	cfg.ShutdownTimeout = cmp.Or(cfg.ShutdownTimeout, DefaultShutdownTimeout)
 	cfg.StopGrace = cmp.Or(cfg.StopGrace, DefaultStopGrace)

@@ -19,7 +19,7 @@ func Parse(text string) (*url.URL, error) {
 	}
 	u, err := url.Parse(escaped)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not a valid URL; in a name or a password, write special characters as %%XX", Redact(text))
+		return nil, fmt.Errorf("%s is not a valid URL; in a name or a password, write special characters as %%XX", Show(text))
 	}
 	if u.Scheme == "" {
 		return nil, errors.New("a URL starts with its scheme, such as http://")

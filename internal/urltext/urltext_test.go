@@ -24,15 +24,15 @@ func TestRedactKeepsPlaces(t *testing.T) {
 
 func TestShowHidesAWebhooksPath(t *testing.T) {
 	for text, want := range map[string]string{
-		"http://host:9090/orders?key=secret":      `http://host:9090/orders`,
-		"http://host/orders/":                     `http://host/orders/`,
-		"http://host/hook/${TOKEN}":               `http://host/hook/\$\{TOKEN}`,
-		"mqtt://host/plant/a/b":                   `mqtt://host/plant/a/b`,
-		"https://host/services/T00/B00/secret":    `https://host/services/…[0-9a-f]{6}`,
-		"https://host/hook/secret":                `https://host/hook/…[0-9a-f]{6}`,
-		"HTTPS://me:pw@host/bot1:secret/send":     `HTTPS://host/…[0-9a-f]{6}`,
-		"${BASE}/hook/secret":                     `\$\{BASE}/hook/…[0-9a-f]{6}`,
-		"https://host/hook/secret (950c)":         `https://host/hook/…[0-9a-f]{6} \(950c\)`,
+		"http://host:9090/orders?key=secret":   `http://host:9090/orders`,
+		"http://host/orders/":                  `http://host/orders/`,
+		"http://host/hook/${TOKEN}":            `http://host/hook/\$\{TOKEN}`,
+		"mqtt://host/plant/a/b":                `mqtt://host/plant/a/b`,
+		"https://host/services/T00/B00/secret": `https://host/services/…[0-9a-f]{6}`,
+		"https://host/hook/secret":             `https://host/hook/…[0-9a-f]{6}`,
+		"HTTPS://me:pw@host/bot1:secret/send":  `HTTPS://host/…[0-9a-f]{6}`,
+		"${BASE}/hook/secret":                  `\$\{BASE}/hook/…[0-9a-f]{6}`,
+		"https://host/hook/secret (950c)":      `https://host/hook/…[0-9a-f]{6} \(950c\)`,
 	} {
 		if got := urltext.Show(text); !regexp.MustCompile("^" + want + "$").MatchString(got) {
 			t.Errorf("Show(%q) = %q; want %s", text, got, want)

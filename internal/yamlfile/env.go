@@ -60,7 +60,8 @@ func (p *Parser) Expand(n *yaml.Node, quote func(before, after, value string) st
 func (p *Parser) URL(n *yaml.Node) string {
 	text := p.Expand(n, inURL)
 	if UsesEnvironment(n.Value) {
-		p.secrets.add(urltext.Redact(text), urltext.Redact(n.Value))
+		p.secrets.add(urltext.Redact(text), urltext.Show(n.Value))
+		p.secrets.add(urltext.Show(text), urltext.Show(n.Value))
 	}
 	return text
 }

@@ -9,7 +9,7 @@ import (
 // Two routes with one ID would share a session or a queue, and each get only part of it.
 func TestATargetsQueryIsPartOfTheRouteID(t *testing.T) {
 	id := func(query string) string {
-		f, err := FromURLs("mqtt://broker/a", []string{"http://host/hook" + query}, transport.Options{})
+		f, err := FromURLs(Single{From: "mqtt://broker/a", To: []string{"http://host/hook" + query}}, transport.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}

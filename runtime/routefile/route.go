@@ -1,6 +1,7 @@
 package routefile
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"regexp"
@@ -21,14 +22,13 @@ var deliveries = map[string]runtime.DeliveryMode{"direct_hold": runtime.DirectHo
 
 const maxOutboxDepth = 1_000_000_000
 
-func (p *parser) route(n *yaml.Node) (r runtime.Route) {
+func (p *parser) route(n *yaml.Node) (r runtime.Route, position Position) {
 	var from, to, depth *yaml.Node
 	before := p.Faults()
 	p.setsSubject = false
 	p.Mapping(n, yamlfile.Keys{
-		"id": func(n *yaml.Node) {
-			r.ID = yamlfile.Scalar(p.Parser, n, "an ID of letters, digits, dots, dashes and underscores", func(id string) (string, bool) { return id, validID.MatchString(id) })
-		},
+		"id":            func(n *yaml.Node) { r.ID = p.id(n) },
+		"position":      func(n *yaml.Node) { position.Name = p.id(n) },
 		"from":          func(n *yaml.Node) { from = n },
 		"to":            func(n *yaml.Node) { to = n },
 		"steps":         func(n *yaml.Node) { r.Steps = p.steps(p.List(n)) },
@@ -49,8 +49,12 @@ func (p *parser) route(n *yaml.Node) (r runtime.Route) {
 		p.Failf(depth, "outbox_depth needs delivery: shared_outbox")
 	}
 
+	position = Position{Route: r.ID, Name: cmp.Or(position.Name, r.ID), Fresh: position.Name == r.ID}
 	opts := p.opts
-	opts.Route, opts.Logger = r.ID, opts.Logger.With("route", r.ID)
+	opts.Route, opts.Logger = position.Name, opts.Logger.With("route", r.ID)
+	if !p.skipFormer {
+		opts.FormerRoute = FormerID(position.Name)
+	}
 	if from != nil {
 		r.From = connect(p, from, opts, open.Receiver)
 	}
@@ -60,7 +64,13 @@ func (p *parser) route(n *yaml.Node) (r runtime.Route) {
 	if p.Faults() == before {
 		p.Check(n, r.CheckFeedback(p.setsSubject))
 	}
-	return r
+	return r, position
+}
+
+func (p *parser) id(n *yaml.Node) string {
+	return yamlfile.Scalar(p.Parser, n, "an ID of letters, digits, dots, dashes and underscores", func(id string) (string, bool) {
+		return id, validID.MatchString(id)
+	})
 }
 
 // connect makes the transport at a URL.

@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/bridgectl/bridgectl/internal/netaddr"
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/internal/yamlfile"
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/transport"
@@ -17,6 +18,8 @@ import (
 type File struct {
 	Settings
 	Routes []runtime.Route
+	// Positions has one entry for each route whose source keeps a backlog for it.
+	Positions []Position
 
 	source  []byte
 	digests map[string]digest // by route ID
@@ -47,18 +50,19 @@ func Parse(name string, data []byte, opts transport.Options) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parse(p, root, data, opts)
+	return (&parser{Parser: p, opts: opts.WithDefaults()}).parse(root, data)
 }
 
 // A parser reads one route file.
 type parser struct {
 	*yamlfile.Parser
 	opts        transport.Options
+	skipFormer  bool
 	setsSubject bool // in the route that is being read
 }
 
-func parse(p *yamlfile.Parser, root *yaml.Node, source []byte, opts transport.Options) (*File, error) {
-	f := (&parser{Parser: p, opts: opts.WithDefaults()}).file(root)
+func (p *parser) parse(root *yaml.Node, source []byte) (*File, error) {
+	f := p.file(root)
 	if err := p.Err(); err != nil {
 		return nil, err
 	}
@@ -82,7 +86,7 @@ func (p *parser) file(n *yaml.Node) *File {
 		},
 		"store": func(n *yaml.Node) {
 			f.Store = p.URL(n)
-			p.Check(n, CheckStore(f.Store))
+			p.Check(n, urltext.CheckStore(f.Store))
 		},
 		"lease_ttl": func(n *yaml.Node) {
 			if f.LeaseTTL = p.Duration(n); f.LeaseTTL > 0 && f.LeaseTTL < time.Second {
@@ -91,15 +95,19 @@ func (p *parser) file(n *yaml.Node) *File {
 		},
 		"shutdown_timeout": func(n *yaml.Node) { f.ShutdownTimeout = p.Duration(n) },
 		"routes": func(n *yaml.Node) {
-			lines := map[string]int{}
+			lines, positionLines := map[string]int{}, map[string]int{}
 			for _, n := range p.List(n) {
-				r := p.route(n)
+				r, position := p.route(n)
 				if line, taken := lines[r.ID]; taken && r.ID != "" {
 					p.Failf(n, "the route on line %d has the ID %s too", line, r.ID)
+				} else if line, taken := positionLines[position.Name]; taken && r.ID != "" {
+					p.Failf(n, "the route on line %d keeps its position under %s too", line, position.Name)
 				}
+				positionLines[position.Name] = n.Line
 				f.Routes, lines[r.ID] = append(f.Routes, r), n.Line
 				if p.Faults() == 0 {
 					f.digests[r.ID] = p.digest(n)
+					f.addPosition(position, r.From)
 				}
 			}
 		},

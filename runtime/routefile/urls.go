@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -12,44 +11,92 @@ import (
 	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/internal/yamlfile"
 	"github.com/bridgectl/bridgectl/transport"
+	"github.com/bridgectl/bridgectl/transport/open"
 )
 
-// FromURLs makes the file that has one route and nothing else. The route's ID
-// derives from its URLs, less their credentials and the parameters that only tune them.
-func FromURLs(from string, to []string, opts transport.Options) (*File, error) {
-	text := func(value string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: value} }
-	targets, identity := &yaml.Node{Kind: yaml.SequenceNode}, []string{place(from)}
-	for _, url := range to {
-		targets.Content, identity = append(targets.Content, text(url)), append(identity, place(url))
+// A Single is a route that has URLs and nothing else.
+type Single struct {
+	// ID by default derives from the URLs, less their credentials and the
+	// parameters that only tune them.
+	ID   string
+	From string
+	To   []string
+	// Fresh sets [Position.Fresh].
+	Fresh bool
+	// SkipFormer leaves what the source keeps under the [FormerID] to another route.
+	SkipFormer bool
+}
+
+// FromURLs makes the file that has one route and nothing else.
+func FromURLs(s Single, opts transport.Options) (*File, error) {
+	opts = opts.WithDefaults()
+	if s.ID == "" {
+		s.ID = s.deriveID(opts)
 	}
-	sum := sha256.Sum256([]byte(strings.Join(identity, "\n")))
+	targets := &yaml.Node{Kind: yaml.SequenceNode}
+	for _, url := range s.To {
+		targets.Content = append(targets.Content, scalar(url))
+	}
 	route := &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{
-		text("id"), text(fmt.Sprintf("route-%x", sum[:6])), text("from"), text(from), text("to"), targets,
+		scalar("id"), scalar(s.ID), scalar("from"), scalar(s.From), scalar("to"), targets,
 	}}
-	return parse(new(yamlfile.Parser), &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{text("routes"), route}}, nil, opts)
+	if s.Fresh {
+		route.Content = append(route.Content, scalar("position"), scalar(s.ID))
+	}
+	p := &parser{Parser: new(yamlfile.Parser), opts: opts, skipFormer: s.SkipFormer}
+	return p.parse(&yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{scalar("routes"), route}}, nil)
 }
 
-// place is [urltext.Redact] for a text that is never shown. It takes no @ past the
-// host for the end of a password, or all that comes before that would count for nothing.
-func place(url string) string {
-	scheme, rest, _ := strings.Cut(url, "://")
-	if end := strings.IndexAny(rest, "/?#"); end >= 0 {
-		url = scheme + "://" + rest[:end] + strings.ReplaceAll(rest[end:], "@", "%40")
+func scalar(value string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: value} }
+
+// deriveID returns a digest of the URLs' places. If those leave out part of an
+// end's identity, a digest of the identities follows it.
+func (s Single) deriveID(opts transport.Options) string {
+	// A relative source needs no more: a file's offset is beside it, in whichever folder.
+	place, identity, ambiguous := describe(s.From, opts, open.Receiver)
+	places, identities := []string{place}, []string{identity}
+	for _, url := range s.To {
+		place, identity, saysLess := describe(url, opts, open.Sender)
+		places = append(places, place)
+		identities = append(identities, identity)
+		ambiguous = ambiguous || saysLess || urltext.IsRelative(url)
 	}
-	return urltext.Redact(url) + serverQuery(url)
+	if ambiguous {
+		return fmt.Sprintf("route-%s-%s", shortDigest(places), shortDigest(identities))
+	}
+	return "route-" + shortDigest(places)
 }
 
-var (
-	// In these schemes the query may be the server's, and say where messages are.
-	webQuery   = regexp.MustCompile(`^\s*(?i:https?|sses?)://[^?#]*\?([^#]*)`)
-	notOfPlace = regexp.MustCompile(`(?i)^(?:[^=]*(?:token|key|secret|password|sig|signature|auth|code)|ca|cert|max_body|read_timeout|buffer)=`)
-)
-
-// serverQuery leaves out what is named like a credential, so that a new one finds the old backlog.
-func serverQuery(url string) string {
-	m := webQuery.FindStringSubmatch(url)
-	if m == nil {
-		return ""
+// describe returns a URL's place and identity, and whether the place alone may be another end's.
+func describe[T transport.End](url string, opts transport.Options, at func(string, transport.Options) (T, error)) (place, identity string, saysLess bool) {
+	identityOf := func(url string) string {
+		p := &parser{Parser: new(yamlfile.Parser)}
+		end := connect(p, scalar(url), opts, at)
+		if p.Faults() > 0 {
+			return ""
+		}
+		return transport.CapabilitiesOf(end).Address.Identity
 	}
-	return strings.Join(slices.DeleteFunc(strings.Split(m[1], "&"), notOfPlace.MatchString), "&")
+	base, query := urltext.Place(url)
+	identity = identityOf(url)
+	// A place is no valid URL if it lacks a certificate, which says nothing of where.
+	ofPlace := identityOf(strings.TrimSuffix(base+"?"+query, "?"))
+	place = base + query
+	return place, identity, ofPlace != "" && ofPlace != identity || yamlfile.UsesEnvironment(place)
+}
+
+func shortDigest(lines []string) string {
+	sum := sha256.Sum256([]byte(strings.Join(lines, "\n")))
+	return fmt.Sprintf("%x", sum[:6])
+}
+
+var longID = regexp.MustCompile(`^(route-[0-9a-f]{12})-[0-9a-f]{12}$`)
+
+// FormerID returns the shorter ID that earlier releases derived in place of this
+// one, for other routes too, or "" if there is none.
+func FormerID(id string) string {
+	if m := longID.FindStringSubmatch(id); m != nil {
+		return m[1]
+	}
+	return ""
 }

@@ -24,6 +24,8 @@ type Watcher struct {
 	Settle, Doubt time.Duration
 	// Check, if set, can refuse a file that is valid.
 	Check func(*File) error
+	// OnApply, if set, is called with each file once its routes run.
+	OnApply func(*File)
 
 	path    string
 	opts    transport.Options
@@ -150,6 +152,9 @@ func (w *Watcher) apply(ctx context.Context, next *File) error {
 	}
 	if next.Settings != w.applied.Settings {
 		w.opts.Logger.Warn("only routes are reloaded; the other settings change at the next start")
+	}
+	if w.OnApply != nil {
+		w.OnApply(next)
 	}
 	w.mu.Lock()
 	w.applied, w.last = next, w.opts.Clock.Now()

@@ -35,7 +35,8 @@ type Holder struct {
 	Address, Secret string
 }
 
-// A Lease is held for as long as Left is above zero.
+// A Lease is held for as long as Left is above zero. One that has expired still
+// names its last holder; one that was released does not.
 type Lease struct {
 	Fence
 	Holder Holder

@@ -22,16 +22,22 @@ func Commands() []*cobra.Command {
 
 // routes says where a command's routes come from: a file, or two flags.
 type routes struct {
-	from string
-	to   []string
+	single routefile.Single
 }
 
 func (r *routes) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&r.from, "from", "", "the source `URL` of a single route, in place of a file")
-	cmd.Flags().StringArrayVar(&r.to, "to", nil, "a target `URL` of the route that --from starts (repeatable)")
+	cmd.Flags().StringVar(&r.single.From, "from", "", "the source `URL` of a single route, in place of a file")
+	cmd.Flags().StringArrayVar(&r.single.To, "to", nil, "a target `URL` of the route that --from starts (repeatable)")
+	cmd.Flags().StringVar(&r.single.ID, "id", "", "the `ID` of the route that --from starts (default: derived from its URLs)")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		if cmd.Flags().Changed("from") != cmd.Flags().Changed("to") {
 			return errors.New("give both --from and --to")
+		}
+		if cmd.Flags().Changed("id") && r.single.ID == "" {
+			return errors.New("--id must not be empty")
+		}
+		if r.single.From == "" && (r.single.ID != "" || r.single.Fresh) {
+			return errors.New("--id and --fresh go with --from and --to; a route file has the keys id and position")
 		}
 		return nil
 	}
@@ -39,12 +45,12 @@ func (r *routes) register(cmd *cobra.Command) {
 
 func (r *routes) load(path string, opts transport.Options) (*routefile.File, error) {
 	switch {
-	case (path == "") == (r.from == ""):
+	case (path == "") == (r.single.From == ""):
 		return nil, errors.New("give either a route file, or --from and --to")
 	case path != "":
 		return routefile.Load(path, opts)
 	}
-	return routefile.FromURLs(r.from, r.to, opts)
+	return routefile.FromURLs(r.single, opts)
 }
 
 func first(args []string) string {

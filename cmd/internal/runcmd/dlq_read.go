@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/testcontent/dump"
 )
@@ -58,6 +59,14 @@ func isID(arg string) bool {
 	return err == nil
 }
 
+// withoutSecrets hides a webhook's path, which a stored reason may repeat.
+func withoutSecrets(l store.Letter) store.Letter {
+	shown := urltext.Display(l.Target)
+	l.Reason = strings.ReplaceAll(l.Reason, l.Target, shown)
+	l.Target = shown
+	return l
+}
+
 func targetOf(l store.Letter) string {
 	if l.Target == "" {
 		return "(a step)"
@@ -76,6 +85,7 @@ func (s *selection) printer(cmd *cobra.Command, heading string, row func(io.Writ
 				return err
 			}
 			for _, l := range letters {
+				l = withoutSecrets(l)
 				if format == "json" {
 					err = errors.Join(err, printJSON(cmd.OutOrStdout(), l))
 					continue

@@ -11,7 +11,9 @@ import (
 
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
 	"github.com/bridgectl/bridgectl/runtime"
+	"github.com/bridgectl/bridgectl/runtime/routefile"
 	"github.com/bridgectl/bridgectl/runtime/store"
+	"github.com/bridgectl/bridgectl/transport"
 )
 
 func newPurge() *cobra.Command {
@@ -50,7 +52,7 @@ func newReplay() *cobra.Command {
 		Short: "Send dead letters again, and remove those that are delivered",
 		Long: `Replay sends each letter to the target that refused it, and to no other. One that
 failed in a step runs the steps again. With no IDs it replays every letter.
-It needs the routes: their file, or the --from and --to that run was given.
+It needs the routes: their file, or the --from, --to and --id that run was given.
 
 Exit status: 0 all delivered, 1 some remain, 2 could not run.`,
 		Example: "  bridgectl dlq replay routes.yaml\n  bridgectl dlq replay routes.yaml 7 8",
@@ -66,7 +68,11 @@ func (s *selection) replay(cmd *cobra.Command, timeout time.Duration) error {
 	}
 	ctx, _, stop := app.Signals(cmd.Context())
 	defer stop()
-	rt, err := runtime.New(runtime.Config{Logger: s.log, DeadLetters: s.store}, s.file.Routes...)
+	routes, err := s.replayRoutes()
+	if err != nil {
+		return err
+	}
+	rt, err := runtime.New(runtime.Config{Logger: s.log, DeadLetters: s.store}, routes...)
 	if err != nil {
 		return err
 	}
@@ -102,4 +108,18 @@ func (s *selection) replay(cmd *cobra.Command, timeout time.Duration) error {
 		return err
 	}
 	return app.ErrFailed
+}
+
+// replayRoutes returns the routes, and that of --from under its former ID too.
+func (s *selection) replayRoutes() ([]runtime.Route, error) {
+	former := s.single
+	former.ID = routefile.FormerID(s.file.Routes[0].ID)
+	if former.From == "" || former.ID == "" {
+		return s.file.Routes, nil
+	}
+	file, err := routefile.FromURLs(former, transport.Options{Logger: s.log})
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(s.file.Routes, file.Routes), nil
 }

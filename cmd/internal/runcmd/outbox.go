@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/transport/open"
@@ -50,10 +51,15 @@ func (q *queues) command(cmd *cobra.Command, run func(*cobra.Command, []store.Ba
 			return err
 		}
 		return run(cmd, slices.DeleteFunc(backlogs, func(b store.Backlog) bool {
-			return b.Depth == 0 || q.route != "" && b.Route != q.route || q.target != "" && b.Target != q.target
+			return b.Depth == 0 || q.route != "" && b.Route != q.route || !q.choosesTarget(b.Target)
 		}))
 	}
 	return cmd
+}
+
+// choosesTarget takes a target's name as it is stored, or as it is shown.
+func (q *queues) choosesTarget(name string) bool {
+	return q.target == "" || q.target == name || q.target == urltext.Display(name)
 }
 
 // one makes sure that the flags have chosen a single queue.
@@ -64,7 +70,7 @@ func (q *queues) one(backlogs []store.Backlog) (store.Backlog, error) {
 	case len(backlogs) == 0:
 		return store.Backlog{}, errors.New("no such queue holds messages; outbox list shows those that do")
 	case q.target == "" && q.inFile(backlogs[0].Queue):
-		return store.Backlog{}, fmt.Errorf("the route still delivers to %s; if that is the queue you mean, name it with --target", backlogs[0].Target)
+		return store.Backlog{}, fmt.Errorf("the route still delivers to %s; if that is the queue you mean, name it with --target", urltext.Display(backlogs[0].Target))
 	}
 	return backlogs[0], nil
 }

@@ -49,6 +49,7 @@ second cancels them, and they stay at their source. Flags override the file, and
 		},
 	}
 	opts.register(cmd)
+	cmd.Flags().BoolVar(&opts.single.Fresh, "fresh", false, "start although the source keeps a backlog for a route with another ID")
 	cmd.Flags().StringVar(&opts.override.Monitor, "monitor", "", "serve readiness, health and metrics at this `ADDRESS`")
 	cmd.Flags().StringVar(&opts.override.Store, "store", "", storeUsage)
 	cmd.Flags().Var((*app.Duration)(&opts.override.ShutdownTimeout), "shutdown-timeout", "how long a stop lets messages finish (default 25s)")
@@ -87,8 +88,7 @@ func run(ctx context.Context, stderr io.Writer, opts runOptions, path string) (e
 		defer socket.Close()
 		cfg.Advertise = cmp.Or(cfg.Advertise, urlOf(socket))
 	}
-	check := func(f *routefile.File) error { return checkForwarding(f, socket) }
-	if err := check(file); err != nil {
+	if err := checkForwarding(file, socket); err != nil {
 		return err
 	}
 	if cfg.Store, err = storeAt(cmp.Or(opts.override.Store, file.Store)); err != nil {
@@ -98,6 +98,16 @@ func run(ctx context.Context, stderr io.Writer, opts runOptions, path string) (e
 		return err
 	}
 	defer func() { err = errors.Join(err, cfg.Store.Close()) }()
+	positions := newPositions(cfg, path != "")
+	if path == "" && !positions.inherits(running, file.Routes[0].ID) {
+		opts.single.SkipFormer = true
+		if file, err = opts.load(path, transports); err != nil {
+			return err
+		}
+	}
+	if err := positions.check(running, file); err != nil {
+		return err
+	}
 	rt, err := runtime.New(cfg, file.Routes...)
 	if err != nil {
 		return err
@@ -109,11 +119,16 @@ func run(ctx context.Context, stderr io.Writer, opts runOptions, path string) (e
 	if err := rt.Start(ctx); err != nil {
 		return err
 	}
+	positions.hold(file)
+	defer func() { positions.release() }() // a reload replaces it
 	var reloads sync.WaitGroup
 	defer reloads.Wait()
 	if path != "" {
 		watcher := routefile.NewWatcher(path, file, rt, transports)
-		watcher.Check = check
+		watcher.Check = func(f *routefile.File) error {
+			return errors.Join(checkForwarding(f, socket), positions.check(running, f))
+		}
+		watcher.OnApply = positions.hold
 		reloads.Go(func() { watcher.Run(running, draining) })
 	}
 	if rt.WaitLevel(running, runtime.Full) == nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/runtime/routefile"
 	"github.com/bridgectl/bridgectl/runtime/store"
@@ -24,7 +25,7 @@ const storeUsage = "the store's `LOCATION`: a file or a postgres:// URL (default
 
 // storeAt returns the store at a path or a URL. It connects to nothing yet.
 func storeAt(location string) (store.Store, error) {
-	if err := routefile.CheckStore(location); err != nil {
+	if err := urltext.CheckStore(location); err != nil {
 		return nil, err
 	}
 	if strings.Contains(location, "://") {
@@ -65,7 +66,7 @@ func refuseEmpty(cmd *cobra.Command, args []string) error {
 // open takes the route file's path, or "".
 func (s *stored) open(cmd *cobra.Command, path string) (err error) {
 	s.log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-	if path != "" || s.from != "" {
+	if path != "" || s.single.From != "" {
 		if s.file, err = s.load(path, transport.Options{Logger: s.log}); err != nil {
 			return err
 		}

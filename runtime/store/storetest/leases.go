@@ -27,7 +27,9 @@ func hasOneHolder(r *rig) {
 	other.wantHolder("another job", "b")
 
 	r.ok(r.s.Renew(r.ctx, first.Fence, 0))
-	other.wantHolder("job", "")
+	if l := other.wantHolder("job", ""); l.Holder != first.Holder {
+		r.Errorf("an expired lease is %+v, want it to name its last holder", l)
+	}
 	r.ok(r.s.Renew(r.ctx, first.Fence, 3*time.Hour)) // nobody took it meanwhile
 	if l := other.wantHolder("job", "a"); l.Fence != first.Fence || l.Left.Round(time.Hour) != 3*time.Hour {
 		r.Errorf("after a renewal, got %+v", l)
