@@ -55,7 +55,6 @@ var floors = []string{
 
 	"transport/open",
 	"transport/*",
-	"transport/driver",
 	"transport/internal/...",
 	"transport",
 

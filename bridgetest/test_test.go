@@ -14,8 +14,8 @@ import (
 	"github.com/bridgectl/bridgectl/internal/check"
 	"github.com/bridgectl/bridgectl/testcontent"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/memory"
+	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
 
 func bubble(t *testing.T, name string, f func(*testing.T)) {
@@ -281,13 +281,13 @@ func TestInterruptionIsNoLoss(t *testing.T) {
 // A source is a receiver whose session and backlog a test decides.
 type source struct {
 	transport.Receiver
-	*driver.Session
+	*transporttest.Session
 	behind, deliveries int
 	queue              bool
 }
 
 func newSource(r transport.Receiver) *source {
-	s := &source{Receiver: r, Session: driver.NewSession()}
+	s := &source{Receiver: r, Session: transporttest.NewSession()}
 	s.connect()
 	return s
 }

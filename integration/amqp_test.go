@@ -27,7 +27,6 @@ import (
 	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/transport"
 	bridgeamqp "github.com/bridgectl/bridgectl/transport/amqp"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
 
@@ -50,6 +49,7 @@ func TestAMQP(t *testing.T) {
 		"BlockedRoute":      r.blockedRoute,
 		"ForeignHeaders":    r.foreignHeaders,
 		"ForeignMessage":    r.foreignMessage,
+		"FormerRoute":       r.formerRoute,
 		"RecordLeavesNone":  r.recordLeavesNoQueue,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -461,7 +461,7 @@ func (r *rabbitMQ) foreignHeaders(t *testing.T) {
 	in := r.listen(t, queue)
 	r.publish(t, queue, amqp.Publishing{ContentType: "text/plain", CorrelationId: "c", Priority: 3, Headers: amqp.Table{
 		"int": int64(9007199254740993), "float": 1.5, "bool": true, "void": nil, "bytes": []byte("raw"), "decimal": amqp.Decimal{Scale: 2, Value: -105},
-		"time": time.Unix(86400, 0), "table": amqp.Table{"n": int32(1)}, "CC": []driver.Value{"other"},
+		"time": time.Unix(86400, 0), "table": amqp.Table{"n": int32(1)}, "CC": []any{"other"},
 	}})
 	want := map[string]string{
 		"amqp.content-type": "text/plain", transport.CorrelationHeader: "c", "amqp.priority": "3",
@@ -514,5 +514,24 @@ func (r *rabbitMQ) recordLeavesNoQueue(t *testing.T) {
 	}
 	if !strings.Contains(fmt.Sprint(err), "NO_ROUTE") {
 		t.Errorf("a message after the recording has the outcome %v; want no queue to take it", err)
+	}
+}
+
+func (r *rabbitMQ) formerRoute(t *testing.T) {
+	for _, step := range []struct{ route, former, want string }{
+		{"old", "", "bridgectl.old"},
+		{"new", "old", "bridgectl.old"},
+		{"new", "old", "bridgectl.old"},
+		{"own", "none", "bridgectl.own"},
+		{"own", "old", "bridgectl.own"},
+	} {
+		opts := amqpOptions(t)
+		opts.Route, opts.FormerRoute = step.route, step.former
+		source := orFatal(bridgeamqp.NewReceiver(orFatal(urltext.Parse(r.url("?exchange=amq.topic&routing_key=former")))(t), opts))(t)
+		must(t, source.Open(t.Context(), new(transporttest.Intake)))
+		if e := transporttest.WaitEvent(t, source, transport.Connected); !e.HasTopic(step.want) {
+			t.Errorf("%+v consumes %s", step, e.ActiveTopics)
+		}
+		must(t, source.Close(t.Context()))
 	}
 }

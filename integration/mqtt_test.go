@@ -252,3 +252,24 @@ func TestMQTTBlockedTargetKeepsItsConnection(t *testing.T) {
 		})
 	}
 }
+
+func TestMQTTFormerRoutesSessionIsUsedOnlyIfTheRouteHasNone(t *testing.T) {
+	m := startMosquitto(t)
+	subscribe := func(route, former string) *subscription {
+		opts := mqttOptions(t)
+		opts.Route, opts.FormerRoute = route, former
+		return m.subscribe(t, "plant/#", opts)
+	}
+	subscribe("old", "").stop()
+	for _, subject := range []string{"plant/1", "plant/2"} { // to look leaves no session behind
+		m.publish(t, transport.Envelope{}, subject)
+		s := subscribe("new", "old")
+		s.expect(t, subject)
+		s.stop()
+	}
+
+	m.publish(t, transport.Envelope{}, "plant/old")
+	subscribe("own", "none").stop()
+	m.publish(t, transport.Envelope{}, "plant/own")
+	subscribe("own", "old").expect(t, "plant/own")
+}

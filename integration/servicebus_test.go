@@ -24,7 +24,6 @@ import (
 
 	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/open"
 	"github.com/bridgectl/bridgectl/transport/servicebus"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
@@ -457,7 +456,7 @@ func TestServiceBusForeignMessages(t *testing.T) {
 	must(t, err)
 
 	// The SDK panics at this one, which must not keep the others from arriving.
-	must(t, producer.SendMessage(t.Context(), &azservicebus.Message{ApplicationProperties: map[string]driver.Value{"DeadLetterReason": 7}}, nil))
+	must(t, producer.SendMessage(t.Context(), &azservicebus.Message{ApplicationProperties: map[string]any{"DeadLetterReason": 7}}, nil))
 	r := busReceiver(t, b.url(queue), in)
 	if e := transporttest.WaitEvent(t, r, transport.Disconnected); !strings.Contains(fmt.Sprint(e.Err), "cannot read") {
 		t.Errorf("the connection ended with %v", e.Err)
@@ -466,14 +465,14 @@ func TestServiceBusForeignMessages(t *testing.T) {
 
 	type body = azservicebus.AMQPAnnotatedMessageBody
 	for _, c := range []struct {
-		id              driver.Value
+		id              any
 		body            body
 		wantID, payload string
 	}{
 		{"text", body{Value: "grüße"}, "text", "grüße"},
 		{uint64(7), body{Value: []byte{0, 255}}, "7", "\x00\xff"},
-		{azamqp.UUID{15: 1}, body{Value: map[string]driver.Value{"n": int64(1<<53 + 1)}}, "00000000-0000-0000-0000-000000000001", `{"n":9007199254740993}`},
-		{[]byte{255, 1}, body{Sequence: [][]driver.Value{{"a", 1}, {true}}}, "ff01", `["a",1,true]`},
+		{azamqp.UUID{15: 1}, body{Value: map[string]any{"n": int64(1<<53 + 1)}}, "00000000-0000-0000-0000-000000000001", `{"n":9007199254740993}`},
+		{[]byte{255, 1}, body{Sequence: [][]any{{"a", 1}, {true}}}, "ff01", `["a",1,true]`},
 		{"parts", body{Data: [][]byte{[]byte("ab"), []byte("cd")}}, "parts", "abcd"},
 	} {
 		m := &azservicebus.AMQPAnnotatedMessage{Properties: &azservicebus.AMQPAnnotatedMessageProperties{MessageID: c.id}, Body: c.body}

@@ -11,12 +11,16 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/bridgectl/bridgectl/transport"
 )
 
 // Packed is the attribute that holds, as a URL's query, the headers that cannot be attributes.
 const Packed = "x-bridge.headers"
+
+// The names that package transport gives to the headers of an ID and a TID.
+const (
+	idHeader  = "x-bridge.message-id"
+	tidHeader = "x-bridge.test-msg-id"
+)
 
 const maxAttributes = 10
 
@@ -33,17 +37,17 @@ func legal(text string) bool {
 }
 
 // Attributes returns the string attributes for a message's ID and headers. Its TID always gets one.
-func Attributes(e transport.Envelope) map[string]string {
+func Attributes(id string, headers map[string]string) map[string]string {
 	attributes, packed := map[string]string{}, url.Values{}
-	if e.ID != "" {
-		attributes[transport.IDHeader] = url.PathEscape(e.ID)
+	if id != "" {
+		attributes[idHeader] = url.PathEscape(id)
 	}
 	var plain []string
-	for _, name := range slices.Sorted(maps.Keys(e.Headers)) {
-		switch value := e.Headers[name]; {
-		case name == Packed, name == transport.IDHeader, len(name) > 256, !attributeName.MatchString(name), reservedName.MatchString(name), !legal(value):
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		switch value := headers[name]; {
+		case name == Packed, name == idHeader, len(name) > 256, !attributeName.MatchString(name), reservedName.MatchString(name), !legal(value):
 			packed.Set(name, value)
-		case strings.EqualFold(name, transport.TIDHeader):
+		case strings.EqualFold(name, tidHeader):
 			plain = slices.Insert(plain, 0, name)
 		default:
 			plain = append(plain, name)
@@ -55,9 +59,9 @@ func Attributes(e transport.Envelope) map[string]string {
 	}
 	for i, name := range plain {
 		if i < room {
-			attributes[name] = e.Headers[name]
+			attributes[name] = headers[name]
 		} else {
-			packed.Set(name, e.Headers[name])
+			packed.Set(name, headers[name])
 		}
 	}
 	if len(packed) > 0 {
@@ -69,7 +73,7 @@ func Attributes(e transport.Envelope) map[string]string {
 // ReadAttribute undoes [Attributes] for one attribute: it calls header for each
 // that this stands for, or returns the ID.
 func ReadAttribute(name, value string, header func(name, value string)) (id string) {
-	if name == transport.IDHeader {
+	if name == idHeader {
 		if id, err := url.PathUnescape(value); err == nil {
 			return id
 		}
@@ -87,10 +91,10 @@ func ReadAttribute(name, value string, header func(name, value string)) (id stri
 	return ""
 }
 
-// TID returns the value of a message's [transport.TIDHeader], in any letter case, if SQS takes it as a text.
-func TID(e transport.Envelope) (tid string) {
-	for name, value := range e.Headers {
-		if strings.EqualFold(name, transport.TIDHeader) && legal(value) {
+// TID returns the value of a message's TID header, in any letter case, if SQS takes it as a text.
+func TID(headers map[string]string) (tid string) {
+	for name, value := range headers {
+		if strings.EqualFold(name, tidHeader) && legal(value) {
 			tid = max(tid, value) // the same one each time, if there are several
 		}
 	}
@@ -115,11 +119,11 @@ func (w wrapper) String() string {
 }
 
 // Body returns a message's payload or, if SQS would refuse that, a wrapper of it.
-func Body(e transport.Envelope) string {
-	if text := string(e.Payload); legal(text) && !bytes.HasPrefix(e.Payload, wrapperStart) {
+func Body(payload []byte, headers map[string]string) string {
+	if text := string(payload); legal(text) && !bytes.HasPrefix(payload, wrapperStart) {
 		return text
 	}
-	return wrapper{e.Payload, TID(e)}.String()
+	return wrapper{payload, TID(headers)}.String()
 }
 
 // ReadBody undoes [Body]. It also returns a wrapper's TID. A body that Body would

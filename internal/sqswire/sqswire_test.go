@@ -36,7 +36,7 @@ func TestEveryMessageIsLegalAndComesBack(t *testing.T) {
 			sent.Headers[fmt.Sprint("plain-", i)] = "v"
 		}
 
-		body, attributes := Body(sent), Attributes(sent)
+		body, attributes := Body(sent.Payload, sent.Headers), Attributes(sent.ID, sent.Headers)
 		if !legal(body) || len(attributes) > 10 {
 			t.Fatalf("%q has the body %q and %d attributes", sent, body, len(attributes))
 		}
@@ -64,7 +64,7 @@ func TestBody(t *testing.T) {
 		"\uFFFF":                 `{"x-bridge.base64":"77+/","_tid":"t-1"}`,
 		`{"x-bridge.base64":""}`: `{"x-bridge.base64":"eyJ4LWJyaWRnZS5iYXNlNjQiOiIifQ==","_tid":"t-1"}`,
 	} {
-		if got := Body(transport.Envelope{Payload: []byte(payload), Headers: map[string]string{"X-Bridge.test-Msg-Id": "t-1"}}); got != want {
+		if got := Body([]byte(payload), map[string]string{"X-Bridge.test-Msg-Id": "t-1"}); got != want {
 			t.Errorf("%q has the body %q; want %q", payload, got, want)
 		}
 	}
@@ -89,7 +89,7 @@ func TestAttributes(t *testing.T) {
 		{"m 1", ten, "map[a:1 b:1 c:1 d:1 e:1 f:1 g:1 x-bridge.headers:h=1&i=1 x-bridge.message-id:m%201 x-bridge.test-msg-id:t-1]"},
 		{"", map[string]string{"aws.x": "1", "a..b": "2", ".c": "3", "d e": "4", "f": ""}, "map[x-bridge.headers:.c=3&a..b=2&aws.x=1&d+e=4&f=]"},
 	} {
-		if got := fmt.Sprint(Attributes(transport.Envelope{ID: tt.id, Headers: tt.headers})); got != tt.want {
+		if got := fmt.Sprint(Attributes(tt.id, tt.headers)); got != tt.want {
 			t.Errorf("got %s; want %s", got, tt.want)
 		}
 	}

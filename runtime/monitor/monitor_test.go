@@ -14,8 +14,8 @@ import (
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/runtime/monitor"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/memory"
+	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
 
 // A rig is one route, whose source has a session that the test plays, and
@@ -24,7 +24,7 @@ type rig struct {
 	rt      *runtime.Runtime
 	api     http.Handler
 	in      memory.Queue
-	session *driver.Session
+	session *transporttest.Session
 	accept  chan error
 }
 
@@ -33,10 +33,10 @@ var subscribed = transport.Health{Connected: true, Subscribed: true, ActiveTopic
 // withRig runs f in a bubble, with the runtime started and the session down.
 func withRig(t *testing.T, id string, f func(*testing.T, *rig)) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{session: driver.NewSession(), accept: make(chan error)}
+		r := &rig{session: transporttest.NewSession(), accept: make(chan error)}
 		source := struct {
 			*memory.Receiver
-			*driver.Session
+			*transporttest.Session
 		}{r.in.Receiver(), r.session}
 		target := memory.SenderFunc(func(ctx context.Context, _ transport.Envelope) error {
 			select {

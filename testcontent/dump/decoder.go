@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-faster/jx"
 
+	"github.com/bridgectl/bridgectl/internal/jsonl"
 	"github.com/bridgectl/bridgectl/testcontent/internal/jsonvalue"
 )
 
@@ -165,9 +166,7 @@ func (d *Decoder) cutOff(s span, text []byte) int {
 }
 
 // invalid says why valid JSON is no record of the format.
-type invalid string
-
-func (e invalid) Error() string { return string(e) }
+type invalid = jsonl.Invalid
 
 // add starts a record.
 func (d *Decoder) add() *Record {

@@ -3,6 +3,7 @@ package dump
 import (
 	"bytes"
 
+	"github.com/bridgectl/bridgectl/internal/jsonl"
 	"github.com/bridgectl/bridgectl/testcontent/internal/jsonvalue"
 )
 
@@ -17,7 +18,7 @@ type layout struct {
 
 // A hole is where a value stands: a string without escapes, or the payload.
 type hole struct {
-	field      field
+	field      jsonl.Field
 	name       []byte // of a header
 	start, end int
 }
@@ -31,11 +32,11 @@ func (l *layout) forget(text []byte) {
 const maxLayout = 4 << 10
 
 // note records where the parser found a value in text.
-func (l *layout) note(text []byte, f field, name, value []byte) {
+func (l *layout) note(text []byte, f jsonl.Field, name, value []byte) {
 	start, ok := offsetIn(text, value)
 	h := hole{field: f, start: start, end: start + len(value)}
-	l.usable = l.usable && ok && (f == objectField || text[start-1] == '"')
-	if l.usable && f == headerField {
+	l.usable = l.usable && ok && (f == jsonl.ObjectPayload || text[start-1] == '"')
+	if l.usable && f == jsonl.Header {
 		start, l.usable = offsetIn(text, name)
 		if l.usable {
 			h.name = l.text[start : start+len(name)]
@@ -58,7 +59,7 @@ func (d *Decoder) byLayout(r *Record, text []byte) bool {
 			return false
 		}
 		var value []byte
-		if h.field != objectField {
+		if h.field != jsonl.ObjectPayload {
 			value = jsonvalue.PlainString(rest)
 		} else if value = d.object(r, rest); value == nil {
 			return false

@@ -4,6 +4,8 @@ import (
 	"bytes"
 
 	"github.com/go-faster/jx"
+
+	"github.com/bridgectl/bridgectl/internal/jsonl"
 )
 
 // mosquittoText reads a record of mosquitto_sub -F %j, which cuts a payload at
@@ -52,7 +54,7 @@ func (d *Decoder) mosquitto(payload func(*jx.Decoder, *Record) error) error {
 		case "payload":
 			err = payload(j, r)
 		case "properties":
-			err = members(j, func(j *jx.Decoder, key []byte) error {
+			err = jsonl.Members(j, func(j *jx.Decoder, key []byte) error {
 				switch string(key) {
 				case "user-properties":
 					return d.headers(j, r)

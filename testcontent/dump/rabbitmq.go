@@ -1,6 +1,10 @@
 package dump
 
-import "github.com/go-faster/jx"
+import (
+	"github.com/go-faster/jx"
+
+	"github.com/bridgectl/bridgectl/internal/jsonl"
+)
 
 // rabbitMQ reads a message as the management API's get returns it.
 func (d *Decoder) rabbitMQ([]byte) error {
@@ -16,7 +20,7 @@ func (d *Decoder) rabbitMQ([]byte) error {
 		case "payload_encoding":
 			encoding, err = d.text(j)
 		case "properties":
-			err = members(j, func(j *jx.Decoder, key []byte) (err error) {
+			err = jsonl.Members(j, func(j *jx.Decoder, key []byte) (err error) {
 				switch string(key) {
 				case "message_id":
 					r.ID, err = d.text(j)

@@ -8,10 +8,12 @@ import (
 	"io"
 	"iter"
 	"slices"
+
+	"github.com/bridgectl/bridgectl/internal/jsonl"
 )
 
 // DefaultMaxRecord is the size of the largest record that is read by default.
-const DefaultMaxRecord = 64 << 20
+const DefaultMaxRecord = jsonl.MaxRecord
 
 // maxMaxRecord keeps offsets within a record in 32 bits.
 const maxMaxRecord = 1 << 30

@@ -10,6 +10,7 @@ import (
 	"bytes"
 	"time"
 
+	"github.com/bridgectl/bridgectl/internal/jsonl"
 	"github.com/bridgectl/bridgectl/transport"
 )
 
@@ -23,9 +24,7 @@ const (
 	Unknown
 )
 
-var statusNames = []string{Acked: "acked", Failed: "failed", Unknown: "unknown"}
-
-func (s Status) String() string { return statusNames[s] }
+func (s Status) String() string { return jsonl.Statuses[s] }
 
 // Damage is what the tool that wrote a dump did to a message.
 type Damage uint8

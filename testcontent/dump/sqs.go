@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-faster/jx"
 
+	"github.com/bridgectl/bridgectl/internal/jsonl"
 	"github.com/bridgectl/bridgectl/internal/sqswire"
 	"github.com/bridgectl/bridgectl/testcontent/internal/jsonvalue"
 	"github.com/bridgectl/bridgectl/transport"
@@ -55,7 +56,7 @@ func (d *Decoder) sqsMember(j *jx.Decoder, key []byte, r *Record, lines *lineCou
 	case "MessageAttributes":
 		err = d.attributes(j, r)
 	case "Attributes":
-		err = members(j, func(j *jx.Decoder, name []byte) error {
+		err = jsonl.Members(j, func(j *jx.Decoder, name []byte) error {
 			value, err := d.text(j)
 			if string(name) == "SentTimestamp" {
 				if millis, err := strconv.ParseInt(string(value), 10, 64); err == nil {
@@ -72,9 +73,9 @@ func (d *Decoder) sqsMember(j *jx.Decoder, key []byte, r *Record, lines *lineCou
 
 // attributes reads the message attributes of SQS, or those of an SNS notification.
 func (d *Decoder) attributes(j *jx.Decoder, r *Record) error {
-	return members(j, func(j *jx.Decoder, name []byte) error {
+	return jsonl.Members(j, func(j *jx.Decoder, name []byte) error {
 		h, binary := Header{Name: name}, false
-		err := members(j, func(j *jx.Decoder, key []byte) error {
+		err := jsonl.Members(j, func(j *jx.Decoder, key []byte) error {
 			text, err := d.text(j)
 			switch string(key) {
 			case "StringValue", "BinaryValue", "Value":

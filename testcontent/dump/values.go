@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/go-faster/jx"
+
+	"github.com/bridgectl/bridgectl/internal/jsonl"
 )
 
 // text reads a string. It reads null as nothing, and any other value as it is written.
@@ -38,22 +40,9 @@ func (d *Decoder) unbase64(name string, text []byte) (decoded []byte, err error)
 	return slices.Clip(d.strings[start:]), nil
 }
 
-// members calls f for each member of an object. Tools write null or [] for an empty one.
-func members(j *jx.Decoder, f func(j *jx.Decoder, key []byte) error) error {
-	switch j.Next() {
-	case jx.Null:
-		return j.Null()
-	case jx.Array:
-		return j.Arr(func(j *jx.Decoder) error { return members(j, f) })
-	case jx.String, jx.Number, jx.Bool:
-		return invalid("headers are not an object")
-	}
-	return j.ObjBytes(f)
-}
-
 // headers reads an object of headers, or an array of such objects.
 func (d *Decoder) headers(j *jx.Decoder, r *Record) error {
-	return members(j, func(j *jx.Decoder, name []byte) error {
+	return jsonl.Members(j, func(j *jx.Decoder, name []byte) error {
 		value, err := d.short(j)
 		r.Headers = append(r.Headers, Header{name, value})
 		return err

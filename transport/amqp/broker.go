@@ -3,11 +3,9 @@ package amqp
 
 import (
 	"cmp"
-	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"slices"
 	"strings"
@@ -15,10 +13,10 @@ import (
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
-	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/internal/netaddr"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/params"
+	"github.com/bridgectl/bridgectl/transport/internal/session"
 )
 
 // A broker is what a receiver's and a sender's URL have in common.
@@ -36,7 +34,7 @@ type broker struct {
 // maxName is the length of a short string, which names and most properties are.
 const maxName = 255
 
-func newBroker(u *url.URL, p *driver.Params) broker {
+func newBroker(u *url.URL, p *params.Reader) broker {
 	b := broker{
 		scheme: u.Scheme, address: netaddr.HostPort(u, "5672"),
 		vhost: p.String("vhost"), queue: p.String("queue"), exchange: p.String("exchange"), declare: p.String("declare"),
@@ -61,7 +59,6 @@ func newBroker(u *url.URL, p *driver.Params) broker {
 	}
 	if u.Scheme == "amqps" {
 		b.address, b.tls = netaddr.HostPort(u, "5671"), p.ClientTLS()
-		b.tls.ServerName = u.Hostname()
 		if u.User == nil && b.tls.Certificates != nil {
 			b.sasl = append([]amqp.Authentication{&amqp.ExternalAuth{}}, b.sasl...)
 		}
@@ -80,72 +77,45 @@ func newBroker(u *url.URL, p *driver.Params) broker {
 }
 
 // checkNames refuses a name that the library would cut short.
-func (b *broker) checkNames(p *driver.Params, keys ...string) {
+func (b *broker) checkNames(p *params.Reader, keys ...string) {
 	if slices.ContainsFunc(append([]string{b.queue, b.exchange, b.vhost}, keys...), func(name string) bool { return len(name) > maxName }) {
 		p.Fail(fmt.Errorf("a name or a routing key is over %d bytes", maxName))
 	}
 }
 
 // A conn is one connection to a broker. The library's calls take no context, so
-// to end one, its socket is closed.
+// to end one, the connection is dropped.
 type conn struct {
-	*amqp.Connection
+	*session.Conn
+	client *amqp.Connection
 	socket *socket
-	life   context.Context
-	end    context.CancelCauseFunc
 }
 
-// connect returns a connection once prepare has succeeded on a channel of it. The
-// connection lasts until it breaks, is ended, or abort is.
-func (b *broker) connect(ctx, abort context.Context, clk clock.Clock, prepare func(*amqp.Channel) error) (*conn, error) {
-	ctx, cancel := clk.WithTimeout(ctx, b.timeout)
-	defer cancel()
-	raw, err := new(net.Dialer).DialContext(ctx, "tcp", b.address)
+// connect returns a connection, and a channel of it.
+func (b *broker) connect(sc *session.Conn) (*conn, *amqp.Channel, error) {
+	raw, err := sc.Dial(b.address, b.tls)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	c := &conn{socket: &socket{Conn: raw}}
-	if b.tls != nil {
-		c.socket.Conn = tls.Client(raw, b.tls)
-	}
-	c.life, c.end = context.WithCancelCause(abort)
-	context.AfterFunc(c.life, func() { raw.Close() })
-
-	inTime := context.AfterFunc(ctx, func() { c.end(fmt.Errorf("the broker did not answer within %s", b.timeout)) })
-	err = b.open(c, prepare)
-	if !inTime() {
-		<-c.life.Done()
-		err = context.Cause(c.life)
-	}
-	if err != nil {
-		c.end(err)
-		return nil, err
-	}
-	closed := c.NotifyClose(make(chan *amqp.Error, 1))
-	go func() { c.end(reason(<-closed)) }()
-	return c, nil
-}
-
-func (b *broker) open(c *conn, prepare func(*amqp.Channel) error) (err error) {
+	c := &conn{Conn: sc, socket: &socket{Conn: raw}}
 	properties := amqp.NewConnectionProperties()
 	properties.SetClientConnectionName("bridgectl")
-	c.Connection, err = amqp.Open(c.socket, amqp.Config{SASL: b.sasl, Vhost: b.vhost, Heartbeat: b.heartbeat, Locale: "en_US", Properties: properties})
+	c.client, err = amqp.Open(c.socket, amqp.Config{SASL: b.sasl, Vhost: b.vhost, Heartbeat: b.heartbeat, Locale: "en_US", Properties: properties})
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	ch, err := c.Channel()
-	if err != nil {
-		return err
-	}
-	return prepare(ch)
+	closed := c.client.NotifyClose(make(chan *amqp.Error, 1))
+	go func() { c.Drop(reason(<-closed)) }()
+	ch, err := c.client.Channel()
+	return c, ch, err
 }
 
 // ensureQueue makes a durable queue if the URL asks for that, and otherwise checks that it is there.
-func (b *broker) ensureQueue(ch *amqp.Channel) (err error) {
+func (b *broker) ensureQueue(ch *amqp.Channel, name string) (err error) {
 	if b.declare == "" {
-		_, err = ch.QueueDeclarePassive(b.queue, true, false, false, false, nil)
+		_, err = ch.QueueDeclarePassive(name, true, false, false, false, nil)
 	} else {
-		_, err = ch.QueueDeclare(b.queue, true, false, false, false, amqp.Table{amqp.QueueTypeArg: b.declare})
+		_, err = ch.QueueDeclare(name, true, false, false, false, amqp.Table{amqp.QueueTypeArg: b.declare})
 	}
 	return err
 }

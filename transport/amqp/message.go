@@ -10,7 +10,7 @@ import (
 	amqp "github.com/rabbitmq/amqp091-go"
 
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/wiretext"
 )
 
 // PriorityHeader stands for a message's priority, if it has one.
@@ -56,10 +56,10 @@ func envelopeOf(d *amqp.Delivery) transport.Envelope {
 	return e
 }
 
-func text(value driver.Value) string {
+func text(value any) string {
 	d, ok := value.(amqp.Decimal)
 	if !ok {
-		return driver.Text(value)
+		return wiretext.Of(value)
 	}
 	unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(d.Scale)), nil)
 	return new(big.Rat).SetFrac(big.NewInt(int64(d.Value)), unit).FloatString(int(d.Scale))

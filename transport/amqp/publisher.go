@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
 	"github.com/bridgectl/bridgectl/transport"
+	"github.com/bridgectl/bridgectl/transport/internal/session"
 )
 
 // A publisher gives each group of messages a channel to itself, so that a return,
@@ -35,15 +37,44 @@ type channel struct {
 const maxChannels = 32
 
 func newPublisher(s *Sender, c *conn) *publisher {
-	n := min(maxChannels, c.Config.ChannelMax)
+	n := min(maxChannels, c.client.Config.ChannelMax)
 	return &publisher{conn: c, s: s, busy: make(chan struct{}, n), idle: make(chan *channel, n)}
+}
+
+// farewell is how long a goodbye may take. Nothing is owed to the broker by then,
+// and one that is short of memory does not answer.
+const farewell = time.Second
+
+func (p *publisher) Serve(ctx context.Context) error {
+	blocks := p.client.NotifyBlocked(make(chan amqp.Blocking, 1))
+	go func() {
+		for block := range blocks {
+			if block.Active {
+				p.Log.Warn("the broker takes no messages for now", "reason", block.Reason)
+			}
+		}
+	}()
+	if err := p.Conn.Serve(ctx); err != nil {
+		return err
+	}
+	defer p.Clock.AfterFunc(farewell, func() { p.Drop(nil) }).Stop()
+	return p.client.Close()
+}
+
+func (p *publisher) Send(ctx context.Context, batch []transport.Envelope, progress func()) []error {
+	return session.SendInParts(batch,
+		func(e transport.Envelope) (*publication, error) {
+			return publicationOf(e, cmp.Or(p.s.key, e.Subject), p.client.Config.FrameSize)
+		},
+		func(group []*publication, next *publication) bool { return p.isProven(group[0]) && p.isProven(next) },
+		func(group []*publication) []error { return p.publish(ctx, group, progress) })
 }
 
 func (p *publisher) isProven(pub *publication) bool { return int64(len(pub.Body)) <= p.proven.Load() }
 
 // publish returns an outcome for each message. The library's calls can block and
-// take no context, so they have a goroutine, which the timeout bounds.
-func (p *publisher) publish(ctx context.Context, group []*publication) []error {
+// take no context, so they have a goroutine, which ends with the connection at the latest.
+func (p *publisher) publish(ctx context.Context, group []*publication, progress func()) []error {
 	select {
 	case p.busy <- struct{}{}:
 	case <-ctx.Done():
@@ -52,7 +83,7 @@ func (p *publisher) publish(ctx context.Context, group []*publication) []error {
 	done := make(chan []error, 1)
 	go func() {
 		defer func() { <-p.busy }()
-		done <- p.attempt(ctx, group)
+		done <- p.attempt(ctx, group, progress)
 	}()
 	select {
 	case outcomes := <-done:
@@ -62,21 +93,17 @@ func (p *publisher) publish(ctx context.Context, group []*publication) []error {
 	}
 }
 
-// attempt gives up on the connection once nothing has moved for the timeout. A
-// group as a whole may take longer, as large messages on a slow line do.
-func (p *publisher) attempt(ctx context.Context, group []*publication) []error {
-	late := p.s.link.Clock.AfterFunc(p.s.timeout, func() { p.end(fmt.Errorf("no confirm came within %s", p.s.timeout)) })
-	defer late.Stop()
+func (p *publisher) attempt(ctx context.Context, group []*publication, progress func()) []error {
 	ch, err := p.takeChannel()
 	if err != nil {
-		p.end(err)
-		return all(group, context.Cause(p.life))
+		p.Drop(err)
+		return all(group, context.Cause(p))
 	}
 	defer func() { p.idle <- ch }()
 	if ctx.Err() != nil {
 		return all(group, context.Cause(ctx))
 	}
-	outcomes := p.confirm(ch, group, func() { late.Reset(p.s.timeout) })
+	outcomes := p.confirm(ch, group, progress)
 	if outcomes[0] == nil && !p.isProven(group[0]) {
 		p.proven.Store(int64(len(group[0].Body)))
 	}
@@ -99,7 +126,7 @@ func (p *publisher) takeChannel() (*channel, error) {
 }
 
 func (p *publisher) openChannel() (*channel, error) {
-	ch, err := p.Channel()
+	ch, err := p.client.Channel()
 	if err != nil {
 		return nil, err
 	}
@@ -113,30 +140,30 @@ func (p *publisher) openChannel() (*channel, error) {
 
 var errNacked = errors.New("the broker did not take the message; is its queue full?")
 
-func (p *publisher) confirm(ch *channel, group []*publication, moved func()) []error {
+func (p *publisher) confirm(ch *channel, group []*publication, progress func()) []error {
 	confirms := make([]*amqp.DeferredConfirmation, 0, len(group))
 	err := p.socket.corked(func() {
 		for _, pub := range group {
 			confirm, err := ch.PublishWithDeferredConfirm(p.s.exchange, pub.key, true, false, pub.Publishing)
 			if err != nil {
 				if !ch.IsClosed() {
-					p.end(err)
+					p.Drop(err)
 				}
 				return
 			}
 			confirms = append(confirms, confirm)
-			moved()
+			progress()
 		}
 	})
 	if err != nil {
-		p.end(err)
+		p.Drop(err)
 	}
-	outcomes := all(group, cmp.Or(context.Cause(p.life), errNacked))
+	outcomes := all(group, cmp.Or(context.Cause(p), errNacked))
 	for i, confirm := range confirms {
 		if confirm.Wait() {
 			outcomes[i] = nil
 		}
-		moved()
+		progress()
 	}
 	if ch.IsClosed() {
 		why := p.whyClosed(ch, len(group))
@@ -164,8 +191,8 @@ func (p *publisher) whyClosed(ch *channel, messages int) error {
 	if closed != nil && closed.Code == amqp.PreconditionFailed && messages == 1 {
 		return transport.Permanent(closed)
 	}
-	p.end(reason(closed)) // so that the session shows it, and checks its target again
-	return context.Cause(p.life)
+	p.Drop(reason(closed)) // so that the session shows it, and checks its target again
+	return context.Cause(p)
 }
 
 // unroutable takes a queue that is gone for an outage, and a key that leads nowhere
@@ -175,6 +202,6 @@ func (p *publisher) unroutable(back amqp.Return) error {
 		return transport.Permanent(fmt.Errorf("no queue is bound to the exchange for the routing key %q (%s)", back.RoutingKey, back.ReplyText))
 	}
 	err := errors.New("the queue is gone")
-	p.end(err)
+	p.Drop(err)
 	return err
 }

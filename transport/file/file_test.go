@@ -241,3 +241,23 @@ func TestFeeds(t *testing.T) {
 		t.Error("want a file to feed a link to it")
 	}
 }
+
+func TestFormerRoutesOffsetIsUsedOnlyIfTheRouteHasNone(t *testing.T) {
+	r := newRig(t)
+	for _, step := range []struct{ route, former, append, want string }{
+		{"old", "", "1", "1"},
+		{"new", "old", "2", "2"},
+		{"own", "none", "3", "1"},
+		{"own", "old", "4", "2"},
+	} {
+		r.must(transport.Send(t.Context(), r.newSender(), transport.Envelope{ID: step.append}))
+		r.opts.Route, r.opts.FormerRoute = step.route, step.former
+		r.open()
+		d := r.intake.Next(t)
+		d.Ack()
+		r.must(r.receiver.Close(t.Context()))
+		if d.ID != step.want {
+			t.Errorf("%+v began with %s", step, d.ID)
+		}
+	}
+}

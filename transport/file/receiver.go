@@ -10,11 +10,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/bridgectl/bridgectl/internal/ledger"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/internal/watch"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/params"
+	"github.com/bridgectl/bridgectl/transport/internal/session"
 )
 
 // A Receiver follows a file as it grows or is replaced, and keeps the offset of
@@ -22,10 +22,11 @@ import (
 type Receiver struct {
 	path, offsetPath string
 	poll             time.Duration
+	formerOffsetPath string // to go on with, if it is there and offsetPath is not
 	keepsBacklog     bool
 	opts             transport.Options
 
-	background driver.Background
+	background session.Background
 	started    wait.Latch
 	closeErr   error
 }
@@ -33,13 +34,25 @@ type Receiver struct {
 // NewReceiver returns a receiver of the file at u, which need not exist yet. Its
 // parameters are offset, the file that holds the offset, and poll.
 func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
-	p := driver.NewParams(u.RawQuery)
+	p := params.Parse(u.RawQuery)
 	r := &Receiver{path: pathOf(u, p), opts: opts.WithDefaults()}
 	named := p.String("offset")
 	r.keepsBacklog = named == "" && !opts.Ephemeral
-	r.offsetPath = cmp.Or(named, fmt.Sprintf("%s.%s.offset", r.path, url.PathEscape(cmp.Or(opts.Route, "bridgectl"))))
+	r.offsetPath = cmp.Or(named, r.offsetPathOf(cmp.Or(opts.Route, "bridgectl")))
+	if r.keepsBacklog && opts.FormerRoute != "" {
+		r.formerOffsetPath = r.offsetPathOf(opts.FormerRoute)
+	}
 	r.poll = p.Duration("poll", time.Second)
 	return r, p.Err()
+}
+
+func (r *Receiver) offsetPathOf(route string) string {
+	return fmt.Sprintf("%s.%s.offset", r.path, url.PathEscape(route))
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // Open implements [transport.Receiver].
@@ -48,13 +61,13 @@ func (r *Receiver) Open(ctx context.Context, intake transport.Intake) error {
 	if err != nil {
 		return err
 	}
-	err = r.background.Start(ctx, func(ctx context.Context) {
-		progress := newProgress(from)
+	err = r.background.Start(ctx, func(ctx, _ context.Context) {
+		acks := session.NewAcks(from)
 		var saver sync.WaitGroup
 		if !r.opts.Ephemeral {
-			saver.Go(func() { r.closeErr = r.save(ctx, progress) })
+			saver.Go(func() { r.closeErr = r.save(ctx, acks) })
 		}
-		r.follow(ctx, &tail{path: r.path, log: r.opts.Logger, at: cursor{position: from}, intake: intake, acks: &progress.acks})
+		r.follow(ctx, &tail{path: r.path, log: r.opts.Logger, at: cursor{position: from}, intake: intake, acks: acks})
 		saver.Wait()
 	})
 	r.started.Set(true)
@@ -80,6 +93,9 @@ func (r *Receiver) firstPosition() (p position, err error) {
 	if r.opts.Ephemeral {
 		return p, nil
 	}
+	if !exists(r.offsetPath) && exists(r.formerOffsetPath) {
+		r.offsetPath = r.formerOffsetPath
+	}
 	if p, err = loadPosition(r.offsetPath); err != nil {
 		return p, err
 	}
@@ -104,38 +120,18 @@ func (r *Receiver) follow(ctx context.Context, t *tail) {
 	}
 }
 
-// progress is how far a file is acknowledged.
-type progress struct {
-	acks ledger.Ledger[position]
-
-	mu wait.Guard
-	at position
-}
-
-func newProgress(from position) *progress {
-	p := &progress{at: from}
-	p.acks.Settle = func(at position) {
-		p.mu.Change(func() { p.at = at })
-	}
-	return p
-}
-
-func (p *progress) now() position {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.at
-}
-
-// save stores the offset whenever it has moved, and once more when ctx ends.
-func (r *Receiver) save(ctx context.Context, p *progress) error {
-	var saved position
-	for p.mu.Until(ctx, func() bool { return p.at != saved }) == nil && ctx.Err() == nil {
-		saved = p.now()
-		if err := saved.save(r.offsetPath); err != nil {
+// save stores the offset whenever it has moved, and tries once more at the end if that failed.
+func (r *Receiver) save(ctx context.Context, acks *session.Acks[position]) (err error) {
+	var at position
+	for at = range acks.Positions(ctx) {
+		if err = at.save(r.offsetPath); err != nil {
 			r.opts.Logger.Error("cannot store the offset; a restart would repeat messages", "error", err)
 		}
 	}
-	return p.now().save(r.offsetPath)
+	if err != nil {
+		return at.save(r.offsetPath)
+	}
+	return nil
 }
 
 // Started implements [transport.Receiver].
@@ -144,7 +140,7 @@ func (r *Receiver) Started() <-chan struct{} { return r.started.Done() }
 // Close stores the offset.
 func (r *Receiver) Close(ctx context.Context) error {
 	r.started.Set(false)
-	r.background.Stop(ctx, nil)
+	r.background.Stop(ctx)
 	return r.closeErr
 }
 

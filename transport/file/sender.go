@@ -13,14 +13,15 @@ import (
 
 	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/internal/atomicfile"
-	"github.com/bridgectl/bridgectl/testcontent/dump"
+	"github.com/bridgectl/bridgectl/internal/jsonl"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/params"
+	"github.com/bridgectl/bridgectl/transport/internal/wiretext"
 )
 
 // pathOf reads file:out.jsonl, file://out.jsonl and file:///var/out.jsonl.
-func pathOf(u *url.URL, p *driver.Params) string {
-	path := cmp.Or(driver.Unescape(u.Opaque), u.Host+u.Path)
+func pathOf(u *url.URL, p *params.Reader) string {
+	path := cmp.Or(wiretext.Unescape(u.Opaque), u.Host+u.Path)
 	if path == "" || u.Fragment != "" {
 		p.Fail(errors.New("want a path, as in file:out.jsonl; write a # in it as %23"))
 	}
@@ -36,13 +37,14 @@ func pathOf(u *url.URL, p *driver.Params) string {
 type Sender struct {
 	path  string
 	clock clock.Clock
+	sync  func(*os.File) error
 	mu    sync.Mutex // held to write, and not to sync
 }
 
 // NewSender returns a sender to the file at u, which takes no parameters.
 func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
-	p := driver.NewParams(u.RawQuery)
-	return &Sender{path: pathOf(u, p), clock: opts.WithDefaults().Clock}, p.Err()
+	p := params.Parse(u.RawQuery)
+	return &Sender{path: pathOf(u, p), clock: opts.WithDefaults().Clock, sync: (*os.File).Sync}, p.Err()
 }
 
 // Open makes the file, if need be.
@@ -52,7 +54,7 @@ func (s *Sender) Open(context.Context) error { return s.append(nil) }
 func (s *Sender) Send(ctx context.Context, batch []transport.Envelope) []error {
 	var lines []byte
 	for _, e := range batch {
-		lines = dump.Append(lines, e, s.clock.Now(), dump.Acked)
+		lines = jsonl.Append(lines, jsonl.Message(e), s.clock.Now(), jsonl.Acked)
 	}
 	err := ctx.Err()
 	if err == nil {
@@ -77,7 +79,7 @@ func (s *Sender) append(lines []byte) error {
 	if err != nil {
 		return err
 	}
-	return f.Sync()
+	return s.sync(f)
 }
 
 // write returns the size that the file had. What a failed write leaves is not

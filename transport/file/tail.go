@@ -13,9 +13,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/bridgectl/bridgectl/internal/ledger"
-	"github.com/bridgectl/bridgectl/testcontent/dump"
+	"github.com/bridgectl/bridgectl/internal/jsonl"
 	"github.com/bridgectl/bridgectl/transport"
+	"github.com/bridgectl/bridgectl/transport/internal/session"
 )
 
 // A tail reads what is added to a file.
@@ -23,11 +23,10 @@ type tail struct {
 	path   string
 	log    *slog.Logger
 	intake transport.Intake
-	acks   *ledger.Ledger[position]
+	acks   *session.Acks[position]
 
-	file    *os.File
-	at      cursor
-	decoder dump.LineDecoder
+	file *os.File
+	at   cursor
 }
 
 // catchUp delivers all that there is now. A file that was replaced is read to its end first.
@@ -66,7 +65,7 @@ func (t *tail) read(ctx context.Context, last bool) error {
 	}
 	t.at = now
 	lines := bufio.NewScanner(io.NewSectionReader(t.file, t.at.Offset, math.MaxInt64-t.at.Offset))
-	lines.Buffer(nil, dump.DefaultMaxRecord)
+	lines.Buffer(nil, jsonl.MaxRecord)
 	lines.Split(wholeLines)
 	for lines.Scan() {
 		if err := t.deliver(ctx, lines.Bytes(), last); err != nil {
@@ -74,7 +73,7 @@ func (t *tail) read(ctx context.Context, last bool) error {
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("%s: the line at byte %d is over %d bytes", t.path, t.at.Offset, dump.DefaultMaxRecord)
+		return fmt.Errorf("%s: the line at byte %d is over %d bytes", t.path, t.at.Offset, jsonl.MaxRecord)
 	}
 	return lines.Err()
 }
@@ -92,12 +91,12 @@ func wholeLines(data []byte, atEOF bool) (advance int, line []byte, _ error) {
 
 func (t *tail) deliver(ctx context.Context, line []byte, last bool) error {
 	text := bytes.TrimRight(line, "\r\n")
-	messages, unreadable := t.decoder.Decode(text)
+	messages, unreadable := jsonl.Decode(text)
 	if unreadable != nil {
 		if line[len(line)-1] != '\n' && !last {
 			return nil // it is still being written
 		}
-		messages = []transport.Envelope{{Payload: bytes.Clone(text)}}
+		messages = []jsonl.Message{{Payload: bytes.Clone(text)}}
 		unreadable = fmt.Errorf("%s: the line at byte %d: %w", t.path, t.at.Offset, unreadable)
 	}
 	next := t.at.after(line)
@@ -109,7 +108,7 @@ func (t *tail) deliver(ctx context.Context, line []byte, last bool) error {
 		if e.ID == "" {
 			e.ID = uuid.NewString()
 		}
-		if err := t.intake.Deliver(ctx, transport.Delivery{Envelope: e, Ack: t.acks.Add(done), Err: unreadable}); err != nil {
+		if err := t.intake.Deliver(ctx, transport.Delivery{Envelope: transport.Envelope(e), Ack: t.acks.Add(done), Err: unreadable}); err != nil {
 			return err
 		}
 	}

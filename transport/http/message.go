@@ -12,7 +12,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/wiretext"
 )
 
 // The headers that carry an envelope's ID and subject, escaped as a URL's path is.
@@ -37,14 +37,14 @@ var credentials = []string{"authorization", "proxy-authorization", "cookie"}
 // envelopeOf makes the message of a request. Its headers are named in lower case.
 func envelopeOf(r *http.Request, body []byte) transport.Envelope {
 	e := transport.Envelope{
-		ID: driver.Unescape(r.Header.Get(IDHeader)), Subject: r.URL.Path,
+		ID: wiretext.Unescape(r.Header.Get(IDHeader)), Subject: r.URL.Path,
 		Headers: make(map[string]string, len(r.Header)), Payload: body,
 	}
 	if e.ID == "" {
 		e.ID = uuid.NewString()
 	}
 	if subject := r.Header[SubjectHeader]; subject != nil {
-		e.Subject = driver.Unescape(subject[0])
+		e.Subject = wiretext.Unescape(subject[0])
 	}
 	for name, values := range r.Header {
 		name = strings.ToLower(name)
@@ -67,9 +67,9 @@ func headerOf(e transport.Envelope) (http.Header, error) {
 		}
 	}
 	if e.ID != "" {
-		h[IDHeader] = []string{driver.Escape(e.ID)}
+		h[IDHeader] = []string{wiretext.Escape(e.ID)}
 	}
-	h[SubjectHeader] = []string{driver.Escape(e.Subject)}
+	h[SubjectHeader] = []string{wiretext.Escape(e.Subject)}
 	if h["User-Agent"] == nil {
 		h["User-Agent"] = nil // or Go would add its own to the message
 	}

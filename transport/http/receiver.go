@@ -12,13 +12,14 @@ import (
 	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/params"
+	"github.com/bridgectl/bridgectl/transport/internal/web"
 )
 
 // A Receiver takes the body of each POST or PUT as a message, and answers 200
 // only once that is acknowledged.
 type Receiver struct {
-	endpoint    *driver.Endpoint
+	endpoint    *web.Endpoint
 	maxBody     int64
 	readTimeout time.Duration
 	started     wait.Latch
@@ -27,11 +28,11 @@ type Receiver struct {
 // NewReceiver returns a receiver that listens at u. Its parameters are max_body,
 // read_timeout, token and, for https, cert, key and ca.
 func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
-	p := driver.NewParams(u.RawQuery + "&" + u.EscapedFragment())
+	p := params.Parse(u.RawQuery + "&" + u.EscapedFragment())
 	return &Receiver{
 		maxBody:     int64(p.Size("max_body", 1<<20)),
 		readTimeout: p.Duration("read_timeout", 10*time.Second),
-		endpoint:    driver.NewEndpoint(u, p, u.Scheme == "https", opts),
+		endpoint:    web.NewEndpoint(u, p, u.Scheme == "https", opts),
 	}, p.Err()
 }
 

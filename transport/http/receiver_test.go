@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/session"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
 
@@ -167,7 +167,7 @@ func TestSharedListener(t *testing.T) {
 	check(t, rest.Close(t.Context()))
 	wantStatus(t, post(t, addr, "/orders"), 200)
 
-	if err := orders.Open(t.Context(), accept); !errors.Is(err, driver.ErrOpen) {
+	if err := orders.Open(t.Context(), accept); !errors.Is(err, session.ErrOpen) {
 		t.Errorf("a second Open = %v", err)
 	}
 	for text, want := range map[string]string{

@@ -14,7 +14,8 @@ import (
 
 	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/params"
+	"github.com/bridgectl/bridgectl/transport/internal/web"
 )
 
 // A Sender POSTs each message to a URL.
@@ -40,11 +41,11 @@ func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
 	if _, err := strconv.ParseUint(cmp.Or(u.Port(), "80"), 10, 16); err != nil {
 		return nil, errors.New("the URL's port is over 65535")
 	}
-	p := driver.NewParams(u.EscapedFragment())
+	p := params.Parse(u.EscapedFragment())
 	target := *u
 	target.User, target.Fragment = nil, ""
 	s := &Sender{
-		address: driver.WebAddress(u, u.Scheme == "https"),
+		address: web.Address(u, u.Scheme == "https"),
 		url:     target.String(), authorization: p.Authorization(u.User),
 		timeout: p.Duration("timeout", 30*time.Second), clock: opts.WithDefaults().Clock,
 		client: &http.Transport{

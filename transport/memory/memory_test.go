@@ -9,7 +9,7 @@ import (
 	"testing/synctest"
 
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/session"
 	"github.com/bridgectl/bridgectl/transport/memory"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
@@ -65,7 +65,7 @@ func TestWaitEmptyWaitsForTheAck(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer r.Close(t.Context())
-		if err := r.Open(t.Context(), &in); !errors.Is(err, driver.ErrOpen) {
+		if err := r.Open(t.Context(), &in); !errors.Is(err, session.ErrOpen) {
 			t.Errorf("a second Open = %v", err)
 		}
 		empty := make(chan error, 1)

@@ -6,13 +6,13 @@ import (
 
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/session"
 )
 
 // A Receiver takes messages from a [Queue]. Several compete for them.
 type Receiver struct {
 	queue      *Queue
-	background driver.Background
+	background session.Background
 	started    wait.Latch
 	held       []*entry // in order, from the oldest that is not acknowledged; guarded by the queue
 }
@@ -22,7 +22,7 @@ func (q *Queue) Receiver() *Receiver { return &Receiver{queue: q} }
 
 // Open implements [transport.Receiver].
 func (r *Receiver) Open(ctx context.Context, intake transport.Intake) error {
-	err := r.background.Start(ctx, func(ctx context.Context) {
+	err := r.background.Start(ctx, func(ctx, _ context.Context) {
 		var d transport.Delivery
 		for ctx.Err() == nil && r.queue.mu.Changed.Until(ctx, func() bool { return r.hold(&d) }) == nil {
 			_ = intake.Deliver(ctx, d) // it fails only when ctx ends
@@ -71,7 +71,7 @@ func (r *Receiver) Started() <-chan struct{} { return r.started.Done() }
 // Close puts what is not acknowledged back at the head of the queue.
 func (r *Receiver) Close(ctx context.Context) error {
 	r.started.Set(false)
-	r.background.Stop(ctx, nil)
+	r.background.Stop(ctx)
 
 	q := r.queue
 	defer q.mu.Changed.Notify()

@@ -7,14 +7,12 @@ package mqtt
 import (
 	"bufio"
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"net"
 	"net/url"
 	"slices"
 	"strconv"
@@ -23,10 +21,10 @@ import (
 
 	"github.com/eclipse/paho.golang/packets"
 
-	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/internal/netaddr"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/params"
+	"github.com/bridgectl/bridgectl/transport/internal/session"
 )
 
 // ErrVersion is why a session cannot connect to a broker that lacks MQTT 5.
@@ -44,7 +42,7 @@ type broker struct {
 	timeout   time.Duration
 }
 
-func newBroker(u *url.URL, p *driver.Params) broker {
+func newBroker(u *url.URL, p *params.Reader) broker {
 	b := broker{
 		scheme: u.Scheme, address: netaddr.HostPort(u, "1883"), user: u.User,
 		qos: byte(p.Int("qos", 1, 0, 2)), clientID: p.String("client_id"),
@@ -65,48 +63,29 @@ func newBroker(u *url.URL, p *driver.Params) broker {
 	return b
 }
 
-// nameClient derives the client ID, unless the URL has one. It has the 23
-// letters and digits that every broker must accept.
-func (b *broker) nameClient(parts ...string) {
-	if b.clientID == "" {
-		sum := sha256.Sum256([]byte(strings.Join(append(parts, strings.ToLower(b.address), b.user.Username()), "\x00")))
-		b.clientID = fmt.Sprintf("bridgectl%x", sum[:7])
-	}
+// deriveID returns a client ID with the 23 letters and digits that every broker must accept.
+func (b *broker) deriveID(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(append(parts, strings.ToLower(b.address), b.user.Username()), "\x00")))
+	return fmt.Sprintf("bridgectl%x", sum[:7])
 }
 
 // connect dials the broker and opens a session with hello, which it completes.
-func (b *broker) connect(ctx context.Context, clk clock.Clock, hello *packets.Connect) (*conn, error) {
-	ctx, cancel := clk.WithTimeout(ctx, b.timeout)
-	defer cancel()
-	dial := new(net.Dialer).DialContext
-	if b.tls != nil {
-		dial = (&tls.Dialer{Config: b.tls}).DialContext
-	}
-	socket, err := dial(ctx, "tcp", b.address)
+func (b *broker) connect(sc *session.Conn, hello *packets.Connect) (*conn, error) {
+	socket, err := sc.Dial(b.address, b.tls)
 	if err != nil {
 		return nil, err
 	}
-
 	password, hasPassword := b.user.Password()
-	hello.ProtocolName, hello.ProtocolVersion, hello.ClientID = "MQTT", 5, b.clientID
+	hello.ProtocolName, hello.ProtocolVersion = "MQTT", 5
 	hello.KeepAlive = uint16(b.keepAlive / time.Second)
 	hello.Username, hello.UsernameFlag = b.user.Username(), b.user.Username() != ""
 	hello.Password, hello.PasswordFlag = []byte(password), hasPassword
 
-	c := newConn(socket, clk)
-	inTime := context.AfterFunc(ctx, func() { socket.Close() })
-	c.welcome, err = greet(socket, c.in, hello)
-	if !inTime() {
-		err = fmt.Errorf("the broker did not answer within %s", b.timeout)
-	}
-	if err != nil {
-		socket.Close()
+	c := newConn(sc, socket)
+	if c.welcome, err = greet(socket, c.in, hello); err != nil {
 		return nil, err
 	}
-	c.keepAlive = b.keepAlive
-	if valueOr(c.welcome.Properties.ServerKeepAlive, 0) > 0 {
-		c.keepAlive = time.Duration(*c.welcome.Properties.ServerKeepAlive) * time.Second
-	}
+	c.keepAlive = cmp.Or(time.Duration(valueOr(c.welcome.Properties.ServerKeepAlive, 0))*time.Second, b.keepAlive)
 	return c, nil
 }
 

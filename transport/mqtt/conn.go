@@ -15,9 +15,9 @@ import (
 
 	"github.com/eclipse/paho.golang/packets"
 
-	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
+	"github.com/bridgectl/bridgectl/transport/internal/session"
 )
 
 // ErrTakenOver is why a session is disconnected when another client connects with its ID.
@@ -30,14 +30,11 @@ const bufferSize = 64 << 10
 // A conn is one connection to a broker. Packets that are queued while a write
 // is under way leave together in the next.
 type conn struct {
+	*session.Conn
 	socket    net.Conn
 	in        *bufio.Reader
-	clock     clock.Clock
 	welcome   *packets.Connack
 	keepAlive time.Duration
-
-	life context.Context // ends with the connection, and says why
-	end  context.CancelCauseFunc
 
 	heard   atomic.Bool // since the last ping
 	stalled atomic.Bool // the reader waits for room, so silence says nothing
@@ -53,14 +50,13 @@ type conn struct {
 	leaving bool
 }
 
-func newConn(socket net.Conn, clk clock.Clock) *conn {
-	c := &conn{socket: socket, clock: clk, wake: make(chan struct{}, 1), out: new(bytes.Buffer)}
+func newConn(sc *session.Conn, socket net.Conn) *conn {
+	c := &conn{Conn: sc, socket: socket, wake: make(chan struct{}, 1), out: new(bytes.Buffer)}
 	c.in = bufio.NewReaderSize(c, bufferSize)
-	c.life, c.end = context.WithCancelCause(context.Background())
 	return c
 }
 
-// Read counts any byte as a sign of life, since one large packet can take long.
+// Read counts any byte as a sign that the broker is there, since one large packet can take long.
 func (c *conn) Read(p []byte) (int, error) {
 	n, err := c.socket.Read(p)
 	c.heard.Store(true)
@@ -72,18 +68,14 @@ func (c *conn) Read(p []byte) (int, error) {
 // When ctx ends, it writes what is queued and goodbye, and reads on until the
 // broker hangs up. To close with unread input would reset the connection, and
 // the broker would never see the last acknowledgements.
-func (c *conn) serve(ctx, abort context.Context, goodbye *packets.Disconnect, handle func(packets.Packet)) error {
+func (c *conn) serve(ctx context.Context, goodbye *packets.Disconnect, handle func(packets.Packet)) error {
 	defer context.AfterFunc(ctx, func() { _ = c.queue(goodbye) })()
-	defer context.AfterFunc(abort, func() { c.end(errClosed) })()
 	var helpers sync.WaitGroup
 	helpers.Go(c.writeQueued)
-	helpers.Go(func() {
-		c.ping()
-		c.socket.Close()
-	})
-	c.end(c.read(handle))
+	helpers.Go(c.ping)
+	c.Drop(c.read(handle))
 	helpers.Wait()
-	return context.Cause(c.life)
+	return context.Cause(c)
 }
 
 func (c *conn) read(handle func(packets.Packet)) error {
@@ -96,6 +88,7 @@ func (c *conn) read(handle func(packets.Packet)) error {
 		case !ok:
 			handle(p.Content)
 		case bye.ReasonCode == packets.DisconnectSessionTakenOver:
+			c.Log.Error("session taken over; is the route running twice?", "error", ErrTakenOver) // only an operator can end that
 			return ErrTakenOver
 		default:
 			reason, _, _ := strings.Cut(bye.Reason(), " - ")
@@ -109,7 +102,7 @@ func (c *conn) read(handle func(packets.Packet)) error {
 func (c *conn) queue(p packets.Packet) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.leaving || c.life.Err() != nil {
+	if c.leaving || c.Err() != nil {
 		return errClosed
 	}
 	before := c.out.Len()
@@ -137,6 +130,8 @@ func (c *conn) flush(ctx context.Context) error {
 	c.mu.Lock()
 	queued := c.queued
 	c.mu.Unlock()
+	ctx, cancel := c.Bind(ctx)
+	defer cancel()
 	return c.wrote.Until(ctx, func() bool { return c.written.Load() >= queued })
 }
 
@@ -144,7 +139,7 @@ func (c *conn) writeQueued() {
 	for batch := new(bytes.Buffer); ; {
 		select {
 		case <-c.wake:
-		case <-c.life.Done():
+		case <-c.Done():
 			return
 		}
 		c.mu.Lock()
@@ -171,19 +166,19 @@ func (c *conn) writeQueued() {
 // ping keeps the connection alive however long the reader is stalled, and ends
 // it after one and a half keepalives of silence.
 func (c *conn) ping() {
-	ticker := c.clock.NewTicker(c.keepAlive / 2)
+	ticker := c.Clock.NewTicker(c.keepAlive / 2)
 	defer ticker.Stop()
 	for silent := 0; ; silent++ {
 		select {
 		case <-ticker.C():
-		case <-c.life.Done():
+		case <-c.Done():
 			return
 		}
 		if c.heard.Swap(false) || c.stalled.Load() {
 			silent = 0
 		}
 		if silent == 3 || c.mute.Load() {
-			c.end(errors.New("the broker stopped answering"))
+			c.Drop(errors.New("the broker stopped answering"))
 		}
 		_ = c.queue(&packets.Pingreq{}) // it fails only as the connection ends
 	}

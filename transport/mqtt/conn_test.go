@@ -9,21 +9,27 @@ import (
 
 	"github.com/eclipse/paho.golang/packets"
 
-	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/session"
 )
 
 // A receiver whose inbox is full reads nothing, so it cannot hear the answers to its pings.
 func TestFullInboxIsNotTakenForASilentBroker(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ours, theirs := net.Pipe()
-		c, s := newConn(ours, clock.Real{}), &script{T: t, socket: theirs}
-		c.welcome, c.keepAlive = &packets.Connack{Properties: noProperties}, 30*time.Second
-		ctx, cancel := context.WithCancel(t.Context())
-		defer cancel()
-		sub := newSubscriber(ctx, build(t, NewReceiver, "mqtt://host/#", transport.Options{}), c, driver.NewInbox(1))
-		go c.serve(ctx, ctx, new(packets.Disconnect), sub.handle) //nolint:errcheck // c.life says why it ended
+		s := &script{T: t, socket: theirs}
+		r := session.NewReceiver(session.Config{Timeout: time.Second}, session.Streaming(func(sc *session.Conn, _ transport.Intake) (session.Serve, error) {
+			c := newConn(sc, ours)
+			c.welcome, c.keepAlive = &packets.Connack{Properties: noProperties}, 30*time.Second
+			return func(ctx context.Context) error {
+				sub := newSubscriber(ctx, build(t, NewReceiver, "mqtt://host/#", transport.Options{}), c, session.NewInbox(1))
+				defer sub.stop()
+				return c.serve(ctx, new(packets.Disconnect), sub.handle)
+			}, nil
+		}))
+		check(t, r.Open(t.Context(), nil))
+		defer r.Close(t.Context())
+		defer ours.Close()
 		s.grant()
 		for id := range uint16(2) {
 			m := message(id+1, "")
@@ -33,6 +39,6 @@ func TestFullInboxIsNotTakenForASilentBroker(t *testing.T) {
 		for range 10 {
 			expect[*packets.Pingreq](s)
 		}
-		check(t, context.Cause(c.life))
+		check(t, r.Health(t.Context()).Err)
 	})
 }

@@ -6,9 +6,9 @@ import (
 	"github.com/eclipse/paho.golang/packets"
 )
 
-// crowd is how many bytes at once suggest a backlog: about one TLS record, which is
+// backlogBytes is how many bytes at once suggest a backlog: about one TLS record, which is
 // the most that a secure read gives.
-const crowd = 15_000
+const backlogBytes = 15_000
 
 // A lag measures how many messages wait for a reader. Once a read suggests a backlog,
 // it pings, and counts the messages that come before the answer. An empty socket
@@ -25,7 +25,7 @@ func (l *lag) observe(packet packets.Packet, buffered int) (ping bool) {
 	case *packets.Pingresp:
 		l.pinged, l.behind = false, 0
 	case *packets.Publish:
-		if ping = !l.pinged && len(p.Payload)+buffered >= crowd; ping || l.pinged {
+		if ping = !l.pinged && len(p.Payload)+buffered >= backlogBytes; ping || l.pinged {
 			l.pinged = true
 			l.behind++
 			l.most.Store(max(l.most.Load(), l.behind))

@@ -24,7 +24,7 @@ func TestMostBehindCountsUpToTheAnswerToAPing(t *testing.T) {
 		t.Errorf("a reader who keeps up is %d behind", r.MostBehind())
 	}
 	for _, c := range []struct{ backlog, most int }{{20, 20}, {10, 20}, {30, 30}} {
-		flush(1, make([]byte, crowd))
+		flush(1, make([]byte, backlogBytes))
 		expect[*packets.Pingreq](s)
 		flush(c.backlog-1, nil)
 		s.write(&packets.Pingresp{})

@@ -16,7 +16,7 @@ import (
 
 	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/params"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
 
@@ -117,7 +117,7 @@ func serveMochi(t *testing.T, credentials string, config *tls.Config) string {
 
 func serverTLS(t *testing.T, files transporttest.TLSFiles) *tls.Config {
 	t.Helper()
-	p := driver.NewParams(files.Params())
+	p := params.Parse(files.Params())
 	config := p.ServerTLS()
 	check(t, p.Err())
 	return config

@@ -1,6 +1,7 @@
 package mqtt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -15,6 +16,7 @@ import (
 // A publisher matches the publishes of one connection with the broker's answers.
 type publisher struct {
 	*conn
+	s    *Sender
 	free chan uint16 // packet IDs: as many as the broker lets be unanswered
 
 	mu      wait.Guard
@@ -27,6 +29,7 @@ type call struct {
 	unanswered int  // and one more while publishes are still being queued
 	halted     bool // by a transient error
 	answered   chan struct{}
+	progress   func()
 }
 
 type place struct {
@@ -36,25 +39,36 @@ type place struct {
 
 var errUnanswered = errors.New("not sent, since an earlier message failed")
 
-func newPublisher(c *conn) *publisher {
+func newPublisher(s *Sender, c *conn) *publisher {
 	quota := min(max(valueOr(c.welcome.Properties.ReceiveMaximum, math.MaxUint16), 1), 2*window)
-	p := &publisher{conn: c, free: make(chan uint16, quota), waiting: make([]place, quota+1)}
+	p := &publisher{conn: c, s: s, free: make(chan uint16, quota), waiting: make([]place, quota+1)}
 	for id := range quota {
 		p.free <- id + 1
 	}
 	return p
 }
 
-// publish sends n packets without waiting for each, and then waits for them all.
-func (p *publisher) publish(ctx context.Context, n int, packet func(i int) (*packets.Publish, error)) []error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	defer context.AfterFunc(p.life, func() { cancel(context.Cause(p.life)) })()
+func (p *publisher) Serve(ctx context.Context) error {
+	return p.serve(ctx, &packets.Disconnect{Properties: noProperties}, p.handle)
+}
 
-	c := &call{outcomes: slices.Repeat([]error{errUnanswered}, n), unanswered: 1, answered: make(chan struct{})}
+func (p *publisher) packet(e transport.Envelope) (*packets.Publish, error) {
+	e.Subject = cmp.Or(p.s.topic, e.Subject)
+	packet, err := PublishFromEnvelope(e)
+	if err == nil {
+		packet.QoS = p.s.qos
+		packet.Retain = packet.Retain && valueOr(p.welcome.Properties.RetainAvailable, 1) == 1
+	}
+	return packet, err
+}
+
+// Send publishes without waiting for each answer, and then waits for them all.
+func (p *publisher) Send(ctx context.Context, batch []transport.Envelope, progress func()) []error {
+	n := len(batch)
+	c := &call{outcomes: slices.Repeat([]error{errUnanswered}, n), unanswered: 1, answered: make(chan struct{}), progress: progress}
 	var unconfirmable []int // of QoS 0
 	for i := 0; i < n && ctx.Err() == nil; i++ {
-		pub, err := packet(i)
+		pub, err := p.packet(batch[i])
 		if err == nil && pub.QoS > 0 {
 			err = p.start(ctx, place{c, i}, pub)
 		} else if err == nil {
@@ -77,8 +91,9 @@ func (p *publisher) publish(ctx context.Context, n int, packet func(i int) (*pac
 	select {
 	case <-c.answered:
 	case <-ctx.Done():
+	case <-p.Done():
 	}
-	return p.outcomes(c, context.Cause(ctx))
+	return p.outcomes(c, cmp.Or(context.Cause(ctx), context.Cause(p)))
 }
 
 // start queues a publish once the broker's quota allows.
@@ -87,6 +102,8 @@ func (p *publisher) start(ctx context.Context, at place, pub *packets.Publish) e
 	case pub.PacketID = <-p.free:
 	case <-ctx.Done():
 		return ctx.Err()
+	case <-p.Done():
+		return errClosed
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -161,6 +178,7 @@ func (p *publisher) conclude(id uint16, outcome error) {
 	p.waiting[id] = place{}
 	at.call.outcomes[at.index] = outcome
 	at.call.halted = at.call.halted || outcome != nil && !transport.IsPermanent(outcome)
+	at.call.progress()
 	at.call.countDown()
 	p.free <- id
 }

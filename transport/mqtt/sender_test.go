@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/eclipse/paho.golang/packets"
 
+	"github.com/bridgectl/bridgectl/clock/clocktest"
 	"github.com/bridgectl/bridgectl/transport"
 )
 
@@ -152,4 +154,19 @@ func TestSendAtQoS2(t *testing.T) {
 	}
 	s.write(&packets.Pubcomp{PacketID: first.PacketID})
 	wantOutcomes(t, outcomes, "ap")
+}
+
+func TestALostPubackDropsTheConnection(t *testing.T) {
+	s, clk := newScript(t), clocktest.NewFake()
+	sender := build(t, NewSender, s.url("?keepalive=1h"), transport.Options{Clock: clk})
+	check(t, sender.Open(t.Context()))
+	closeNow(t, sender.Close)
+	s.welcome(packets.Connack{})
+	outcomes := send(t.Context(), sender, "answered", "lost")
+	s.answer(s.expectPublish("answered"), 0)
+	s.expectPublish("lost")
+	s.senderIsSilent()
+	clk.Advance(30 * time.Second)
+	wantOutcomes(t, outcomes, "at")
+	wantError(t, failure(t, sender), "no confirm came within 30s")
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/bridgectl/bridgectl/internal/ledger"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/session"
 )
 
 // A subscriber is a receiver on one connection. Acknowledgements belong to it,
@@ -25,15 +25,15 @@ type subscriber struct {
 	conn  *conn
 	ctx   context.Context // ends with the connection, or when the receiver closes
 	stop  func()
-	inbox *driver.Inbox
+	inbox *session.Inbox
 	acks  ledger.Ledger[receipt]
 	lag   lag
 
-	shapes   []shape // by the index of the filter
-	retries  sync.WaitGroup
-	refusals int
-	answers  map[int]error // by the index of the filter; nil if it was granted
-	removed  map[string]bool
+	shapes  []shape // by the index of the filter
+	retries sync.WaitGroup
+	granted []chan bool   // each answer, by the index of the filter
+	answers map[int]error // by the index of the filter; nil if it was granted
+	removed map[string]bool
 }
 
 // A receipt is what it takes to acknowledge a publish.
@@ -42,9 +42,8 @@ type receipt struct {
 	qos byte
 }
 
-func newSubscriber(ctx context.Context, r *Receiver, c *conn, inbox *driver.Inbox) *subscriber {
-	ctx, cancel := context.WithCancel(ctx)
-	context.AfterFunc(c.life, cancel)
+func newSubscriber(ctx context.Context, r *Receiver, c *conn, inbox *session.Inbox) *subscriber {
+	ctx, cancel := c.Bind(ctx)
 	s := &subscriber{r: r, conn: c, ctx: ctx, inbox: inbox, lag: lag{most: &r.mostBehind}, answers: map[int]error{}, removed: map[string]bool{}}
 	s.stop = func() {
 		cancel()
@@ -57,10 +56,14 @@ func newSubscriber(ctx context.Context, r *Receiver, c *conn, inbox *driver.Inbo
 			s.send(&packets.Pubrec{PacketID: r.id, Properties: noProperties})
 		}
 	}
-	r.link.Report(transport.Connected, transport.Health{Connected: true})
+	c.Report(transport.Connected, transport.Health{Connected: true})
 	for i, filter := range r.filters {
 		s.shapes = append(s.shapes, shapeOf(filter))
+		s.granted = append(s.granted, make(chan bool, 1))
 		s.subscribe(i)
+	}
+	for i := range r.filters {
+		s.retries.Go(func() { s.insist(i) })
 	}
 	return s
 }
@@ -86,6 +89,22 @@ func (s *subscriber) subscribe(i int) {
 		props.SubscriptionIdentifier = &id
 	}
 	s.send(&packets.Subscribe{PacketID: requestID(i), Subscriptions: []packets.SubOptions{options}, Properties: props})
+}
+
+// insist asks for the i'th filter again for as long as the broker refuses it.
+func (s *subscriber) insist(i int) {
+	for attempt := range (wait.Backoff{}).Attempts(s.ctx, s.conn.Clock) {
+		if attempt.Number > 1 {
+			s.subscribe(i)
+		}
+		select {
+		case granted := <-s.granted[i]:
+			if granted {
+				return
+			}
+		case <-s.ctx.Done():
+		}
+	}
 }
 
 func (s *subscriber) shared(filter string) string {
@@ -145,9 +164,9 @@ func (s *subscriber) reconcile(p *packets.Publish) (wanted bool) {
 		return true // the broker has its own way to match topics
 	case s.removed[filter]:
 	case filter == "":
-		s.r.link.Log.Warn("discarding messages that match no filter; the broker does not say which subscription to remove", "topic", p.Topic)
+		s.conn.Log.Warn("discarding messages that match no filter; the broker does not say which subscription to remove", "topic", p.Topic)
 	default:
-		s.r.link.Log.Info("unsubscribing from a filter that the route no longer has", "filter", filter)
+		s.conn.Log.Info("unsubscribing from a filter that the route no longer has", "filter", filter)
 		s.send(&packets.Unsubscribe{PacketID: requestID(len(s.r.filters) + len(s.removed)), Topics: []string{s.shared(filter)}, Properties: noProperties})
 	}
 	s.removed[filter] = true
@@ -161,18 +180,10 @@ func (s *subscriber) subscribed(i int, p *packets.Suback) {
 	} else if code < s.r.qos {
 		err = fmt.Errorf("the broker grants %s only QoS %d; to accept that, add ?qos=%[2]d", filter, code)
 	}
-	if err != nil {
-		if s.answers[i] == nil {
-			s.r.link.Log.Error("not subscribed; trying again", "error", err)
-		}
-		s.refusals++
-		failures := s.refusals
-		s.retries.Go(func() {
-			if (wait.Backoff{}).Wait(s.ctx, s.r.link.Clock, failures) == nil {
-				s.subscribe(i)
-			}
-		})
+	if err != nil && s.answers[i] == nil {
+		s.conn.Log.Error("not subscribed; trying again", "error", err)
 	}
+	wait.Push(s.granted[i], err == nil)
 	s.answers[i] = err
 	s.report()
 }
@@ -189,8 +200,5 @@ func (s *subscriber) report() {
 		}
 	}
 	h.Subscribed = h.Err == nil
-	s.r.link.Report(transport.Reconciled, h)
-	if h.Subscribed {
-		s.r.started.Set(true)
-	}
+	s.conn.Report(transport.Reconciled, h)
 }

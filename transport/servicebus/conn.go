@@ -2,7 +2,6 @@ package servicebus
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"net"
 	"sync/atomic"
@@ -12,82 +11,39 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 	"github.com/Azure/azure-sdk-for-go/sdk/messaging/azservicebus"
 
-	"github.com/bridgectl/bridgectl/clock"
-	"github.com/bridgectl/bridgectl/internal/wait"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/session"
 )
 
-// A conn is a client that has one socket in its life. Left to itself the SDK
+// A conn is a client that has only ever one socket. Left to itself the SDK
 // would notice a broken one only in a call, and reconnect unseen, on its own timers.
 type conn struct {
+	*session.Conn
 	namespace
 	client *azservicebus.Client
-	clock  clock.Clock
-
-	life    context.Context
-	fail    context.CancelCauseFunc
-	dialed  atomic.Bool
-	retired wait.Latch // once its slot is empty
+	dialed atomic.Bool
 }
-
-// links are what a receiver or a sender has on a conn.
-type links interface {
-	comparable
-	base() *conn
-}
-
-func (c *conn) base() *conn { return c }
 
 var errClosed = errors.New("the connection was closed")
 
-// serve is a [driver.Connection]. Once connect has made its links, slot holds them
-// until the connection ends. Every call has had its answer by then or is given up,
-// so there is no goodbye to wait for.
-func serve[L links](ctx context.Context, n namespace, link *driver.Link, slot *driver.Slot[L], connect func(context.Context, *conn) (L, error), topics ...string) error {
-	c := &conn{namespace: n, clock: link.Clock}
-	c.life, c.fail = context.WithCancelCause(ctx)
+// newConn connects on first use. Every call has had its answer or is given up by
+// the time that it ends, so there is no goodbye to wait for.
+func newConn(sc *session.Conn, n namespace) (*conn, error) {
+	c := &conn{Conn: sc, namespace: n}
 	if err := c.newClient(); err != nil {
-		c.fail(err)
-		return err
+		return nil, err
 	}
-	defer func() {
-		c.fail(nil)
-		_ = c.client.Close(c.life) // it ends the SDK's goroutines
-	}()
-	var l L
-	err := c.call(ctx, func(ctx context.Context) (err error) {
-		l, err = connect(ctx, c)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	defer c.retired.Set(true)
-	defer slot.Fill(l)()
-	link.Up(topics...)
-	<-c.life.Done()
-	return context.Cause(c.life)
-}
-
-// live returns a slot's links, once it has some whose connection has not ended.
-func live[L links](ctx context.Context, slot *driver.Slot[L]) (L, error) {
-	for {
-		l, err := slot.Await(ctx)
-		if err != nil || l.base().life.Err() == nil {
-			return l, err
-		}
-		<-l.base().retired.Done()
-	}
+	c.Cleanup(func() { _ = c.client.Close(c) }) // it ends the SDK's goroutines
+	return c, nil
 }
 
 // call gives f until the timeout, the end of ctx or that of the connection.
 func (c *conn) call(ctx context.Context, f func(context.Context) error) error {
-	ctx, cancel := c.clock.WithTimeout(ctx, c.timeout)
+	ctx, cancel := c.Clock.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	defer context.AfterFunc(c.life, cancel)()
+	defer context.AfterFunc(c, cancel)()
 	err := f(ctx)
-	if errors.Is(err, context.Canceled) && c.life.Err() != nil {
-		return context.Cause(c.life)
+	if errors.Is(err, context.Canceled) && c.Err() != nil {
+		return context.Cause(c)
 	}
 	return err
 }
@@ -110,21 +66,16 @@ func (c *conn) newClient() (err error) {
 	return err
 }
 
-func (c *conn) dial(ctx context.Context, _ azservicebus.NewWebSocketConnArgs) (net.Conn, error) {
+func (c *conn) dial(context.Context, azservicebus.NewWebSocketConnArgs) (net.Conn, error) {
 	if c.dialed.Swap(true) {
-		c.fail(errClosed)
-		return nil, context.Cause(c.life)
+		c.Drop(errClosed)
+		return nil, context.Cause(c)
 	}
-	dial := (&tls.Dialer{Config: c.tls}).DialContext
-	if c.emulator {
-		dial = new(net.Dialer).DialContext
-	}
-	raw, err := dial(ctx, "tcp", c.hostPort())
+	raw, err := c.Dial(c.hostPort(), c.tls)
 	if err != nil {
 		return nil, err
 	}
-	context.AfterFunc(c.life, func() { _ = raw.Close() }) // the SDK may have closed it
-	return socket{raw, c.fail}, nil
+	return socket{raw, c.Drop}, nil
 }
 
 // A socket reports its end.

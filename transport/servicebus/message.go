@@ -13,7 +13,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/wiretext"
 )
 
 // The headers that stand for a message's own properties.
@@ -43,7 +43,7 @@ func envelopeOf(m *azservicebus.ReceivedMessage, entity string) transport.Envelo
 		if name == transport.IDHeader {
 			e.ID = cmp.Or(idOf(value), e.ID)
 		} else {
-			e.Headers[name] = driver.Text(value)
+			e.Headers[name] = wiretext.Of(value)
 		}
 	}
 	for name, value := range map[string]*string{
@@ -60,8 +60,8 @@ func envelopeOf(m *azservicebus.ReceivedMessage, entity string) transport.Envelo
 }
 
 // idOf returns an ID as a text, which is in hexadecimal if it would not be UTF-8.
-func idOf(v driver.Value) string {
-	id := driver.Text(v)
+func idOf(v any) string {
+	id := wiretext.Of(v)
 	if !utf8.ValidString(id) {
 		return hex.EncodeToString([]byte(id))
 	}
@@ -72,15 +72,15 @@ func idOf(v driver.Value) string {
 func payloadOf(body azservicebus.AMQPAnnotatedMessageBody) []byte {
 	switch {
 	case body.Value != nil:
-		return []byte(driver.Text(body.Value))
+		return []byte(wiretext.Of(body.Value))
 	case body.Sequence != nil:
-		return []byte(driver.Text(slices.Concat(body.Sequence...)))
+		return []byte(wiretext.Of(slices.Concat(body.Sequence...)))
 	}
 	return bytes.Join(body.Data, nil)
 }
 
 func messageOf(e transport.Envelope) (*azservicebus.Message, error) {
-	m := &azservicebus.Message{Body: e.Payload, MessageID: &e.ID, ApplicationProperties: make(map[string]driver.Value, len(e.Headers))}
+	m := &azservicebus.Message{Body: e.Payload, MessageID: &e.ID, ApplicationProperties: make(map[string]any, len(e.Headers))}
 	if e.Subject != "" {
 		m.Subject = &e.Subject
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/messaging/azservicebus"
 
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
 // arrival is a message as the SDK hands it to a receiver.
@@ -53,7 +52,7 @@ func TestRoundTrip(t *testing.T) {
 }
 
 func TestBareMessage(t *testing.T) {
-	m := arrival(&azservicebus.Message{MessageID: new(""), ApplicationProperties: map[string]driver.Value{"n": int64(7), "at": time.Unix(0, 0)}})
+	m := arrival(&azservicebus.Message{MessageID: new(""), ApplicationProperties: map[string]any{"n": int64(7), "at": time.Unix(0, 0)}})
 	a, b := envelopeOf(m, "orders"), envelopeOf(m, "orders")
 	if a.ID == b.ID || a.Subject != "orders" || !reflect.DeepEqual(a.Headers, map[string]string{"n": "7", "at": "1970-01-01T00:00:00Z"}) {
 		t.Errorf("got %q and %q", a, b)

@@ -17,7 +17,8 @@ import (
 
 	"github.com/bridgectl/bridgectl/internal/netaddr"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/params"
+	"github.com/bridgectl/bridgectl/transport/internal/session"
 )
 
 // ConnectionStringVariable names the variable that holds the credentials for a URL that has none.
@@ -28,7 +29,7 @@ type namespace struct {
 	host             string
 	entity           string // the path of a queue, a topic or a subscription
 	connectionString string // or "" for Azure's default chain of credentials
-	emulator         bool   // which has no TLS
+	emulator         bool
 	tls              *tls.Config
 	timeout          time.Duration
 }
@@ -43,7 +44,7 @@ var (
 
 const subscriptions = "/Subscriptions/"
 
-func newNamespace(u *url.URL, p *driver.Params) namespace {
+func newNamespace(u *url.URL, p *params.Reader) namespace {
 	n := namespace{
 		host:     u.Host,
 		entity:   subscriptionPart.ReplaceAllString(strings.Trim(u.Path, "/"), subscriptions),
@@ -68,6 +69,9 @@ func newNamespace(u *url.URL, p *driver.Params) namespace {
 	}
 	if n.emulator && (n.tls.RootCAs != nil || n.tls.Certificates != nil) {
 		p.Fail(errors.New("an emulator has no TLS, so it takes no ca, cert or key"))
+	}
+	if n.emulator {
+		n.tls = nil
 	}
 	return n
 }
@@ -120,8 +124,9 @@ func (n namespace) hostPort() string {
 	return netaddr.HostPort(&url.URL{Host: n.host}, port)
 }
 
-// address does not let a topic feed its subscriptions, whose rules may keep a message out.
-func (n namespace) address() transport.Address {
+// config does not let a topic feed its subscriptions, whose rules may keep a message out.
+func (n namespace) config(opts transport.Options) session.Config {
 	identity := "servicebus://" + netaddr.Canonical(n.hostPort()) + "/" + strings.ToLower(n.entity)
-	return transport.Address{Identity: identity, Display: "servicebus://" + n.host + "/" + n.entity, Server: identity}
+	address := transport.Address{Identity: identity, Display: "servicebus://" + n.host + "/" + n.entity, Server: identity}
+	return session.Config{Capabilities: transport.Capabilities{Address: address}, Options: opts, Peer: n.host, Timeout: n.timeout}
 }

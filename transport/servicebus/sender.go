@@ -1,6 +1,7 @@
 package servicebus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -11,17 +12,14 @@ import (
 	"github.com/Azure/go-amqp"
 
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/params"
+	"github.com/bridgectl/bridgectl/transport/internal/session"
 )
 
 // A Sender sends to a queue or a topic, in batches.
 type Sender struct {
-	transport.Session
+	*session.Sender
 	namespace
-	batch int
-
-	link    *driver.Link
-	current driver.Slot[*target]
 }
 
 // A target is a sender's link on one connection.
@@ -33,40 +31,36 @@ type target struct {
 // NewSender returns a sender to the queue or the topic that u names. Its parameters
 // are batch, timeout, emulator, ca, cert and key.
 func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
-	p := driver.NewParams(u.RawQuery)
-	s := &Sender{namespace: newNamespace(u, p), batch: p.Int("batch", 100, 1, 100)}
+	p := params.Parse(u.RawQuery)
+	s := &Sender{namespace: newNamespace(u, p)}
 	if strings.Contains(s.entity, subscriptions) {
 		p.Fail(errors.New("a target is a queue or a topic, not a subscription"))
 	}
-	s.link = driver.NewLink(s.host, opts)
-	s.Session = s.link
+	s.Sender = session.NewSender(s.config(opts), session.Target{Window: p.Int("batch", 100, 1, 100), Timeout: s.timeout, Dial: s.dial})
 	return s, p.Err()
 }
 
-// Open implements [transport.Sender].
-func (s *Sender) Open(ctx context.Context) error {
-	return s.link.Start(ctx, func(ctx, _ context.Context) error {
-		return serve(ctx, s.namespace, s.link, &s.current, newTarget)
-	})
-}
-
-func newTarget(ctx context.Context, c *conn) (*target, error) {
+func (s *Sender) dial(sc *session.Conn) (session.Publisher, error) {
+	c, err := newConn(sc, s.namespace)
+	if err != nil {
+		return nil, err
+	}
 	sender, err := c.client.NewSender(c.entity, nil)
 	if err != nil {
 		return nil, err
 	}
 	// The SDK connects on first use, and to size a batch is a use.
-	_, err = sender.NewMessageBatch(ctx, nil)
+	err = c.call(c, func(ctx context.Context) error {
+		_, err := sender.NewMessageBatch(ctx, nil)
+		return err
+	})
 	return &target{c, sender}, err
 }
 
-// Send implements [transport.Sender].
-func (s *Sender) Send(ctx context.Context, batch []transport.Envelope) []error {
-	t, err := live(ctx, &s.current)
-	if err != nil {
-		return transport.FailFrom(nil, len(batch), 0, err)
-	}
-	return driver.SendInParts(batch, messageOf, sameSession, func(part []*azservicebus.Message) []error { return t.send(ctx, part) })
+func (t *target) Send(ctx context.Context, batch []transport.Envelope, progress func()) []error {
+	ctx, cancel := t.Bind(ctx)
+	defer cancel()
+	return session.SendInParts(batch, messageOf, sameSession, func(part []*azservicebus.Message) []error { return t.send(ctx, part, progress) })
 }
 
 // sameSession keeps a batch to one session, as a partitioned entity demands.
@@ -76,9 +70,10 @@ func sameSession(part []*azservicebus.Message, next *azservicebus.Message) bool 
 }
 
 // send returns an outcome for each message.
-func (t *target) send(ctx context.Context, messages []*azservicebus.Message) (outcomes []error) {
+func (t *target) send(ctx context.Context, messages []*azservicebus.Message, progress func()) (outcomes []error) {
 	for most := len(messages); len(messages) > 0; {
 		n, err := t.sendSome(ctx, messages[:min(most, len(messages))])
+		progress()
 		switch {
 		case n > 1 && (isUnfit(err) || rejection(err) == amqp.ErrCondNotAllowed):
 			most = 1 // to find which message it was, or because the entity takes no such batch
@@ -86,8 +81,9 @@ func (t *target) send(ctx context.Context, messages []*azservicebus.Message) (ou
 		case isUnfit(err):
 			err = transport.Permanent(err)
 		case err != nil:
+			err = cmp.Or(context.Cause(ctx), err)
 			if n > 0 {
-				t.fail(err) // the link may be in the middle of a transfer
+				t.Drop(err) // the link may be in the middle of a transfer
 			}
 			n = len(messages)
 		}
@@ -98,24 +94,20 @@ func (t *target) send(ctx context.Context, messages []*azservicebus.Message) (ou
 
 // sendSome sends the first n messages, as many as fit in a batch, which succeeds or fails as a whole.
 func (t *target) sendSome(ctx context.Context, messages []*azservicebus.Message) (n int, err error) {
-	if err := ctx.Err(); err != nil {
-		return 0, err
+	if ctx.Err() != nil {
+		return 0, context.Cause(ctx)
 	}
-	err = t.call(ctx, func(ctx context.Context) error {
-		n = 1
-		batch, err := t.sender.NewMessageBatch(ctx, nil)
-		if err != nil {
-			return err
-		}
-		if batch.AddMessage(messages[0], nil) != nil { // a message may be larger than a batch can be
-			return t.sender.SendMessage(ctx, messages[0], nil)
-		}
-		for n < len(messages) && batch.AddMessage(messages[n], nil) == nil {
-			n++
-		}
-		return t.sender.SendMessageBatch(ctx, batch, nil)
-	})
-	return n, err
+	batch, err := t.sender.NewMessageBatch(ctx, nil)
+	if err != nil {
+		return 1, err
+	}
+	for n < len(messages) && batch.AddMessage(messages[n], nil) == nil {
+		n++
+	}
+	if n == 0 { // a message may be larger than a batch can be
+		return 1, t.sender.SendMessage(ctx, messages[0], nil)
+	}
+	return n, t.sender.SendMessageBatch(ctx, batch, nil)
 }
 
 // isUnfit reports whether an error blames what was sent.
@@ -132,18 +124,4 @@ func rejection(err error) amqp.ErrCond {
 		return rejected.Condition
 	}
 	return ""
-}
-
-// Window implements [transport.Sender].
-func (s *Sender) Window() int { return s.batch }
-
-// Close implements [transport.Sender].
-func (s *Sender) Close(ctx context.Context) error {
-	s.link.Stop(ctx)
-	return nil
-}
-
-// Capabilities declares what it is and can do.
-func (s *Sender) Capabilities() transport.Capabilities {
-	return transport.Capabilities{Address: s.address(), Session: s}
 }

@@ -14,16 +14,15 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/bridgectl/bridgectl/transport"
+	"github.com/bridgectl/bridgectl/transport/internal/session"
 )
 
 // A batcher makes a call at once if none is under way. Otherwise entries gather
 // until they fill one, or the others have ended.
 type batcher struct {
-	s      *Sender
-	client *sqs.Client
-	url    string
-	ctx    context.Context // ends when the sender closes
-	failed chan error
+	*session.Conn
+	s   *Sender
+	url string
 
 	mu      sync.Mutex
 	filling *call
@@ -34,6 +33,16 @@ type call struct {
 	entries  []entry
 	outcomes []error
 	done     chan struct{}
+}
+
+func (b *batcher) Send(ctx context.Context, batch []transport.Envelope, progress func()) []error {
+	return session.SendInParts(batch,
+		func(e transport.Envelope) (entry, error) { return entryOf(e, b.s.group) },
+		func(part []entry, e entry) bool { return fits(part, e) },
+		func(part []entry) []error {
+			defer progress()
+			return b.send(ctx, part)
+		})
 }
 
 // send returns an outcome for each of some entries, which go in one call.
@@ -89,9 +98,10 @@ func (b *batcher) call(entries []entry) []error {
 		e.Id = aws.String(strconv.Itoa(i))
 		in.Entries = append(in.Entries, e.SendMessageBatchRequestEntry)
 	}
-	ctx, cancel := b.s.link.Clock.WithTimeout(b.ctx, b.s.timeout)
+	// It goes on if another call drops the connection, since SQS may have taken its messages.
+	ctx, cancel := b.Clock.WithTimeout(b.Open, b.s.timeout)
 	defer cancel()
-	out, err := b.client.SendMessageBatch(ctx, in)
+	out, err := b.s.client.Load().SendMessageBatch(ctx, in)
 	if err != nil {
 		return b.refused(entries, err)
 	}
@@ -116,10 +126,7 @@ func (b *batcher) call(entries []entry) []error {
 func (b *batcher) refused(entries []entry, err error) (outcomes []error) {
 	switch {
 	case !blamesContent(err):
-		select {
-		case b.failed <- err:
-		default:
-		}
+		b.Drop(err)
 		return slices.Repeat([]error{err}, len(entries))
 	case len(entries) == 1:
 		return []error{transport.Permanent(err)}

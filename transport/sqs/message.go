@@ -30,7 +30,7 @@ func envelopeOf(m *types.Message, queue string) transport.Envelope {
 			e.ID = id
 		}
 	}
-	if tid != "" && sqswire.TID(e) == "" { // somebody passed on the body alone
+	if tid != "" && sqswire.TID(e.Headers) == "" { // somebody passed on the body alone
 		e.Headers[transport.TIDHeader] = tid
 	}
 	return e
@@ -50,9 +50,9 @@ var validGroup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 // entryOf takes a group for a FIFO queue, and "" for another.
 func entryOf(e transport.Envelope, group string) (entry, error) {
 	var out entry
-	out.MessageBody, out.MessageAttributes = aws.String(sqswire.Body(e)), map[string]types.MessageAttributeValue{}
+	out.MessageBody, out.MessageAttributes = aws.String(sqswire.Body(e.Payload, e.Headers)), map[string]types.MessageAttributeValue{}
 	out.size = len(*out.MessageBody)
-	for name, value := range sqswire.Attributes(e) {
+	for name, value := range sqswire.Attributes(e.ID, e.Headers) {
 		out.MessageAttributes[name] = types.MessageAttributeValue{DataType: aws.String(stringType), StringValue: &value}
 		out.size += len(name) + len(stringType) + len(value)
 	}

@@ -21,7 +21,8 @@ import (
 
 	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/params"
+	"github.com/bridgectl/bridgectl/transport/internal/session"
 )
 
 // The limits of a call.
@@ -36,20 +37,29 @@ type place struct {
 	region, endpoint, profile string
 }
 
-var (
-	queueName   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([\w-]{1,80}|[\w-]{1,75}\.fifo)$`) }) // slow to compile
-	endpointURL = regexp.MustCompile(`^https?://[^/\s]+(/\S*)?$`)
-)
+// Its counts make it slow to compile, so only those who use it pay for that.
+var queueName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([\w-]{1,80}|[\w-]{1,75}\.fifo)$`) })
 
-func newPlace(u *url.URL, p *driver.Params) place {
+func newPlace(u *url.URL, p *params.Reader) place {
 	if !queueName().MatchString(u.Host) || strings.Trim(u.Path, "/") != "" || u.User != nil {
 		p.Fail(errors.New("want sqs://QUEUE, with the queue's name alone; the region and the credentials come from the environment"))
 	}
 	at := place{name: u.Host, account: p.String("account"), region: p.String("region"), endpoint: p.String("endpoint"), profile: p.String("profile")}
-	if at.endpoint != "" && !endpointURL.MatchString(at.endpoint) {
+	if at.endpoint != "" && !isWebURL(at.endpoint) {
 		p.Fail(errors.New("the URL parameter endpoint must be a URL such as https://host:port"))
 	}
 	return at
+}
+
+func isWebURL(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+}
+
+// config describes an end at the place, with the parameter timeout.
+func (p place) config(given *params.Reader, opts transport.Options) session.Config {
+	caps := transport.Capabilities{Address: p.address()}
+	return session.Config{Capabilities: caps, Options: opts, Peer: p.name, Timeout: given.Duration("timeout", 30*time.Second)}
 }
 
 // newClient reads the environment, and connects to nothing.
@@ -70,9 +80,7 @@ func (p place) newClient(ctx context.Context) (*sqs.Client, error) {
 }
 
 // find returns the queue's URL.
-func (p place) find(ctx context.Context, client *sqs.Client, link *driver.Link, timeout time.Duration) (string, error) {
-	ctx, cancel := link.Clock.WithTimeout(ctx, timeout)
-	defer cancel()
+func (p place) find(ctx context.Context, client *sqs.Client) (string, error) {
 	in := &sqs.GetQueueUrlInput{QueueName: &p.name}
 	if p.account != "" {
 		in.QueueOwnerAWSAccountId = &p.account

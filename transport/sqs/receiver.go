@@ -3,6 +3,7 @@ package sqs
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"net/url"
 	"strconv"
 	"time"
@@ -10,21 +11,17 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
-	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/params"
+	"github.com/bridgectl/bridgectl/transport/internal/session"
 )
 
 // A Receiver polls a queue, and keeps each message invisible for as long as it holds it.
 type Receiver struct {
-	transport.Session
+	*session.Receiver
 	place
 	visibility    time.Duration // or 0 for the queue's
 	wait, timeout time.Duration
-
-	link    *driver.Link
-	started wait.Latch
-	keeper  *driver.Keeper[*types.Message]
 }
 
 const (
@@ -36,90 +33,97 @@ const (
 // NewReceiver returns a receiver of the queue that u names. Its parameters are
 // region, endpoint, profile, account, timeout, visibility and wait.
 func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
-	p := driver.NewParams(u.RawQuery)
+	p := params.Parse(u.RawQuery)
 	r := &Receiver{
-		place: newPlace(u, p), timeout: p.Duration("timeout", 30*time.Second),
+		place:      newPlace(u, p),
 		visibility: p.Duration("visibility", 0), wait: p.Duration("wait", maxWait),
 	}
 	if r.wait%time.Second != 0 || r.wait > maxWait || r.visibility%time.Second != 0 || r.visibility > maxVisibility {
 		p.Fail(errors.New("the URL parameters wait, up to 20s, and visibility, up to 12h, are in whole seconds"))
 	}
-	r.link = driver.NewLink(r.name, opts)
-	r.Session = r.link
+	config := r.config(p, opts)
+	config.Capabilities.Consumes = true
+	r.timeout = config.Timeout
+	r.Receiver = session.NewLockingReceiver(config, session.Settling{Batch: maxEntries, Linger: 200 * time.Millisecond}, r.open)
 	return r, p.Err()
 }
 
-// Capabilities declares what it is and can do.
-func (r *Receiver) Capabilities() transport.Capabilities {
-	return transport.Capabilities{Address: r.address(), Session: r, Consumes: true}
-}
-
-// Open implements [transport.Receiver].
-func (r *Receiver) Open(ctx context.Context, intake transport.Intake) error {
+func (r *Receiver) open(ctx context.Context) (session.LockingSource[*types.Message], error) {
 	client, err := r.newClient(ctx)
-	if err != nil {
-		return err
-	}
-	q := &lender{client: client, log: r.link.Log}
-	keeper := &driver.Keeper[*types.Message]{Queue: q, Link: r.link, Batch: maxEntries, Linger: 200 * time.Millisecond, Timeout: r.timeout}
-	err = r.link.Start(ctx, func(ctx, abort context.Context) error { return r.poll(ctx, abort, q, keeper, intake) }, keeper.Run)
-	if err == nil {
-		r.keeper = keeper
-	}
-	return err
+	return &source{r: r, client: client}, err
 }
 
-func (r *Receiver) poll(ctx, abort context.Context, q *lender, keeper *driver.Keeper[*types.Message], intake transport.Intake) error {
-	url, err := r.find(ctx, q.client, r.link, r.timeout)
+// A source is the queue from one Open to its Close.
+type source struct {
+	r       *Receiver
+	client  *sqs.Client
+	current session.Current[*session.Conn]
+	polled  *session.Conn // the last one on which a poll succeeded
+
+	// The first dial sets these.
+	log        *slog.Logger
+	url        string
+	visibility time.Duration
+}
+
+func (q *source) Dial(c *session.Conn) (session.Serve, error) {
+	url, err := q.r.find(c, q.client)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if q.url == "" { // it stays the same, and the keeper reads it from now on
-		q.url, q.visibility = url, r.visibilityOf(ctx, q.client, url)
+	if q.url == "" {
+		q.log, q.url, q.visibility = c.Log, url, q.r.visibilityOf(c, q.client, url)
+	}
+	q.current.Set(c)
+	return c.Serve, nil
+}
+
+func (q *source) Receive(ctx context.Context) (messages []*types.Message, ttl time.Duration) {
+	c, err := q.current.Await(ctx)
+	if err != nil {
+		return nil, 0
 	}
 	in := &sqs.ReceiveMessageInput{
 		QueueUrl: &q.url, MaxNumberOfMessages: maxEntries, VisibilityTimeout: int32(q.visibility.Seconds()),
 		MessageAttributeNames:       []string{"All"},
 		MessageSystemAttributeNames: []types.MessageSystemAttributeName{types.MessageSystemAttributeNameMessageGroupId},
 	}
+	// The first poll does not wait, and so soon proves the right to receive.
+	if q.polled == c {
+		in.WaitTimeSeconds = int32(q.r.wait.Seconds())
+	}
 	// A poll that is given up may still take messages, which then stay hidden.
 	// So a stop sees one through if it is short.
 	patience := ctx
-	if r.wait == time.Second {
-		patience = abort
+	if q.r.wait == time.Second {
+		patience = c
 	}
-	// The first poll does not wait, and so soon proves the right to receive.
-	for first := true; ; first, in.WaitTimeSeconds = false, int32(r.wait.Seconds()) {
-		polling, cancel := r.link.Clock.WithTimeout(patience, r.wait+r.timeout)
-		out, err := q.client.ReceiveMessage(polling, in)
-		cancel()
-		if err != nil {
-			return err
+	polling, cancel := c.Clock.WithTimeout(patience, q.r.wait+q.r.timeout)
+	defer cancel()
+	out, err := q.client.ReceiveMessage(polling, in)
+	if err != nil {
+		if ctx.Err() == nil {
+			c.Drop(err)
 		}
-		if first {
-			r.link.Up(r.name)
-			r.started.Set(true)
-		}
-		messages := make([]*types.Message, len(out.Messages))
-		for i := range messages {
-			messages[i] = &out.Messages[i]
-		}
-		err = keeper.Lend(ctx, intake, messages, q.visibility, func(m *types.Message) transport.Delivery {
-			return transport.Delivery{Envelope: envelopeOf(m, r.name)}
-		})
-		if err != nil {
-			return err
-		}
+		return nil, 0
 	}
+	if q.polled != c {
+		q.polled = c
+		c.Up(q.r.name)
+	}
+	for i := range out.Messages {
+		messages = append(messages, &out.Messages[i])
+	}
+	return messages, q.visibility
 }
+
+func (q *source) Envelope(m *types.Message) transport.Envelope { return envelopeOf(m, q.r.name) }
 
 // visibilityOf returns the URL's timeout, the queue's, or the default if that is 0 or may not be read.
 func (r *Receiver) visibilityOf(ctx context.Context, client *sqs.Client, url string) time.Duration {
 	if r.visibility > 0 {
 		return r.visibility
 	}
-	ctx, cancel := r.link.Clock.WithTimeout(ctx, r.timeout)
-	defer cancel()
 	const name = types.QueueAttributeNameVisibilityTimeout
 	if out, err := client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{QueueUrl: &url, AttributeNames: []types.QueueAttributeName{name}}); err == nil {
 		if seconds, _ := strconv.Atoi(out.Attributes[string(name)]); seconds > 0 {
@@ -127,17 +131,4 @@ func (r *Receiver) visibilityOf(ctx context.Context, client *sqs.Client, url str
 		}
 	}
 	return defaultVisibility
-}
-
-// Started implements [transport.Receiver].
-func (r *Receiver) Started() <-chan struct{} { return r.started.Done() }
-
-// Close makes what is not acknowledged visible again.
-func (r *Receiver) Close(ctx context.Context) error {
-	r.link.Stop(ctx)
-	r.started.Set(false)
-	if r.keeper != nil {
-		r.keeper.Close(ctx)
-	}
-	return nil
 }

@@ -22,7 +22,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/wiretext"
 )
 
 // appendEvent appends a message as one event. A browser reads its id and data,
@@ -30,13 +30,13 @@ import (
 // and all else is escaped, so no message can forge an event.
 func appendEvent(dst []byte, e transport.Envelope) []byte {
 	if e.ID != "" {
-		dst = fmt.Appendf(dst, "id: %s\n", driver.Escape(e.ID))
+		dst = fmt.Appendf(dst, "id: %s\n", wiretext.Escape(e.ID))
 	}
 	if e.Subject != "" {
-		dst = fmt.Appendf(dst, "subject: %s\n", driver.Escape(e.Subject))
+		dst = fmt.Appendf(dst, "subject: %s\n", wiretext.Escape(e.Subject))
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.Headers)) {
-		dst = fmt.Appendf(dst, "header: %s %s\n", url.PathEscape(name), driver.Escape(e.Headers[name]))
+		dst = fmt.Appendf(dst, "header: %s %s\n", url.PathEscape(name), wiretext.Escape(e.Headers[name]))
 	}
 	if !utf8.Valid(e.Payload) || bytes.ContainsRune(e.Payload, '\r') {
 		return append(base64.StdEncoding.AppendEncode(append(dst, "encoding: base64\ndata: "...), e.Payload), "\n\n"...)
@@ -66,13 +66,13 @@ func (e *event) add(line []byte) {
 	case "event":
 		e.name = string(value)
 	case "subject":
-		e.Subject = driver.Unescape(string(value))
+		e.Subject = wiretext.Unescape(string(value))
 	case "header":
 		if e.Headers == nil {
 			e.Headers = map[string]string{}
 		}
 		name, value, _ := strings.Cut(string(value), " ")
-		e.Headers[driver.Unescape(name)] = driver.Unescape(value)
+		e.Headers[wiretext.Unescape(name)] = wiretext.Unescape(value)
 	case "encoding":
 		e.base64 = string(value) == "base64"
 	default: // a comment, which may be all that a quiet stream ever has
@@ -83,7 +83,7 @@ func (e *event) add(line []byte) {
 func (e *event) delivery() transport.Delivery {
 	d := transport.Delivery{Envelope: e.Envelope, Ack: func() {}}
 	d.Subject, d.Payload = cmp.Or(e.Subject, e.name), e.Payload[:len(e.Payload)-1]
-	if d.ID = driver.Unescape(e.rawID); d.ID == "" {
+	if d.ID = wiretext.Unescape(e.rawID); d.ID == "" {
 		d.ID = uuid.NewString()
 	}
 	if e.base64 {

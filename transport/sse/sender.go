@@ -11,13 +11,14 @@ import (
 
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/params"
+	"github.com/bridgectl/bridgectl/transport/internal/web"
 )
 
 // A Sender serves each message to every client that listens. It accepts a
 // message once that is flushed to one of them, and holds it while there is none.
 type Sender struct {
-	endpoint *driver.Endpoint
+	endpoint *web.Endpoint
 	buffer   int // bytes, for each client
 	log      *slog.Logger
 
@@ -45,10 +46,10 @@ type chunk struct {
 // NewSender returns a sender that listens at u. Its parameters are buffer, token
 // and, for sses, cert, key and ca.
 func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
-	p := driver.NewParams(u.RawQuery + "&" + u.EscapedFragment())
+	p := params.Parse(u.RawQuery + "&" + u.EscapedFragment())
 	return &Sender{
 		buffer: p.Size("buffer", 8<<20), log: opts.WithDefaults().Logger,
-		endpoint: driver.NewEndpoint(u, p, u.Scheme == "sses", opts),
+		endpoint: web.NewEndpoint(u, p, u.Scheme == "sses", opts),
 	}, p.Err()
 }
 

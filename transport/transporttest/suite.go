@@ -49,6 +49,7 @@ type Traits struct {
 // Run checks a transport against the contracts of package transport. It calls
 // newChannel for each check, and closes the ends that it opened before that
 // function's cleanups run. A message may arrive with more headers than it had.
+// No goroutine that an end starts may outlast its Close.
 func Run(t *testing.T, traits Traits, newChannel func(t *testing.T) Channel) {
 	for _, c := range []struct {
 		name    string
@@ -74,7 +75,11 @@ func Run(t *testing.T, traits Traits, newChannel func(t *testing.T) Channel) {
 		{"Sessions", true, sessions},
 	} {
 		if c.applies {
-			t.Run(c.name, func(t *testing.T) { c.check(newRig(t, traits, newChannel(t))) })
+			t.Run(c.name, func(t *testing.T) {
+				channel := newChannel(t)
+				checkForLeaks(t)
+				c.check(newRig(t, traits, channel))
+			})
 		}
 	}
 }

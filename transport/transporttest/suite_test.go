@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/memory"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
@@ -24,7 +23,7 @@ type flawed struct {
 
 var flaws = []string{
 	"Payloads", "Headers", "IDs", "EqualMessagesStayTwo", "ManyBatches", "EndedContext", "ImpossibleMessage",
-	"AcksInAnyOrder", "Redelivery", "LateAck", "CloseWhileIntakeIsFull", "Started", "Sessions",
+	"AcksInAnyOrder", "Redelivery", "LateAck", "CloseWhileIntakeIsFull", "Started", "Sessions", "Reopen",
 }
 
 func (f *flawed) send(_ context.Context, e transport.Envelope) error {
@@ -66,7 +65,7 @@ func (s flawedSender) Send(ctx context.Context, batch []transport.Envelope) []er
 
 type flawedReceiver struct {
 	*memory.Receiver
-	*driver.Session
+	*transporttest.Session
 	transport.Intake
 	flaw   string
 	latest func()
@@ -74,6 +73,9 @@ type flawedReceiver struct {
 
 func (r *flawedReceiver) Open(ctx context.Context, intake transport.Intake) error {
 	r.Intake = intake
+	if r.flaw == "Reopen" { // the leak check is part of every check
+		go func() { select {} }()
+	}
 	r.Report(transport.Connected, transport.Health{Connected: true, Subscribed: true})
 	return r.Receiver.Open(ctx, r)
 }
@@ -114,7 +116,7 @@ func TestTransport(t *testing.T) {
 		return transporttest.Channel{
 			Sender: func() transport.Sender { return flawedSender{f.send, f.flaw} },
 			Receiver: func() transport.Receiver {
-				return &flawedReceiver{Receiver: f.queue.Receiver(), Session: driver.NewSession(), flaw: f.flaw}
+				return &flawedReceiver{Receiver: f.queue.Receiver(), Session: transporttest.NewSession(), flaw: f.flaw}
 			},
 		}
 	})
