@@ -5,6 +5,7 @@ package integration
 import (
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -13,6 +14,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/open"
@@ -89,7 +92,7 @@ func (h *webhook) accepts(t *testing.T, query string, payloads ...string) {
 
 func produce(t *testing.T, url string, payloads ...string) {
 	t.Helper()
-	s := orFatal(open.Sender(url, open.Options{}))(t)
+	s := orFatal(open.Sender(url, open.Options{Logger: slog.New(slog.DiscardHandler)}))(t)
 	if err := s.Open(t.Context()); err != nil {
 		t.Fatal(err)
 	}
@@ -234,15 +237,10 @@ func TestOneSourceFromTwoFolders(t *testing.T) {
 
 func TestSQSTargetsInTwoRegionsEachGetTheStream(t *testing.T) {
 	s, from, h := newSite(t), startMosquitto(t).url("a"), startWebhook(t, http.StatusOK)
-	q := startMoto(t).queue(t, "")
+	m := startMoto(t)
 	for _, region := range []string{"us-east-1", "eu-west-1"} {
-		to := q.url("")
-		params := to.Query()
-		params.Set("region", region)
-		to.RawQuery = params.Encode()
-		// The queue is in one region only, so readiness is no signal.
-		b := startProgram(t, s.program, s.dir, "run", "--from", from, "--to", to.String(), "--to", h.url, "--shutdown-timeout", "10ms")
-		b.stderr.await(t, "client_id=")
+		orFatal(m.CreateQueue(t.Context(), &sqs.CreateQueueInput{QueueName: new("orders")}, func(o *sqs.Options) { o.Region = region }))(t)
+		s.run("--from", from, "--to", "sqs://orders?region="+region, "--to", h.url)
 	}
 	produce(t, from, "for-both")
 	h.log.awaitTimes(t, ":for-both;", 2)
