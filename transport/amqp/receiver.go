@@ -25,7 +25,6 @@ type Receiver struct {
 	keys        []string // that bind the queue to the exchange
 	prefetch    int
 	formerQueue string // to go on with, if it is there and the receiver's own is not
-
 }
 
 // NewReceiver returns a receiver of the queue that u names. With the parameter

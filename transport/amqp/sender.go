@@ -15,7 +15,6 @@ type Sender struct {
 	*session.Sender
 	broker
 	key string // or "" for each message's subject
-
 }
 
 // NewSender returns a sender to the queue that u names or, with the parameter
