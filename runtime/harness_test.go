@@ -79,11 +79,7 @@ func (r *rig) stop() error { return r.rt.Stop(r.Context()) }
 
 // put gives the source a message for each ID, and lets the route do what it can.
 func (r *rig) put(ids ...string) {
-	var messages []transport.Envelope
-	for _, id := range ids {
-		messages = append(messages, transport.Envelope{ID: id})
-	}
-	r.in.Put(messages...)
+	r.in.Put(envelopes(ids)...)
 	synctest.Wait()
 }
 
@@ -195,7 +191,7 @@ func (c *call) result() error {
 }
 
 // A record is a list that is safe for concurrent use.
-type record[T string | runtime.Result] struct {
+type record[T any] struct {
 	mu      sync.Mutex
 	entries []T
 }

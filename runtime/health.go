@@ -13,6 +13,7 @@ type DeepHealth struct {
 	Level    Level           `json:"level"`
 	Sessions []SessionHealth `json:"sessions"`
 	Routes   []RouteHealth   `json:"routes"`
+	Targets  []TargetHealth  `json:"targets"`
 	Outboxes []OutboxHealth  `json:"outboxes,omitempty"`
 	// StoreError is why the outboxes are not known, if they are not.
 	StoreError string `json:"store_error,omitempty"`
@@ -46,6 +47,7 @@ type RouteHealth struct {
 	Failed       int64 `json:"failed"`  // in a step
 	DeadLettered int64 `json:"dead_lettered"`
 	Retries      int64 `json:"retries"`             // of the steps, or of a batch of sends
+	Echoes       int64 `json:"echoes,omitempty"`    // not sent to a target, since they came from there
 	Forwarded    int64 `json:"forwarded,omitempty"` // to the owner, by a standby
 }
 
@@ -75,7 +77,7 @@ func (rt *Runtime) DeepHealth(ctx context.Context) DeepHealth {
 // health is what is known without asking the store.
 func (rt *Runtime) health(ctx context.Context) DeepHealth {
 	runners, running := rt.snapshot()
-	h := DeepHealth{Level: Live, Sessions: []SessionHealth{}, Routes: []RouteHealth{}}
+	h := DeepHealth{Level: Live, Sessions: []SessionHealth{}, Routes: []RouteHealth{}, Targets: []TargetHealth{}}
 	if running {
 		h.Level = Full
 	}
@@ -83,6 +85,7 @@ func (rt *Runtime) health(ctx context.Context) DeepHealth {
 		route, sessions, level := r.health(ctx)
 		h.Routes = append(h.Routes, route)
 		h.Sessions = append(h.Sessions, sessions...)
+		h.Targets = append(h.Targets, r.targetHealth(ctx)...)
 		h.Level = min(h.Level, level)
 	}
 	return h
@@ -100,7 +103,7 @@ func (r *RouteRunner) health(ctx context.Context) (h RouteHealth, sessions []Ses
 		ID: r.route.ID, State: r.current.Load().state(), InFlight: r.InFlight(),
 		Received: r.intake.Received.Load(), Acknowledged: r.intake.Acknowledged.Load(),
 		Stopped: r.pipeline.stopped.Load(), Failed: r.pipeline.failed.Load(),
-		DeadLettered: r.shared.DeadLettered.Load(), Retries: r.shared.Retries.Load(),
+		DeadLettered: r.shared.DeadLettered.Load(), Retries: r.shared.Retries.Load(), Echoes: r.shared.Echoes.Load(),
 	}
 	active := r.activeFlow()
 	if r.member != nil {

@@ -18,7 +18,7 @@ import (
 // WaitIdle waits until it has been empty for a while, whichever instance drains it.
 type OutboxDrainer = outbox.Drainer
 
-// Drainers returns one drainer for each target of a [SharedOutbox] route.
+// Drainers returns one drainer for each target of a route that has an outbox, or may need one.
 func (r *RouteRunner) Drainers() []*OutboxDrainer {
 	if r.outbox == nil {
 		return nil
@@ -42,7 +42,7 @@ func HealthOf(b store.Backlog, orphaned bool) OutboxHealth {
 	return OutboxHealth{b.Route, urltext.Display(b.Target), b.Depth, b.Oldest.Seconds(), orphaned}
 }
 
-// Outboxes describes the queues of the runtime's routes, and any other that holds messages.
+// Outboxes describes the queues of the runtime's [SharedOutbox] routes, and any other that holds messages.
 func (rt *Runtime) Outboxes(ctx context.Context) (all []OutboxHealth, err error) {
 	if !rt.usesStore.Load() {
 		return nil, nil
@@ -53,13 +53,18 @@ func (rt *Runtime) Outboxes(ctx context.Context) (all []OutboxHealth, err error)
 	if err != nil {
 		return nil, err
 	}
-	for _, d := range rt.drainers() {
-		b := store.Backlog{Queue: d.Queue}
-		if i := slices.IndexFunc(backlogs, func(b store.Backlog) bool { return b.Queue == d.Queue }); i >= 0 {
-			b = backlogs[i]
-			backlogs = slices.Delete(backlogs, i, i+1)
+	runners, _ := rt.snapshot()
+	for _, r := range runners {
+		for _, d := range r.Drainers() {
+			b := store.Backlog{Queue: d.Queue}
+			if i := slices.IndexFunc(backlogs, func(b store.Backlog) bool { return b.Queue == d.Queue }); i >= 0 {
+				b = backlogs[i]
+				backlogs = slices.Delete(backlogs, i, i+1)
+			}
+			if b.Depth > 0 || r.route.Delivery == SharedOutbox {
+				all = append(all, HealthOf(b, false))
+			}
 		}
-		all = append(all, HealthOf(b, false))
 	}
 	for _, b := range backlogs {
 		if b.Depth > 0 {

@@ -25,6 +25,8 @@ var (
 	ErrConsumerStopping = flow.ErrStopping
 	// ErrPanic is wrapped by the error of a step that panicked.
 	ErrPanic = flow.ErrPanic
+	// ErrLoop is wrapped by the error of a message that routes keep passing to each other.
+	ErrLoop = flow.ErrLoop
 )
 
 // An Outcome is how a run of the steps ended.
@@ -73,6 +75,7 @@ type pipeline struct {
 	route  Route
 	shared *flow.Route
 	steps  Step
+	source transport.Capabilities
 
 	stopped, failed atomic.Int64
 }
@@ -81,7 +84,7 @@ func newPipeline(route Route, shared *flow.Route) *pipeline {
 	if last := route.refuseFeedback(); last != nil {
 		route.Steps = append(slices.Clip(route.Steps), last)
 	}
-	return &pipeline{route: route, shared: shared, steps: Chain(route.Steps...)}
+	return &pipeline{route: route, shared: shared, steps: Chain(route.Steps...), source: transport.CapabilitiesOf(route.From)}
 }
 
 // run is a [flow.Config.Steps].
@@ -140,6 +143,9 @@ func (p *pipeline) attempt(ctx context.Context, received transport.Envelope) Res
 		}
 	}
 	err := p.shared.Protect(func() error { return p.steps(ctx, &e) })
+	if err == nil {
+		err = flow.Mark(p.source, received, &e)
+	}
 	if err == nil {
 		return Result{Outcome: Completed, Envelope: e}
 	}

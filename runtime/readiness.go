@@ -65,7 +65,7 @@ func (rt *Runtime) WaitQuiescent(ctx context.Context, opts QuiescentOptions) err
 
 func (rt *Runtime) staysQuiet(ctx context.Context, changed <-chan struct{}, opts QuiescentOptions) bool {
 	drained := func() bool {
-		return !opts.Outbox || !slices.ContainsFunc(rt.drainers(), func(d *OutboxDrainer) bool { return d.WaitIdle(ctx, 0) != nil })
+		return !opts.Outbox || !rt.usesStore.Load() || !slices.ContainsFunc(rt.drainers(), func(d *OutboxDrainer) bool { return d.WaitIdle(ctx, 0) != nil })
 	}
 	if !drained() {
 		return false

@@ -116,7 +116,7 @@ func TestRunnersSignals(t *testing.T) {
 
 func TestWaitQuiescentNeedsAnUnbrokenQuiet(t *testing.T) {
 	bubble(t, func(r *rig) {
-		r.out.fail(transport.RetryAfter(errDown, time.Hour))
+		r.out.fail(transport.RetryAfter(errDown, time.Minute))
 		r.start()
 		r.put("a")
 		r.out.fail(nil)
@@ -127,7 +127,7 @@ func TestWaitQuiescentNeedsAnUnbrokenQuiet(t *testing.T) {
 		cancel()
 		r.is(cancelled.result(), context.Canceled)
 
-		r.pass(time.Hour + time.Second - 1)
+		r.pass(time.Minute + time.Second - 1)
 		r.put("b") // in and out in no time
 		r.pass(time.Second - 1)
 		quiet.waits()
@@ -155,7 +155,9 @@ func TestDeepHealth(t *testing.T) {
 			`{"route":"r","connected":true,"subscribed":true,"active_topics":["orders/#"]},`+
 			`{"route":"r","target":"1","connected":false,"subscribed":false,"active_topics":[],"error":"the target is down"}],`+
 			`"routes":[{"id":"r","state":"running","ready":false,"in_flight":1,`+
-			`"received":4,"acknowledged":3,"stopped":1,"failed":1,"dead_lettered":1,"retries":1}]}`)
+			`"received":4,"acknowledged":3,"stopped":1,"failed":1,"dead_lettered":1,"retries":1}],`+
+			`"targets":[{"route":"r","target":"1","state":"disconnected","since":"`+time.Now().Format(time.RFC3339)+`",`+
+			`"error":"the target is down","stuck_on":{"id":"held","subject":""}}]}`)
 	})
 }
 

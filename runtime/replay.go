@@ -57,7 +57,9 @@ func (p *replay) run(ctx context.Context, letters []store.Letter, done func(stor
 		}
 	}()
 	for _, t := range p.targets {
-		f := flow.New(ctx, flow.Config{Route: p.Route, Targets: []flow.Target{t}, Sink: p.Direct(t)})
+		sender := p.Sender(t)
+		sender.Impatient = true
+		f := flow.New(ctx, flow.Config{Route: p.Route, Targets: []flow.Target{t}, Sink: flow.Sink{Outlets: []flow.Outlet{sender.Outlet()}}})
 		if err := f.Open(ctx); err != nil {
 			return err
 		}

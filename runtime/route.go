@@ -35,7 +35,7 @@ type Route struct {
 	Key         func(transport.Envelope) string
 
 	Delivery DeliveryMode
-	// OutboxDepth is how many messages a [SharedOutbox] keeps for a target before the
+	// OutboxDepth is how many messages the outbox keeps for a target before the
 	// route pushes back on its source. The default is 1,000,000.
 	OutboxDepth int
 	// Exclusive lets the route run on one instance at a time, of those that share a store.
@@ -47,13 +47,22 @@ type DeliveryMode int
 
 // The ways to deliver.
 const (
-	DirectHold   DeliveryMode = iota // once every target has accepted it
-	SharedOutbox                     // once it is in the store, from which each target is served on its own
+	// Automatic is DirectHold until the source is about to discard messages. It then
+	// uses the outbox, for the targets that are behind, until that is empty again.
+	Automatic DeliveryMode = iota
+	// DirectHold acknowledges once every target has accepted the message, and never stores it.
+	DirectHold
+	// SharedOutbox acknowledges once it is in the store, from which each target is served on its own.
+	SharedOutbox
 )
 
 // Drains reports whether a queue of the outbox is the route's.
 func (r *Route) Drains(q store.Queue) bool {
-	return r.Delivery == SharedOutbox && r.ID == q.Route && slices.ContainsFunc(r.To, func(t Target) bool { return t.Name == q.Target })
+	return r.hasOutbox() && r.ID == q.Route && slices.ContainsFunc(r.To, func(t Target) bool { return t.Name == q.Target })
+}
+
+func (r *Route) hasOutbox() bool {
+	return r.Delivery == SharedOutbox || r.Delivery == Automatic && transport.CapabilitiesOf(r.From).Pressure != nil
 }
 
 func (r *Route) needsStore() bool { return r.Delivery == SharedOutbox || r.Exclusive }

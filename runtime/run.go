@@ -92,10 +92,13 @@ func (r *RouteRunner) newFlow(ctx context.Context, fence store.Fence) *flow.Flow
 	if !r.route.Forwards() {
 		cfg.Source = r.route.From
 	}
-	if r.outbox != nil {
-		cfg.Sink = r.outbox.Sink(fence)
-	} else {
+	switch {
+	case r.outbox == nil:
 		cfg.Sink = r.shared.Direct(cfg.Targets...)
+	case r.route.Delivery == SharedOutbox:
+		cfg.Sink = r.outbox.Sink(fence)
+	default:
+		cfg.Sink = r.outbox.Overflow(fence, transport.CapabilitiesOf(r.route.From).Pressure, &r.rt.usesStore)
 	}
 	return flow.New(ctx, cfg)
 }

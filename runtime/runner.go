@@ -55,8 +55,12 @@ func newRunner(rt *Runtime, route Route) (*RouteRunner, error) {
 		r.idleChanged.Notify()
 		rt.idleChanged.Notify()
 	}
-	if route.Delivery == SharedOutbox {
+	if route.hasOutbox() {
 		r.outbox = outbox.New(rt.leases(r.shared), r.shared, route.targets(), cmp.Or(route.OutboxDepth, defaultOutboxDepth), route.Exclusive)
+		// The key is of a message as it was received, and the outbox has it as the steps left it.
+		if route.Delivery == Automatic && (route.Key == nil || len(route.Steps) == 0) {
+			r.outbox.DrainIn(outbox.Lanes{Concurrency: route.Concurrency, Key: route.Key})
+		}
 	}
 	if route.Exclusive {
 		r.member = cluster.NewMember(rt.leases(r.shared), r.shared, rt.client, rt.changed.Notify)

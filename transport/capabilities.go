@@ -28,11 +28,26 @@ type Capabilities struct {
 	// MostBehind is set for a receiver whose source drops messages, without a word,
 	// for a reader who is too far behind. It returns the longest backlog seen.
 	MostBehind func() int
+	// Pressure is set for a receiver whose source discards messages when a route
+	// holds them back. It says how near that is now, and must not block.
+	Pressure func() Pressure
 
 	// Linger is how long a sender's batch is worth waiting for to fill, where a
 	// call costs much more than a message.
 	Linger time.Duration
 }
+
+// Pressure is how near a source is to discarding messages.
+type Pressure int
+
+// The degrees of pressure.
+const (
+	NoPressure Pressure = iota
+	// MayDiscard says that messages are safe only if the route gets on with them.
+	MayDiscard
+	// WillDiscard says that the source is running out of room, since the route is too slow.
+	WillDiscard
+)
 
 // CapabilitiesOf returns what an end declares with a method Capabilities, if it
 // has one. An end that is itself a [Session] need not declare that.

@@ -14,6 +14,12 @@ const CorrelationHeader = "x-bridge.correlation-id"
 // IDHeader carries an envelope's ID where a protocol has no place for it, or too small a one.
 const IDHeader = "x-bridge.message-id"
 
+// ViaHeader holds the routes that a message has passed, so that none sends it back.
+const ViaHeader = "x-bridge.via"
+
+// SubjectHeader holds the subject that a message had before a target replaced it.
+const SubjectHeader = "x-bridge.subject"
+
 // TIDHeader carries the ID of a test message. A transport with room for only some headers keeps it.
 const TIDHeader = "x-bridge.test-msg-id"
 

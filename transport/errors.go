@@ -44,3 +44,24 @@ type delayed struct {
 }
 
 func (d delayed) Unwrap() error { return d.error }
+
+// Suspect marks a transient error that the message may be to blame for, or the
+// target: an HTTP 500, say, or a connection that ends as the message is sent. The
+// runtime finds out which by trying other messages. An error without this mark
+// never costs a message its place in the order.
+func Suspect(err error) error {
+	if err == nil {
+		return nil
+	}
+	return suspect{err}
+}
+
+// IsSuspect reports whether err, or an error that it wraps, is [Suspect].
+func IsSuspect(err error) bool {
+	_, ok := errors.AsType[suspect](err)
+	return ok
+}
+
+type suspect struct{ error }
+
+func (s suspect) Unwrap() error { return s.error }

@@ -47,10 +47,24 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		emit(counter, "messages_failed_total", "Messages that failed in a step.", r.Failed, route)
 		emit(counter, "dead_letters_total", "Dead letters written.", r.DeadLettered, route)
 		emit(counter, "retries_total", "Retries of the steps, or of a batch of sends.", r.Retries, route)
+		emit(counter, "echoes_total", "Messages not sent to a target, since they came from there.", r.Echoes, route)
 		if r.Role != "" {
 			emit(gauge, "route_owner", "1 if this instance owns the exclusive route.", oneIf(r.Role == runtime.Owner), route)
 			emit(counter, "messages_forwarded_total", "Messages forwarded to the route's owner.", r.Forwarded, route)
 		}
+	}
+	for _, t := range h.Targets {
+		target := prometheus.Labels{"route": label(t.Route), "target": label(t.Target)}
+		emit(gauge, "target_up", "1 if the target is connected, and its sends succeed.", oneIf(t.State == runtime.TargetOK), target)
+		if t.Since.IsZero() {
+			continue
+		}
+		emit(gauge, "target_failing_since_seconds", "When its sends began to fail, as a Unix time.", t.Since.Unix(), target)
+		target["state"], target["error"], target["message_id"] = string(t.State), label(t.Error), ""
+		if t.StuckOn != nil {
+			target["message_id"] = label(t.StuckOn.ID)
+		}
+		emit(gauge, "target_failure_info", "1, with the last error and the message that waits.", 1, target)
 	}
 	for _, o := range h.Outboxes {
 		queue := prometheus.Labels{"route": label(o.Route), "target": label(o.Target)}

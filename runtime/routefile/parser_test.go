@@ -87,7 +87,7 @@ func TestFaults(t *testing.T) {
 		{oneRoute + "  concurrency: 0", `f:5: "0" is not a number from 1`},
 		{oneRoute + "  delivery: fast", `f:5: "fast" is not direct_hold`},
 		{oneRoute + "  delivery: outbox\n  outbox_depth: 5", `f:5: "outbox" is not direct_hold or shared_outbox`},
-		{oneRoute + "  outbox_depth: 5", "f:5: outbox_depth needs delivery: shared_outbox"},
+		{oneRoute + "  outbox_depth: 5\n  delivery: direct_hold", "f:5: outbox_depth does not go with delivery: direct_hold"},
 		{oneRoute + "  delivery: shared_outbox\n  outbox_depth: 0", `f:6: "0" is not a number from 1`},
 		{oneRoute + "  exclusive: maybe", `f:5: "maybe" is not true or false`},
 		{oneRoute + "lease_ttl: 15", `f:5: "15" is not a duration`},

@@ -45,8 +45,8 @@ func (p *parser) route(n *yaml.Node) (r runtime.Route, position Position) {
 			})
 		},
 	}, "id", "from", "to")
-	if depth != nil && r.Delivery != runtime.SharedOutbox && p.Faults() == before {
-		p.Failf(depth, "outbox_depth needs delivery: shared_outbox")
+	if depth != nil && r.Delivery == runtime.DirectHold && p.Faults() == before {
+		p.Failf(depth, "outbox_depth does not go with delivery: direct_hold")
 	}
 
 	position = Position{Route: r.ID, Name: cmp.Or(position.Name, r.ID), Fresh: position.Name == r.ID}

@@ -21,7 +21,7 @@ func newStatus() *cobra.Command {
 	format, timeout := "text", 5*time.Second
 	cmd := &cobra.Command{
 		Use:   "status URL",
-		Short: "Show the routes and sessions of a running bridge",
+		Short: "Show the routes, targets and sessions of a running bridge",
 		Long: `Status asks the monitor of a running bridge for its deep health.
 
 Exit status: 0 if it answered, whatever its level; 2 if it did not.`,
@@ -51,15 +51,16 @@ Exit status: 0 if it answered, whatever its level; 2 if it did not.`,
 
 func printHealth(out io.Writer, h runtime.DeepHealth) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "Level: %s\n\nROUTE\tSTATE\tREADY\tIN FLIGHT\tRECEIVED\tACKNOWLEDGED\tDEAD LETTERS\tRETRIES\n", h.Level)
+	fmt.Fprintf(w, "Level: %s\n\nROUTE\tSTATE\tREADY\tIN FLIGHT\tRECEIVED\tACKNOWLEDGED\tSTOPPED\tDEAD LETTERS\tRETRIES\n", h.Level)
 	for _, r := range h.Routes {
 		state := string(r.State)
 		if r.Role != "" {
 			state += ", " + string(r.Role)
 		}
-		fmt.Fprintf(w, "%s\t%s\t%t\t%d\t%d\t%d\t%d\t%d\n", app.Printable(r.ID), app.Printable(state),
-			r.Ready, r.InFlight, r.Received, r.Acknowledged, r.DeadLettered, r.Retries)
+		fmt.Fprintf(w, "%s\t%s\t%t\t%d\t%d\t%d\t%d\t%d\t%d\n", app.Printable(r.ID), app.Printable(state),
+			r.Ready, r.InFlight, r.Received, r.Acknowledged, r.Stopped, r.DeadLettered, r.Retries)
 	}
+	printTargets(w, h.Targets)
 	if len(h.Sessions) > 0 {
 		fmt.Fprint(w, "\nROUTE\tSESSION\tCONNECTED\tTOPICS\tERROR\n")
 	}
@@ -74,4 +75,21 @@ func printHealth(out io.Writer, h runtime.DeepHealth) error {
 	}
 	printOutboxes(w, h.Outboxes)
 	return w.Flush()
+}
+
+func printTargets(w io.Writer, targets []runtime.TargetHealth) {
+	if len(targets) > 0 {
+		fmt.Fprint(w, "\nROUTE\tTARGET\tSTATE\tFAILING SINCE\tSTUCK ON\tERROR\n")
+	}
+	for _, t := range targets {
+		since, stuckOn := "", ""
+		if !t.Since.IsZero() {
+			since = t.Since.Format(time.RFC3339)
+		}
+		if m := t.StuckOn; m != nil {
+			stuckOn = strings.TrimSpace(m.ID + " " + m.Subject)
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", app.Printable(t.Route), app.Printable(t.Target),
+			app.Printable(string(t.State)), since, app.Printable(stuckOn), app.Printable(t.Error))
+	}
 }

@@ -5,93 +5,59 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/transport"
 )
-
-// A Target is a sender, with the name under which the store keeps its messages.
-type Target struct {
-	Name   string
-	Sender transport.Sender
-}
-
-// Display returns the target's name as logs and reports show it.
-func (t Target) Display() string { return urltext.Display(t.Name) }
 
 // Direct returns the sink that sends each message to every target.
 func (r *Route) Direct(targets ...Target) (sink Sink) {
 	for _, t := range targets {
-		d := direct{r, t, transport.CapabilitiesOf(t.Sender)}
-		sink.Outlets = append(sink.Outlets, Outlet{Target: t.Name, Window: t.Sender.Window(), Linger: d.can.Linger, Put: d.put})
+		sink.Outlets = append(sink.Outlets, r.Sender(t).Outlet())
 	}
 	return sink
 }
 
-type direct struct {
+// A Sender sends a route's messages to one target.
+type Sender struct {
 	*Route
+	Record *Record
+	// Impatient refuses a message for good once the target has refused it a few
+	// times. It is for messages that are dead letters already.
+	Impatient bool
+
 	target Target
 	can    transport.Capabilities
+	window int
 }
 
-// put resends from the first unconfirmed message, with all that follow it. One
-// that overtook it thus arrives twice, and the target still ends on the latest.
-func (d direct) put(ctx, abort context.Context, b Batch) {
-	var (
-		next      int // the first message without a conclusion
-		transient error
-	)
-	for attempt := range d.Backoff.Attempts(ctx, d.Clock) {
-		rest := b.Envelopes[next:]
-		errs := d.send(ctx, abort, rest)
-		for i := range rest {
-			var err error
-			if errs != nil {
-				err = errs[i]
-			}
-			if err != nil && !transport.IsPermanent(err) {
-				transient = err
-				break
-			}
-			b.Conclude(next, err)
-			next++
-			attempt.Restart() // the target is answering
-		}
-		if next == len(b.Envelopes) {
-			return
-		}
-		if ctx.Err() == nil {
-			attempt.PauseFor(max(attempt.Pause(), transport.RetryDelay(transient)))
-			d.Retries.Add(1)
-			d.Log.Warn("send failed; trying again", "target", d.target.Display(), "error", transient, "pause", attempt.Pause())
-		}
-	}
-	err := context.Cause(ctx)
-	if transient != nil {
-		err = fmt.Errorf("%w; the last attempt gave: %s", err, transient.Error())
-	}
-	for ; next < len(b.Envelopes); next++ {
-		b.Conclude(next, err)
-	}
+// Sender returns the route's sender to a target.
+func (r *Route) Sender(t Target) *Sender {
+	return &Sender{Route: r, Record: r.Record(t.Name), target: t, can: transport.CapabilitiesOf(t.Sender), window: t.Sender.Window()}
 }
 
-// send makes one attempt. Once ctx has ended, it waits for an answer that is on
-// its way, and not for a connection.
-func (d direct) send(ctx, abort context.Context, batch []transport.Envelope) []error {
-	if session := d.can.Session; session != nil && ctx != abort {
+// Outlet returns the outlet that holds each message until the target has it.
+func (s *Sender) Outlet() Outlet {
+	put := func(ctx, abort context.Context, b *Batch) { b.ConcludeAll(s.Try(ctx, abort, b)) }
+	return Outlet{Target: s.target.Name, Window: s.window, Linger: s.can.Linger, Put: put}
+}
+
+// attempt sends a batch once. After ctx has ended, it waits for an answer that is
+// on its way, and not for a connection.
+func (s *Sender) attempt(ctx, abort context.Context, batch []transport.Envelope) []error {
+	if session := s.can.Session; session != nil && ctx != abort {
 		sending, cancel := context.WithCancel(abort)
 		defer cancel()
 		defer context.AfterFunc(ctx, func() {
-			whileConnected(sending, session)
+			watch(sending, session, func(h transport.Health) bool { return h.Connected })
 			cancel()
 		})()
 		abort = sending
 	}
-	return d.sendSafely(abort, batch)
+	return s.sendSafely(abort, batch)
 }
 
-// whileConnected returns when a session has no connection, or ctx ends.
-func whileConnected(ctx context.Context, s transport.Session) {
-	for changed := s.Changed(); ctx.Err() == nil && s.Health(ctx).Connected; changed = s.Changed() {
+// watch calls f with a session's health, now and at each change, until it returns false or ctx ends.
+func watch(ctx context.Context, s transport.Session, f func(transport.Health) bool) {
+	for changed := s.Changed(); ctx.Err() == nil && f(s.Health(ctx)); changed = s.Changed() {
 		select {
 		case <-changed:
 		case <-ctx.Done():
@@ -101,9 +67,9 @@ func whileConnected(ctx context.Context, s transport.Session) {
 
 // sendSafely sends the messages again one by one if the sender panics or
 // miscounts, so that only the one to blame fails.
-func (d direct) sendSafely(ctx context.Context, batch []transport.Envelope) (errs []error) {
-	err := d.Protect(func() error {
-		errs = d.target.Sender.Send(ctx, batch)
+func (s *Sender) sendSafely(ctx context.Context, batch []transport.Envelope) (errs []error) {
+	err := s.Protect(func() error {
+		errs = s.target.Sender.Send(ctx, batch)
 		if errs != nil && len(errs) != len(batch) {
 			return fmt.Errorf("the sender gave %d outcomes for %d messages", len(errs), len(batch))
 		}
@@ -116,6 +82,6 @@ func (d direct) sendSafely(ctx context.Context, batch []transport.Envelope) (err
 		return []error{transport.Permanent(err)}
 	}
 	return transport.SendEach(ctx, batch, func(ctx context.Context, e transport.Envelope) error {
-		return errors.Join(d.sendSafely(ctx, []transport.Envelope{e})...)
+		return errors.Join(s.sendSafely(ctx, []transport.Envelope{e})...)
 	})
 }

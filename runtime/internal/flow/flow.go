@@ -42,7 +42,8 @@ type Route struct {
 	// long it then waits for each of: cancelled work, the source, the targets.
 	ShutdownTimeout, StopGrace time.Duration
 
-	Retries, DeadLettered atomic.Int64
+	Retries, DeadLettered, Echoes atomic.Int64
+	records                       sync.Map // by target
 }
 
 // Intake counts what a route takes from its source, and is told when the number
@@ -87,6 +88,7 @@ type Flow struct {
 
 	lanes       []lane
 	streamLimit limit
+	widenings   atomic.Int32  // the outlets that have asked for more than streamLimit
 	finished    chan struct{} // the gate is closed, and all work has ended
 	over        chan struct{} // the stop waits for no more answers
 }

@@ -11,7 +11,8 @@ import (
 )
 
 // A limit closes a gate at so many messages or, if they are large, so many bytes.
-type limit struct{ count, bytes int }
+// Until there are least of them, their size does not count.
+type limit struct{ count, bytes, least int }
 
 // A stream can fill its limit at any time, and needs only enough to keep sends flowing.
 const (
@@ -40,7 +41,7 @@ func NewGate(idleChanged func()) *Gate {
 func (g *Gate) try(l limit, size int) (ok bool, shut error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.shut != nil || g.count >= l.count || g.bytes >= l.bytes {
+	if g.shut != nil || g.count >= l.count || g.bytes >= l.bytes && g.count >= l.least {
 		return false, g.shut
 	}
 	g.bytes += size
@@ -52,9 +53,9 @@ func (g *Gate) try(l limit, size int) (ok bool, shut error) {
 }
 
 // await takes a slot for a message that can wait at its source while the gate is shut.
-func (g *Gate) await(ctx context.Context, l limit, size int) error {
+func (g *Gate) await(ctx context.Context, l func() limit, size int) error {
 	return g.changed.Until(ctx, func() bool {
-		ok, _ := g.try(l, size)
+		ok, _ := g.try(l(), size)
 		return ok
 	})
 }
@@ -65,7 +66,7 @@ func (g *Gate) await(ctx context.Context, l limit, size int) error {
 func (g *Gate) Admit(ctx context.Context, most int, read func() (transport.Envelope, error)) (transport.Envelope, error) {
 	var shut error
 	err := g.changed.Until(ctx, func() (ok bool) {
-		ok, shut = g.try(limit{most, maxInFlightBytes}, 0)
+		ok, shut = g.try(limit{count: most, bytes: maxInFlightBytes}, 0)
 		return ok || shut != nil
 	})
 	if err := cmp.Or(err, shut); err != nil {

@@ -13,12 +13,12 @@ import (
 	"github.com/bridgectl/bridgectl/transport"
 )
 
-// A message is a delivery in flight. It comes from a stream, which is told
+// A Message is a delivery in flight. It comes from a stream, which is told
 // nothing but an acknowledgement, or from a caller, who is told any error.
-type message struct {
+type Message struct {
 	transport.Delivery
+	Key  store.Key // see [Sink.Key]
 	size int
-	key  store.Key
 
 	lane   *lane      // of a stream's message
 	answer chan error // of a caller's
@@ -29,7 +29,7 @@ type message struct {
 }
 
 // step runs the steps, and reports whether the message goes on to the outlets.
-func (f *Flow) step(ctx context.Context, m *message) bool {
+func (f *Flow) step(ctx context.Context, m *Message) bool {
 	m.pending.Store(1)
 	if m.Err != nil {
 		f.conclude(ctx, m, store.Unreadable, transport.Permanent(m.Err))
@@ -42,7 +42,7 @@ func (f *Flow) step(ctx context.Context, m *message) bool {
 	switch {
 	case err == nil:
 		if f.Sink.Key != nil {
-			m.key = f.Sink.Key(m.Envelope)
+			m.Key = f.Sink.Key(m.Envelope)
 		}
 		m.Envelope = e
 		m.pending.Store(int32(len(f.Sink.Outlets)))
@@ -59,7 +59,7 @@ func (f *Flow) step(ctx context.Context, m *message) bool {
 
 // conclude takes the outcome of a message at a target or, with none, in the
 // steps. What a caller would be refused becomes a dead letter for a stream.
-func (f *Flow) conclude(ctx context.Context, m *message, target string, err error) {
+func (f *Flow) conclude(ctx context.Context, m *Message, target string, err error) {
 	if m.answer == nil && transport.IsPermanent(err) && f.deadLetter(ctx, target, m.Envelope, err) {
 		err = nil
 	}
@@ -77,7 +77,7 @@ func (f *Flow) conclude(ctx context.Context, m *message, target string, err erro
 }
 
 // outcome is permanent only if every target that did not accept the message refused it.
-func (m *message) outcome() error {
+func (m *Message) outcome() error {
 	for _, err := range m.errs {
 		if !transport.IsPermanent(err) {
 			return err
@@ -87,7 +87,7 @@ func (m *message) outcome() error {
 }
 
 // settle ends a message's flight. After an error, its source keeps it.
-func (f *Flow) settle(m *message, err error) {
+func (f *Flow) settle(m *Message, err error) {
 	defer f.Release(m.size)
 	if err == nil {
 		f.Intake.Acknowledged.Add(1)

@@ -47,21 +47,24 @@ func (f *Flow) Send(ctx context.Context, e transport.Envelope) error {
 	return <-m.answer
 }
 
-func (f *Flow) admitRequest(caller context.Context, read func() (transport.Envelope, error)) (*message, error) {
+func (f *Flow) admitRequest(caller context.Context, read func() (transport.Envelope, error)) (*Message, error) {
 	e, err := f.Admit(caller, f.MaxInFlight, read)
 	if err != nil {
 		return nil, err
 	}
 	f.Intake.Received.Add(1)
-	return &message{Delivery: transport.Delivery{Envelope: e}, size: len(e.Payload), answer: make(chan error, 1)}, nil
+	return &Message{Delivery: transport.Delivery{Envelope: e}, size: len(e.Payload), answer: make(chan error, 1)}, nil
 }
 
 // serve gives a message to the outlets side by side.
-func (f *Flow) serve(ctx context.Context, m *message) {
+func (f *Flow) serve(ctx context.Context, m *Message) {
 	if !f.step(ctx, m) {
 		return
 	}
-	put := func(outlet int) { (&batcher{flow: f, outlet: &f.Sink.Outlets[outlet]}).put(ctx, ctx, m) }
+	put := func(outlet int) {
+		b := Batch{Messages: []*Message{m}, flow: f, outlet: &f.Sink.Outlets[outlet], work: ctx}
+		b.put(ctx)
+	}
 	for outlet := 1; outlet < len(f.Sink.Outlets); outlet++ {
 		go put(outlet)
 	}

@@ -12,7 +12,7 @@ import (
 type Sink struct {
 	// A message is acknowledged once each of the outlets has taken it.
 	Outlets []Outlet
-	// Key, if set, is given each message as it was received, for [Batch.Keys].
+	// Key, if set, is given each message as it was received, for [Message.Key].
 	Key func(transport.Envelope) store.Key
 	// Run, if set, is the sink's own work. ctx ends after the flow's last message,
 	// and abort when work is to be dropped. An error ends the flow.
@@ -26,34 +26,52 @@ type Outlet struct {
 	// Window is the size of a full batch, and Linger how long one is worth waiting for.
 	Window int
 	Linger time.Duration
-	// Put tries for as long as it takes, and concludes each message once, in order:
-	// with nil, with a permanent error, or with the cause of ctx's end. That ends
-	// only the attempts to come, and abort the one under way. Calls may overlap.
-	Put func(ctx, abort context.Context, b Batch)
+	// Put tries for as long as it takes, and concludes each message once: with nil,
+	// with a permanent error, or with the cause of ctx's end. That ends only the
+	// attempts to come, and abort the one under way. Calls may overlap.
+	Put func(ctx, abort context.Context, b *Batch)
 }
 
 // A Batch is messages that go to an outlet together, in order.
 type Batch struct {
-	Envelopes []transport.Envelope
-	Keys      []store.Key
-	Conclude  func(i int, err error)
+	Messages []*Message
+
+	flow    *Flow
+	outlet  *Outlet
+	work    context.Context
+	ready   <-chan *Message // what follows in the stream; nil for a request
+	widened bool
+
+	envelopes []transport.Envelope // reused from send to send
 }
 
-// A batcher turns messages into batches for one outlet. It reuses its memory.
-type batcher struct {
-	flow   *Flow
-	outlet *Outlet
-	batch  Batch
-}
+// Conclude takes the outcome of a message at the outlet.
+func (b *Batch) Conclude(m *Message, err error) { b.flow.conclude(b.work, m, b.outlet.Target, err) }
 
-func (b *batcher) put(ctx, abort context.Context, messages ...*message) {
-	for _, m := range messages {
-		b.batch.Envelopes = append(b.batch.Envelopes, m.Envelope)
-		b.batch.Keys = append(b.batch.Keys, m.key)
+// ConcludeAll gives all of [Batch.Messages] one outcome.
+func (b *Batch) ConcludeAll(err error) {
+	for _, m := range b.Messages {
+		b.Conclude(m, err)
 	}
-	b.batch.Conclude = func(i int, err error) { b.flow.conclude(abort, messages[i], b.outlet.Target, err) }
-	b.outlet.Put(ctx, abort, b.batch)
+}
 
-	clear(b.batch.Envelopes) // an idle lane holds on to no payload
-	b.batch = Batch{Envelopes: b.batch.Envelopes[:0], Keys: b.batch.Keys[:0]}
+// More returns up to n of the messages that follow, which the outlet must then
+// conclude too. If fewer are ready, the gate admits more until Put returns.
+func (b *Batch) More(n int) (more []*Message) {
+	for range min(n, len(b.ready)) {
+		more = append(more, <-b.ready)
+	}
+	if len(more) < n && b.ready != nil && !b.widened {
+		b.widened = true
+		b.flow.widen(1)
+	}
+	return more
+}
+
+func (b *Batch) put(ctx context.Context) {
+	b.outlet.Put(ctx, b.work, b)
+	if b.widened {
+		b.widened = false
+		b.flow.widen(-1)
+	}
 }

@@ -12,8 +12,8 @@ import (
 // A lane works through its share of a stream in order. One goroutine runs the
 // steps, and one for each outlet passes on what is ready, as a batch.
 type lane struct {
-	received chan *message
-	ready    []chan *message // by outlet
+	received chan *Message
+	ready    []chan *Message // by outlet
 	load     atomic.Int32
 }
 
@@ -29,17 +29,31 @@ func (f *Flow) startLanes(workers *sync.WaitGroup) {
 		perLane = max(perLane, 2*o.Window)
 	}
 	f.lanes = make([]lane, f.Concurrency)
-	f.streamLimit = limit{min(f.MaxInFlight, perLane*len(f.lanes)), min(maxInFlightBytes, laneBytes*len(f.lanes))}
+	f.streamLimit = limit{count: min(f.MaxInFlight, perLane*len(f.lanes)), bytes: min(maxInFlightBytes, laneBytes*len(f.lanes))}
 	for i := range f.lanes {
 		l := &f.lanes[i]
-		l.received = make(chan *message, laneBacklog)
+		l.received = make(chan *Message, laneBacklog)
 		for o := range f.Sink.Outlets {
-			ready := make(chan *message, min(perLane, f.streamLimit.count))
+			ready := make(chan *Message, min(f.MaxInFlight, max(perLane, DefaultMaxInFlight)))
 			l.ready = append(l.ready, ready)
 			workers.Go(func() { f.putReady(&f.Sink.Outlets[o], ready) })
 		}
 		workers.Go(func() { f.stepReceived(l) })
 	}
+}
+
+// widen counts an outlet that begins or ceases to need the messages behind those
+// that it holds: to store them, or to see whether the target takes them.
+func (f *Flow) widen(by int32) {
+	f.widenings.Add(by)
+	f.changed.Notify()
+}
+
+func (f *Flow) limitNow() limit {
+	if f.widenings.Load() > 0 {
+		return limit{count: f.MaxInFlight, bytes: maxInFlightBytes, least: refusalsInPlace}
+	}
+	return f.streamLimit
 }
 
 func (f *Flow) endLanes() {
@@ -50,8 +64,8 @@ func (f *Flow) endLanes() {
 
 // Deliver implements [transport.Intake].
 func (f *Flow) Deliver(ctx context.Context, d transport.Delivery) error {
-	m := &message{Delivery: d, size: len(d.Payload)}
-	if err := f.await(ctx, f.streamLimit, m.size); err != nil {
+	m := &Message{Delivery: d, size: len(d.Payload)}
+	if err := f.await(ctx, f.limitNow, m.size); err != nil {
 		return err
 	}
 	f.Intake.Received.Add(1) // before the lane can settle it
@@ -106,10 +120,10 @@ func (f *Flow) stepReceived(l *lane) {
 }
 
 // putReady gives an outlet all that is ready, up to a window at a time.
-func (f *Flow) putReady(o *Outlet, ready <-chan *message) {
-	b := batcher{flow: f, outlet: o}
+func (f *Flow) putReady(o *Outlet, ready <-chan *Message) {
+	b := &Batch{flow: f, outlet: o, work: f.work, ready: ready}
 	window := min(o.Window, f.streamLimit.count)
-	var messages []*message
+	var messages []*Message
 	for m := range ready {
 		messages = append(messages[:0], m)
 		for range min(len(ready), window-1) {
@@ -118,13 +132,15 @@ func (f *Flow) putReady(o *Outlet, ready <-chan *message) {
 		if o.Linger > 0 && len(messages) < window {
 			messages = f.linger(o, messages, ready, window)
 		}
-		b.put(f.attempts, f.work, messages...)
-		clear(messages)
+		b.Messages = messages
+		b.put(f.attempts)
+		b.Messages = nil
+		clear(messages) // an idle lane holds on to no payload
 	}
 }
 
 // linger adds what soon becomes ready. The channel stays open while a message is in flight.
-func (f *Flow) linger(o *Outlet, messages []*message, ready <-chan *message, window int) []*message {
+func (f *Flow) linger(o *Outlet, messages []*Message, ready <-chan *Message, window int) []*Message {
 	timer := f.Clock.NewTimer(o.Linger)
 	defer timer.Stop()
 	for len(messages) < window {

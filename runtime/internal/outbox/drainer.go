@@ -21,6 +21,7 @@ type Drainer struct {
 	lease   *lease.Manager
 	route   *flow.Route
 	target  flow.Target
+	lanes   Lanes
 	settled func() // is told of each message that needs nothing more
 
 	idleSince atomic.Pointer[time.Time]
@@ -43,7 +44,7 @@ func (d *Drainer) run(ctx, abort context.Context, preempt bool) {
 		defer end(nil)
 		f := flow.New(term, flow.Config{
 			Route: d.route, Source: &receiver{Drainer: d, fence: fence, fenced: end},
-			Sink: d.route.Direct(d.target), LeavesRest: true,
+			Sink: d.route.Direct(d.target), LeavesRest: true, Concurrency: d.lanes.Concurrency, Key: d.lanes.Key,
 		})
 		defer context.AfterFunc(term, f.Abort)()
 		defer context.AfterFunc(abort, f.Abort)()
@@ -56,6 +57,15 @@ func (d *Drainer) run(ctx, abort context.Context, preempt bool) {
 		}
 		return err
 	})
+}
+
+// reportLeft says, at a stop, how many messages wait for the next start.
+func (d *Drainer) reportLeft(ctx context.Context) {
+	ctx, cancel := d.cfg.Clock.WithTimeout(context.WithoutCancel(ctx), d.cfg.Grace/2)
+	defer cancel()
+	if b, err := backlogOf(ctx, d.cfg.Store, d.Queue); err == nil && b.Depth > 0 {
+		d.cfg.Logger.Warn("leaving messages in the outbox; keep the store for the next start", "messages", b.Depth)
+	}
 }
 
 // IdleSince returns since when the drainer has found its queue empty. It reports

@@ -36,6 +36,19 @@ func New(cfg lease.Config, route *flow.Route, targets []flow.Target, depth int, 
 	return o
 }
 
+// Lanes say how many messages of a queue may be sent at once, and which keep their order.
+type Lanes struct {
+	Concurrency int
+	Key         func(transport.Envelope) string
+}
+
+// DrainIn gives the drainers more than one lane. Call it before they run.
+func (o *Outbox) DrainIn(lanes Lanes) {
+	for _, d := range o.Drainers {
+		d.lanes = lanes
+	}
+}
+
 // window is how many messages of a stream are stored together at most.
 const window = 512
 
@@ -57,6 +70,9 @@ func (o *Outbox) Sink(f store.Fence) flow.Sink {
 			err := w.run(ctx)
 			cancel()
 			drainers.Wait()
+			for _, d := range o.Drainers {
+				d.reportLeft(ctx)
+			}
 			return err
 		},
 	}

@@ -32,15 +32,12 @@ type request struct {
 }
 
 // put is the outlet's [flow.Outlet.Put].
-func (w *writer) put(ctx, _ context.Context, b flow.Batch) {
-	entries := make([]store.Entry, len(b.Envelopes))
-	for i, e := range b.Envelopes {
-		entries[i] = store.Entry{Key: b.Keys[i], Envelope: e}
+func (w *writer) put(ctx, _ context.Context, b *flow.Batch) {
+	entries := make([]store.Entry, len(b.Messages))
+	for i, m := range b.Messages {
+		entries[i] = store.Entry{Key: m.Key, Envelope: m.Envelope}
 	}
-	err := w.append(ctx, entries)
-	for i := range entries {
-		b.Conclude(i, err)
-	}
+	b.ConcludeAll(w.append(ctx, entries))
 }
 
 // append returns once the entries are durable, however long the store is full or

@@ -1,0 +1,237 @@
+package outbox
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/internal/wait"
+	"github.com/bridgectl/bridgectl/runtime/internal/flow"
+	"github.com/bridgectl/bridgectl/runtime/store"
+	"github.com/bridgectl/bridgectl/transport"
+)
+
+// Overflow returns a sink that sends directly, and stores a target's messages only
+// while the source would otherwise discard them. inUse says whether the store may
+// hold anything, so that a route which never needs it makes no file.
+func (o *Outbox) Overflow(f store.Fence, pressure func() transport.Pressure, inUse *atomic.Bool) (sink flow.Sink) {
+	var all []*overflow
+	for _, d := range o.Drainers {
+		to := store.Appending{Fence: f, Route: o.to.Route, Targets: []string{d.Queue.Target}, MaxDepth: o.to.MaxDepth}
+		v := &overflow{
+			Drainer: d, sender: d.route.Sender(d.target), writer: &writer{cfg: d.cfg, to: to},
+			pressure: pressure, inUse: inUse, preempts: o.preempts,
+		}
+		outlet := v.sender.Outlet()
+		outlet.Put = v.put
+		all, sink.Outlets = append(all, v), append(sink.Outlets, outlet)
+	}
+	sink.Run = func(ctx, abort context.Context) error {
+		ctx, end := context.WithCancelCause(ctx)
+		defer end(nil)
+		var workers sync.WaitGroup
+		for _, v := range all {
+			workers.Go(func() { v.run(ctx, abort) })
+			workers.Go(func() { end(v.writer.run(ctx)) })
+		}
+		workers.Wait()
+		if err := context.Cause(ctx); errors.Is(err, store.ErrFenced) {
+			return err
+		}
+		return nil
+	}
+	return sink
+}
+
+// An overflow is the outlet for one target. It sends directly only while that
+// target's queue is empty, which keeps the order.
+type overflow struct {
+	*Drainer
+	sender   *flow.Sender
+	writer   *writer
+	pressure func() transport.Pressure
+	inUse    *atomic.Bool
+	preempts bool
+
+	state wait.Guard
+	way   func(context.Context, *flow.Batch) // how batches go now; while it is nil, they wait
+	busy  int                                // the batches on their way
+	begun int
+}
+
+const (
+	// tick is how long a target is watched before it counts as too slow, and how
+	// long a change of way may hold messages up.
+	tick = 50 * time.Millisecond
+	// keepingUp is how many messages a target must take in a tick for the store to be no faster.
+	keepingUp = 1000
+)
+
+// put is the outlet's [flow.Outlet.Put].
+func (v *overflow) put(ctx, _ context.Context, b *flow.Batch) {
+	for len(b.Messages) > 0 {
+		var way func(context.Context, *flow.Batch)
+		err := v.state.Until(ctx, func() bool {
+			way = v.way
+			if way == nil || ctx.Err() != nil {
+				return false
+			}
+			v.busy++
+			v.begun++
+			return true
+		})
+		if err != nil {
+			b.ConcludeAll(err)
+			return
+		}
+		v.state.Changed.Notify()
+		way(ctx, b)
+		v.state.Change(func() { v.busy-- })
+	}
+}
+
+func (v *overflow) setWay(way func(context.Context, *flow.Batch)) {
+	v.state.Change(func() { v.way = way })
+}
+
+// awaitIdle waits until no batch is on its way.
+func (v *overflow) awaitIdle(ctx context.Context) error {
+	return v.state.Until(ctx, func() bool { return v.busy == 0 })
+}
+
+func (v *overflow) run(ctx, abort context.Context) {
+	if left := v.leftBehind(ctx); left > 0 {
+		v.cfg.Logger.Info("delivering what the outbox holds, before any new message", "messages", left)
+		v.storeUntilDrained(ctx, abort)
+	}
+	for ctx.Err() == nil {
+		v.sendUntilPressed(ctx, abort)
+		if ctx.Err() == nil {
+			v.cfg.Logger.Warn("the target is behind and the source would discard messages, so they go to the outbox; keep the store")
+			v.storeUntilDrained(ctx, abort)
+		}
+	}
+}
+
+// leftBehind returns how many messages an earlier run left in the queue.
+func (v *overflow) leftBehind(ctx context.Context) int64 {
+	if !v.inUse.Load() {
+		return 0
+	}
+	for attempt := range poll.Attempts(ctx, v.cfg.Clock) {
+		depth, err := v.depth(ctx)
+		if err == nil {
+			return depth
+		}
+		if attempt.Number == 1 && ctx.Err() == nil {
+			v.cfg.Logger.Error("cannot see whether the outbox holds older messages; new ones wait at their source", "error", err)
+		}
+	}
+	return 0
+}
+
+func (v *overflow) depth(ctx context.Context) (int64, error) {
+	ctx, cancel := patiently(ctx, v.cfg)
+	defer cancel()
+	b, err := backlogOf(ctx, v.cfg.Store, v.Queue)
+	return b.Depth, err
+}
+
+// sendUntilPressed lets batches go directly. When it returns, none is on its way.
+func (v *overflow) sendUntilPressed(ctx, abort context.Context) {
+	sends, endSends := context.WithCancel(abort)
+	defer endSends()
+	attempts, endAttempts := context.WithCancel(sends)
+	defer endAttempts()
+	v.setWay(func(_ context.Context, b *flow.Batch) {
+		_ = v.sender.Try(attempts, sends, b) // put goes on with what is left
+	})
+	for attempt := range (wait.Backoff{Min: time.Second, Max: time.Minute}).Attempts(ctx, v.cfg.Clock) {
+		if v.awaitPressure(ctx) != nil {
+			break
+		}
+		err := v.cfg.Store.Open(ctx)
+		if err == nil {
+			v.inUse.Store(true)
+			break
+		}
+		v.cfg.Logger.Error("the source is about to discard messages, and the store cannot take them", "error", err, "pause", attempt.Pause())
+	}
+	v.setWay(nil)
+	endAttempts()
+	// A send that is cut short may arrive all the same, and then arrives twice.
+	defer v.cfg.Clock.AfterFunc(2*tick, endSends).Stop()
+	_ = v.awaitIdle(ctx) // the caller sees that ctx has ended
+}
+
+// awaitPressure returns once holding messages back would lose some.
+func (v *overflow) awaitPressure(ctx context.Context) error {
+	record, seen := v.sender.Record, 0
+	isFull := func() (full bool) {
+		v.state.Do(func() { full = v.busy > 0 })
+		return full && v.pressure() == transport.WillDiscard
+	}
+	for {
+		err := v.state.Until(ctx, func() bool {
+			active := v.busy > 0 || v.begun != seen
+			seen = v.begun
+			return active
+		})
+		if err != nil {
+			return err
+		}
+		wasFull, accepted := isFull(), record.Accepted()
+		if err := clock.Wait(ctx, v.cfg.Clock, tick); err != nil {
+			return err
+		}
+		isDown := record.IsDown() && v.pressure() >= transport.MayDiscard
+		isSlow := wasFull && isFull() && record.Accepted()-accepted < keepingUp
+		if isDown || isSlow {
+			return nil
+		}
+	}
+}
+
+// storeUntilDrained lets batches go to the queue, and drains it. When it returns,
+// the queue is empty or ctx has ended.
+func (v *overflow) storeUntilDrained(ctx, abort context.Context) {
+	draining, stop := context.WithCancel(ctx)
+	var drainer sync.WaitGroup
+	drainer.Go(func() { v.Drainer.run(draining, abort, v.preempts) })
+	v.setWay(v.store)
+	for attempt := range (wait.Backoff{Min: 2 * tick, Max: 8 * tick}).Attempts(ctx, v.cfg.Clock) {
+		if attempt.Number > 1 && v.catchUp(ctx) {
+			break
+		}
+		v.setWay(v.store)
+	}
+	stop()
+	drainer.Wait()
+	if ctx.Err() != nil {
+		v.reportLeft(ctx)
+		return
+	}
+	v.cfg.Logger.Info("the outbox is empty; sending directly again")
+}
+
+func (v *overflow) store(ctx context.Context, b *flow.Batch) {
+	b.Messages = append(b.Messages, b.More(flow.DefaultMaxInFlight)...)
+	v.writer.put(ctx, ctx, b)
+	b.Messages = nil
+}
+
+// catchUp reports whether the queue is empty, with new batches held back. Under
+// steady traffic it never would be otherwise, so they wait a moment for a short queue.
+func (v *overflow) catchUp(ctx context.Context) bool {
+	depth, err := v.depth(ctx)
+	if err != nil || depth > window || depth > 0 && v.sender.Record.IsDown() {
+		return false
+	}
+	v.setWay(nil)
+	ctx, cancel := v.cfg.Clock.WithTimeout(ctx, tick)
+	defer cancel()
+	return v.awaitIdle(ctx) == nil && v.WaitIdle(ctx, 0) == nil
+}

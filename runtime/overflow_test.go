@@ -1,0 +1,161 @@
+package runtime_test
+
+import (
+	"context"
+	"log/slog"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/runtime"
+	"github.com/bridgectl/bridgectl/transport"
+	"github.com/bridgectl/bridgectl/transport/memory"
+)
+
+// A discarding source is under pressure from 10 unacknowledged messages, and full at 500.
+type discarding struct {
+	*memory.Receiver
+	queue *memory.Queue
+}
+
+func (d discarding) Capabilities() transport.Capabilities {
+	return transport.Capabilities{Pressure: func() transport.Pressure {
+		switch held := d.queue.Len(); {
+		case held >= 500:
+			return transport.WillDiscard
+		case held >= 10:
+			return transport.MayDiscard
+		}
+		return transport.NoPressure
+	}}
+}
+
+// underPressure runs a test of a route that names no delivery, from a source that discards.
+func underPressure(t *testing.T, test func(r *rig, log *logLines)) {
+	t.Helper()
+	withOutbox(t, func(r *rig) {
+		var log logLines
+		r.cfg.Logger = slog.New(slog.NewTextHandler(&log, nil))
+		r.route.Delivery, r.route.From = runtime.Automatic, discarding{r.in.Receiver(), &r.in}
+		test(r, &log)
+	})
+}
+
+func (l *logLines) count(text string) int { return strings.Count(words(&l.record), text) }
+
+const storingBegins = "they go to the outbox"
+
+// publish puts 100 messages in every 20 ms, and returns the most that the source held.
+func (r *rig) publish(ids []string) (mostHeld int) {
+	for len(ids) > 0 {
+		r.put(ids[:100]...)
+		ids = ids[100:]
+		r.pass(20 * time.Millisecond)
+		mostHeld = max(mostHeld, r.in.Len())
+	}
+	return mostHeld
+}
+
+func TestMessagesAreStoredOnlyWhileTheSourceWouldDiscardThem(t *testing.T) {
+	underPressure(t, func(r *rig, log *logLines) {
+		ids := numbers(12_000)
+		r.start()
+		r.publish(ids[:2000])
+		equal(r, "storing while the target keeps up", log.count(storingBegins), 0)
+
+		r.out.fail(errDown)
+		if held := r.publish(ids[2000:4000]); held > 500 {
+			r.Errorf("the source held %d messages", held)
+		}
+		equal(r, "the outbox", r.depths(), "r/1=2000")
+
+		r.out.fail(nil)
+		r.publish(ids[4000:]) // it goes back under steady traffic, once the pause for a retry is over
+		r.pass(10 * time.Second)
+		r.expect(strings.Join(ids, " "), "", 0)
+		equal(r, "times that storing began", log.count(storingBegins), 1)
+		equal(r, "times that it ended", log.count("sending directly again"), 1)
+		equal(r, "the outbox afterwards", r.depths(), "")
+	})
+}
+
+func TestAFewHeldMessagesAreNotStored(t *testing.T) {
+	underPressure(t, func(r *rig, _ *logLines) {
+		r.out.fail(errDown)
+		r.start()
+		r.put(numbers(9)...)
+		r.pass(time.Minute)
+		r.expect("", "", 9)
+	})
+}
+
+func TestDirectHoldNeverStores(t *testing.T) {
+	underPressure(t, func(r *rig, _ *logLines) {
+		r.route.Delivery = runtime.DirectHold
+		r.out.fail(errDown)
+		r.start()
+		r.publish(numbers(1000))
+		r.expect("", "", 1000)
+	})
+}
+
+func TestOnlyTheTargetThatIsBehindUsesTheOutbox(t *testing.T) {
+	underPressure(t, func(r *rig, _ *logLines) {
+		var quick target
+		r.route.To = runtime.To(&r.out, &quick)
+		r.out.window = 1
+		r.out.answer(func(ctx context.Context, _ transport.Envelope) error {
+			return clock.Wait(ctx, clock.Real{}, 30*time.Millisecond)
+		})
+		r.start()
+		ids := numbers(2000)
+		if held := r.publish(ids); held > 1200 {
+			r.Errorf("the source held %d messages", held)
+		}
+		equal(r, "at the quick target", quick.ids(), strings.Join(ids, " "))
+		equal(r, "queues in use", strings.Count(r.depths(), "="), 1)
+		r.pass(2 * time.Minute)
+		r.expect(strings.Join(ids, " "), "", 0)
+	})
+}
+
+func TestWhatAStopLeavesInTheOutboxComesFirstAfterAStart(t *testing.T) {
+	underPressure(t, func(r *rig, log *logLines) {
+		ids := numbers(101)
+		r.out.fail(errDown)
+		r.start()
+		r.put(ids[:100]...)
+		r.pass(time.Second)
+		r.must(r.stop())
+		equal(r, "reports of what is left", log.count(`keep the store for the next start" route=r target=1 messages=100`), 1)
+
+		r.out.fail(nil)
+		r.put(ids[100])
+		r.start()
+		r.pass(time.Second)
+		r.expect(strings.Join(ids, " "), "", 0)
+	})
+}
+
+func TestEvidenceAgainstAMessageFollowsItIntoTheOutbox(t *testing.T) {
+	underPressure(t, func(r *rig, log *logLines) {
+		out := &pipelined{target{window: 601}}
+		r.route.To = runtime.To(out)
+		ids := numbers(601)
+		out.fail(errSuspect, ids[:600]...)
+		r.in.Put(envelopes(ids)...)
+		r.start()
+		r.pass(time.Minute)
+		equal(r, "times that storing began", log.count(storingBegins), 1)
+		equal(r, "delivered", out.ids(), "600")
+		equal(r, "dead letters", len(r.dead.all()), 600)
+	})
+}
+
+func envelopes(ids []string) (all []transport.Envelope) {
+	for _, id := range ids {
+		all = append(all, transport.Envelope{ID: id})
+	}
+	return all
+}
