@@ -88,7 +88,7 @@ func (s *sending) investigate() (up bool) {
 			return false
 		case err == nil:
 			accepted++
-		default:
+		case s.queue[i].strikes == 0: // else it came with evidence against it, and is no news
 			refused++
 		}
 	}
