@@ -14,6 +14,12 @@ const CorrelationHeader = "x-bridge.correlation-id"
 // IDHeader carries an envelope's ID where a protocol has no place for it, or too small a one.
 const IDHeader = "x-bridge.message-id"
 
+// The headers that say what a payload is. Each transport maps them to its protocol's own fields.
+const (
+	ContentTypeHeader     = "content-type"
+	ContentEncodingHeader = "content-encoding"
+)
+
 // ViaHeader holds the routes that a message has passed, so that none sends it back.
 const ViaHeader = "x-bridge.via"
 
@@ -36,6 +42,19 @@ type Envelope struct {
 // Clone returns a copy that shares no memory with e.
 func (e Envelope) Clone() Envelope {
 	e.Headers, e.Payload = maps.Clone(e.Headers), bytes.Clone(e.Payload)
+	return e
+}
+
+// UnderSubject returns e for a target that sends it under a subject of its own.
+// The old subject goes to [SubjectHeader], unless an earlier hop has put one there.
+func (e Envelope) UnderSubject(subject string) Envelope {
+	if e.Subject != "" && e.Subject != subject && e.Headers[SubjectHeader] == "" {
+		headers := make(map[string]string, len(e.Headers)+1)
+		maps.Copy(headers, e.Headers)
+		headers[SubjectHeader] = e.Subject
+		e.Headers = headers
+	}
+	e.Subject = subject
 	return e
 }
 
