@@ -131,7 +131,7 @@ func TestMQTTRemovedFilterGoesAndTheBacklogStays(t *testing.T) {
 			m.publish(t, reading, "kept/1/t", "gone/2/t", "old/3", "kept/4/t")
 
 			s := m.subscribe(t, "kept/+/t?qos=1"+c.params, mqttOptions(t))
-			s.expect(t, "kept/1/t", "kept/4/t")
+			s.expect(t, "kept/1/t", "gone/2/t", "old/3", "kept/4/t")
 			s.stop()
 			for _, filter := range []string{"gone/+/t", "old/#"} {
 				m.log.await(t, s.ClientID()+" "+c.prefix+filter+"\n")
@@ -253,7 +253,44 @@ func TestMQTTBlockedTargetKeepsItsConnection(t *testing.T) {
 	}
 }
 
-func TestMQTTFormerRoutesSessionIsUsedOnlyIfTheRouteHasNone(t *testing.T) {
+func TestMQTTMovesFromTheFormerSession(t *testing.T) {
+	for _, params := range []string{"?qos=1", "?qos=2", "?prefetch=3", "?share=g"} {
+		t.Run(params, func(t *testing.T) {
+			t.Parallel()
+			m, log := startMosquitto(t), new(brokerLog)
+			subscribe := func(route, former string) *subscription {
+				opts := open.Options{Route: route, FormerRoute: former, Logger: slog.New(slog.NewTextHandler(log, nil))}
+				return m.subscribe(t, "plant/#"+params, opts)
+			}
+			m.publish(t, transport.Envelope{Headers: map[string]string{mqtt.RetainHeader: "true"}, Payload: []byte("on")}, "plant/state")
+			old := subscribe("old", "")
+			if params != "?share=g" {
+				old.expect(t, "plant/state")
+			}
+			old.stop()
+			backlog := numbered("plant/old/", 20)
+			m.publish(t, reading, backlog...)
+
+			// The first start ends half way.
+			s := subscribe("new", "old")
+			s.expect(t, backlog[:10]...)
+			s.stop()
+			s = subscribe("new", "old")
+			s.expect(t, backlog[10:]...)
+			log.await(t, "the former session is empty")
+			m.publish(t, reading, "plant/1")
+			s.expect(t, "plant/1")
+			s.stop()
+
+			subscribe("old", "").stop()
+			if n := strings.Count(log.String(), "client_id="+old.ClientID()+" resumed=false"); n != 2 {
+				t.Errorf("the former session was not removed:\n%s", log)
+			}
+		})
+	}
+}
+
+func TestMQTTFormerBacklogComesFirstAndIsNotShared(t *testing.T) {
 	m := startMosquitto(t)
 	subscribe := func(route, former string) *subscription {
 		opts := mqttOptions(t)
@@ -261,15 +298,27 @@ func TestMQTTFormerRoutesSessionIsUsedOnlyIfTheRouteHasNone(t *testing.T) {
 		return m.subscribe(t, "plant/#", opts)
 	}
 	subscribe("old", "").stop()
-	for _, subject := range []string{"plant/1", "plant/2"} { // to look leaves no session behind
-		m.publish(t, transport.Envelope{}, subject)
-		s := subscribe("new", "old")
-		s.expect(t, subject)
-		s.stop()
-	}
+	m.publish(t, reading, "plant/backlog")
+	first := subscribe("first", "old")
+	held := first.Next(t)
+	m.publish(t, reading, "plant/1")
+	held.Ack()
+	first.expect(t, "plant/1")
 
-	m.publish(t, transport.Envelope{}, "plant/old")
-	subscribe("own", "none").stop()
-	m.publish(t, transport.Envelope{}, "plant/own")
-	subscribe("own", "old").expect(t, "plant/own")
+	second := subscribe("second", "old")
+	later := numbered("plant/later/", 10)
+	m.publish(t, reading, later...)
+	for _, s := range []*subscription{first, second} {
+		for _, want := range later {
+			d := s.Next(t)
+			for d.Subject != want { // what came as a session unsubscribed may come twice
+				d.Ack()
+				d = s.Next(t)
+			}
+			d.Ack()
+		}
+	}
+	if held.Subject != "plant/backlog" {
+		t.Errorf("%q came first", held.Subject)
+	}
 }

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"cmp"
+	"context"
 	"log/slog"
 	"os"
 
@@ -16,8 +17,11 @@ type Options struct {
 	// Route names what a receiver keeps between runs: a session, or a file's offset.
 	Route string
 	// FormerRoute, if set, is a name under which an earlier release may have kept
-	// that. A receiver that finds nothing under Route, and something there, goes on with it.
+	// that. A receiver goes on with what it finds there.
 	FormerRoute string
+	// Remember, if set, notes a name for good, and reports whether it had been noted
+	// before. By that a receiver knows, after a restart too, that its session is gone.
+	Remember func(ctx context.Context, name string) (known bool)
 	// Instance tells apart the processes that share a route's work. It is the
 	// host's name by default.
 	Instance string

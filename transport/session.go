@@ -3,6 +3,7 @@ package transport
 import (
 	"context"
 	"slices"
+	"time"
 )
 
 // A Session is the connection behind a [Receiver] or a [Sender].
@@ -21,6 +22,9 @@ type Health struct {
 	// Subscribed says that it is connected and has every subscription it asked for.
 	Subscribed   bool
 	ActiveTopics []string
+	// SessionExpiry is how long the broker keeps a backlog without a connection, if
+	// that is less than was asked for.
+	SessionExpiry *time.Duration
 	// Err is why it is not connected or not subscribed, if that is known.
 	Err error
 }

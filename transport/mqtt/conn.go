@@ -25,6 +25,11 @@ var ErrTakenOver = errors.New("another client with the same client ID took the s
 
 var errClosed = errors.New("the connection is closed")
 
+// A hangup is an end of a connection that a message may have caused.
+type hangup struct{ error }
+
+func (h hangup) Unwrap() error { return h.error }
+
 const bufferSize = 64 << 10
 
 // A conn is one connection to a broker. Packets that are queued while a write
@@ -39,6 +44,7 @@ type conn struct {
 	heard   atomic.Bool // since the last ping
 	stalled atomic.Bool // the reader waits for room, so silence says nothing
 	mute    atomic.Bool // a write has failed
+	forget  atomic.Bool // the goodbye is to remove the session
 
 	wake    chan struct{}
 	wrote   wait.Signal
@@ -65,11 +71,11 @@ func (c *conn) Read(p []byte) (int, error) {
 
 // serve passes packets to handle until the connection ends, and returns why it did.
 //
-// When ctx ends, it writes what is queued and goodbye, and reads on until the
+// When ctx ends, it writes what is queued and a goodbye, and reads on until the
 // broker hangs up. To close with unread input would reset the connection, and
 // the broker would never see the last acknowledgements.
-func (c *conn) serve(ctx context.Context, goodbye *packets.Disconnect, handle func(packets.Packet)) error {
-	defer context.AfterFunc(ctx, func() { _ = c.queue(goodbye) })()
+func (c *conn) serve(ctx context.Context, handle func(packets.Packet)) error {
+	defer context.AfterFunc(ctx, func() { _ = c.queue(goodbye(c.forget.Load())) })()
 	var helpers sync.WaitGroup
 	helpers.Go(c.writeQueued)
 	helpers.Go(c.ping)
@@ -78,11 +84,19 @@ func (c *conn) serve(ctx context.Context, goodbye *packets.Disconnect, handle fu
 	return context.Cause(c)
 }
 
+func goodbye(removeSession bool) *packets.Disconnect {
+	bye := &packets.Disconnect{Properties: new(packets.Properties)}
+	if removeSession {
+		bye.Properties.SessionExpiryInterval = new(uint32(0))
+	}
+	return bye
+}
+
 func (c *conn) read(handle func(packets.Packet)) error {
 	for {
 		p, err := packets.ReadPacket(c.in)
 		if err != nil {
-			return fmt.Errorf("the connection broke: %w", err)
+			return hangup{fmt.Errorf("the connection broke: %w", err)}
 		}
 		switch bye, ok := p.Content.(*packets.Disconnect); {
 		case !ok:
@@ -92,7 +106,11 @@ func (c *conn) read(handle func(packets.Packet)) error {
 			return ErrTakenOver
 		default:
 			reason, _, _ := strings.Cut(bye.Reason(), " - ")
-			return fmt.Errorf("the broker disconnected: %s (0x%02X)", reason, bye.ReasonCode)
+			err := fmt.Errorf("the broker disconnected: %s (0x%02X)", reason, bye.ReasonCode)
+			if mayBlameMessage(bye.ReasonCode) {
+				return hangup{err}
+			}
+			return err
 		}
 	}
 }

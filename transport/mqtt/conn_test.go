@@ -24,7 +24,7 @@ func TestFullInboxIsNotTakenForASilentBroker(t *testing.T) {
 			return func(ctx context.Context) error {
 				sub := newSubscriber(ctx, build(t, NewReceiver, "mqtt://host/#", transport.Options{}), c, session.NewInbox(1))
 				defer sub.stop()
-				return c.serve(ctx, new(packets.Disconnect), sub.handle)
+				return c.serve(ctx, sub.handle)
 			}, nil
 		}))
 		check(t, r.Open(t.Context(), nil))

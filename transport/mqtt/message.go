@@ -1,11 +1,13 @@
 package mqtt
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/eclipse/paho.golang/packets"
 	"github.com/google/uuid"
@@ -18,6 +20,7 @@ const IDProperty = "mqtt.message-id"
 
 // The headers that stand for the parts of a publish that are no user property.
 const (
+	// ContentTypeHeader is a second name for [transport.ContentTypeHeader]. It wins if they differ.
 	ContentTypeHeader   = "mqtt.content-type"
 	ResponseTopicHeader = "mqtt.response-topic"
 	RetainHeader        = "mqtt.retain" // "true", or absent
@@ -46,6 +49,7 @@ func EnvelopeFromPublish(p *packets.Publish) transport.Envelope {
 		props = new(packets.Properties)
 	}
 	for _, u := range props.User {
+		u.Key = canonical(u.Key)
 		if earlier, repeated := e.Headers[u.Key]; repeated {
 			set(u.Key, earlier+", "+u.Value)
 		} else if u.Key != IDProperty {
@@ -56,6 +60,7 @@ func EnvelopeFromPublish(p *packets.Publish) transport.Envelope {
 	}
 	if props.ContentType != "" {
 		set(ContentTypeHeader, props.ContentType)
+		set(transport.ContentTypeHeader, cmp.Or(e.Headers[transport.ContentTypeHeader], props.ContentType))
 	}
 	if props.ResponseTopic != "" {
 		set(ResponseTopicHeader, props.ResponseTopic)
@@ -85,11 +90,13 @@ func PublishFromEnvelope(e transport.Envelope) (*packets.Publish, error) {
 	}
 	props := &packets.Properties{User: make([]packets.User, 0, len(e.Headers)+1)}
 	p := &packets.Publish{Topic: e.Subject, Payload: e.Payload, Properties: props}
+	props.ContentType = e.Headers[ContentTypeHeader]
 	for _, name := range sortedNames(e.Headers) {
 		value := e.Headers[name]
 		if !validText(name) || !validText(value) {
 			return nil, transport.Permanent(fmt.Errorf("MQTT cannot carry the name or the value of the header %.80q", name))
 		}
+		name = canonical(name)
 		if !setProperty(p, name, value) && name != IDProperty {
 			props.User = append(props.User, packets.User{Key: name, Value: value})
 		}
@@ -98,6 +105,16 @@ func PublishFromEnvelope(e transport.Envelope) (*packets.Publish, error) {
 		props.User = append(props.User, packets.User{Key: IDProperty, Value: e.ID})
 	}
 	return p, nil
+}
+
+// canonical returns the usual name of a header that says what the payload is, and any other as it is.
+func canonical(name string) string {
+	for _, usual := range [...]string{transport.ContentTypeHeader, transport.ContentEncodingHeader} {
+		if strings.EqualFold(name, usual) {
+			return usual
+		}
+	}
+	return name
 }
 
 func sortedNames(headers map[string]string) []string {
@@ -111,6 +128,7 @@ func sortedNames(headers map[string]string) []string {
 func setProperty(p *packets.Publish, name, value string) bool {
 	switch props := p.Properties; {
 	case name == ContentTypeHeader && value != "":
+	case name == transport.ContentTypeHeader && value != "" && (props.ContentType == "" || props.ContentType == value):
 		props.ContentType = value
 	case name == ResponseTopicHeader && checkTopic(value) == nil:
 		props.ResponseTopic = value

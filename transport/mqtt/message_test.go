@@ -64,6 +64,28 @@ func TestRepeatedPropertyIsJoined(t *testing.T) {
 	}
 }
 
+func TestContentTypeAndEncoding(t *testing.T) {
+	const json, text = "application/json", "text/plain"
+	both := map[string]string{transport.ContentTypeHeader: json, ContentTypeHeader: json}
+	differing := map[string]string{transport.ContentTypeHeader: text, ContentTypeHeader: json}
+	for _, c := range []struct {
+		sent, want map[string]string
+		user       int
+	}{
+		{map[string]string{"Content-Type": json}, both, 0},
+		{map[string]string{ContentTypeHeader: json}, both, 0},
+		{both, both, 0},
+		{differing, differing, 1},
+		{map[string]string{"Content-Encoding": "gzip"}, map[string]string{transport.ContentEncodingHeader: "gzip"}, 1},
+	} {
+		p, err := PublishFromEnvelope(transport.Envelope{Subject: "t", Headers: c.sent})
+		check(t, err)
+		if got := EnvelopeFromPublish(p).Headers; !maps.Equal(got, c.want) || len(p.Properties.User) != c.user {
+			t.Errorf("%q arrived as %q, with the user properties %q", c.sent, got, p.Properties.User)
+		}
+	}
+}
+
 func TestWhatMQTTCannotCarry(t *testing.T) {
 	for _, e := range []transport.Envelope{
 		{},
@@ -96,7 +118,7 @@ func TestHeaderCannotForgeTheID(t *testing.T) {
 
 func TestEnvelopesSurviveTheWire(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	names := []string{"a", "B", "ü", ContentTypeHeader, ResponseTopicHeader, RetainHeader, BinaryCorrelationHeader, transport.CorrelationHeader}
+	names := []string{"a", "B", "ü", transport.ContentEncodingHeader, ResponseTopicHeader, RetainHeader, BinaryCorrelationHeader, transport.CorrelationHeader}
 	values := []string{"", "true", "text/plain", "a/#", "AP8=", "AP9=", "世界", strings.Repeat("A", 300)}
 	for range 2000 {
 		sent := transport.Envelope{ID: uuid.NewString(), Subject: "a/b", Headers: map[string]string{}, Payload: make([]byte, random.IntN(200))}

@@ -21,6 +21,7 @@ type publisher struct {
 
 	mu      wait.Guard
 	waiting []place // by packet ID
+	started int64   // publishes
 }
 
 // A call is one batch on its way. The publisher's lock guards it.
@@ -35,6 +36,7 @@ type call struct {
 type place struct {
 	call  *call
 	index int
+	order int64 // among the connection's publishes
 }
 
 var errUnanswered = errors.New("not sent, since an earlier message failed")
@@ -49,11 +51,33 @@ func newPublisher(s *Sender, c *conn) *publisher {
 }
 
 func (p *publisher) Serve(ctx context.Context) error {
-	return p.serve(ctx, &packets.Disconnect{Properties: noProperties}, p.handle)
+	err := p.serve(ctx, p.handle)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.culprit(err).call != nil {
+		return transport.Suspect(err)
+	}
+	return err
+}
+
+// culprit returns the publish that may have ended the connection, if any may. A
+// broker takes them in order, so that is the oldest without an answer.
+func (p *publisher) culprit(cause error) (oldest place) {
+	if _, ok := errors.AsType[hangup](cause); !ok {
+		return place{}
+	}
+	for _, at := range p.waiting {
+		if at.call != nil && (oldest.call == nil || at.order < oldest.order) {
+			oldest = at
+		}
+	}
+	return oldest
 }
 
 func (p *publisher) packet(e transport.Envelope) (*packets.Publish, error) {
-	e.Subject = cmp.Or(p.s.topic, e.Subject)
+	if p.s.topic != "" {
+		e = e.UnderSubject(p.s.topic)
+	}
 	packet, err := PublishFromEnvelope(e)
 	if err == nil {
 		packet.QoS = p.s.qos
@@ -70,7 +94,7 @@ func (p *publisher) Send(ctx context.Context, batch []transport.Envelope, progre
 	for i := 0; i < n && ctx.Err() == nil; i++ {
 		pub, err := p.packet(batch[i])
 		if err == nil && pub.QoS > 0 {
-			err = p.start(ctx, place{c, i}, pub)
+			err = p.start(ctx, place{call: c, index: i}, pub)
 		} else if err == nil {
 			if err = p.queue(pub); err == nil {
 				unconfirmable = append(unconfirmable, i)
@@ -115,6 +139,8 @@ func (p *publisher) start(ctx context.Context, at place, pub *packets.Publish) e
 		p.free <- pub.PacketID
 		return err
 	}
+	p.started++
+	at.order = p.started
 	p.waiting[pub.PacketID] = at
 	at.call.unanswered++
 	return nil
@@ -124,6 +150,9 @@ func (p *publisher) start(ctx context.Context, at place, pub *packets.Publish) e
 func (p *publisher) outcomes(c *call, cause error) (errs []error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if at := p.culprit(cause); at.call == c {
+		c.outcomes[at.index] = transport.Suspect(cause)
+	}
 	for i, err := range c.outcomes {
 		if cause != nil && errors.Is(err, errUnanswered) {
 			err = cause
@@ -155,8 +184,8 @@ func (p *publisher) handle(packet packets.Packet) {
 
 var noProperties = new(packets.Properties)
 
-// verdict is permanent only if the broker blames the message. A missing right or
-// a full quota would otherwise dead-letter them all.
+// verdict is permanent only if the broker blames the message. A missing right may
+// concern one topic or all of them, and a full quota says nothing of the message.
 func verdict(code byte) error {
 	if code < packets.PubackUnspecifiedError { // every such code is a success, and brokers use more than the standard lists
 		return nil
@@ -165,7 +194,23 @@ func verdict(code byte) error {
 	case packets.PubackTopicNameInvalid, packets.PubackPayloadFormatInvalid, packets.DisconnectPacketTooLarge:
 		return transport.Permanent(refusal("the message", code, (&packets.Disconnect{ReasonCode: code}).Reason()))
 	}
-	return refusal("the message", code, (&packets.Puback{ReasonCode: code}).Reason())
+	err := refusal("the message", code, (&packets.Puback{ReasonCode: code}).Reason())
+	if mayBlameMessage(code) {
+		return transport.Suspect(err)
+	}
+	return err
+}
+
+// mayBlameMessage reports whether one message can earn a reason code, which means
+// the same in an answer and in a DISCONNECT.
+func mayBlameMessage(code byte) bool {
+	switch code {
+	case packets.DisconnectUnspecifiedError, packets.DisconnectMalformedPacket, packets.DisconnectProtocolError,
+		packets.DisconnectImplementationSpecificError, packets.DisconnectNotAuthorized, packets.DisconnectTopicNameInvalid,
+		packets.DisconnectPacketTooLarge, packets.DisconnectPayloadFormatInvalid, packets.DisconnectRetainNotSupported:
+		return true
+	}
+	return false
 }
 
 func (p *publisher) conclude(id uint16, outcome error) {

@@ -25,8 +25,12 @@ type Receiver struct {
 	expiry    uint32 // of the session, in seconds
 	prefetch  uint16
 	ephemeral bool
+	opts      transport.Options
 
-	names      atomic.Pointer[[]string] // the client IDs that are left to try
+	move       *move       // from a former session, or nil
+	leaves     *move       // is set in the receiver that empties that session
+	hadSession atomic.Bool // in this process
+	latest     atomic.Pointer[subscriber]
 	mostBehind atomic.Int64
 }
 
@@ -34,6 +38,11 @@ const (
 	never = math.MaxUint32 * time.Second
 	// ephemeralExpiry lets a session outlive a broken connection, and not a crash for long.
 	ephemeralExpiry = 5 * time.Minute
+
+	// A broker's limit on what it queues does not count what it has sent, so a large
+	// prefetch buys time. What exceeds the inbox waits in the socket.
+	defaultPrefetch = 4096
+	inboxSize       = 2 * window
 )
 
 // NewReceiver returns a receiver of the topic filter in u's path, and of those in
@@ -41,25 +50,28 @@ const (
 // session_expiry and prefetch.
 func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
 	p, opts := params.Parse(u.RawQuery), opts.WithDefaults()
-	r := &Receiver{broker: newBroker(u, p), ephemeral: opts.Ephemeral}
+	r := &Receiver{broker: newBroker(u, p), ephemeral: opts.Ephemeral, opts: opts}
 	if err := r.setFilters(strings.TrimPrefix(u.Path, "/"), p.All("topic"), p.String("share")); err != nil {
 		p.Fail(err)
 	}
 
-	expiry, prefetch := never, 2*window
+	expiry, prefetch := never, defaultPrefetch
 	if r.ephemeral {
 		expiry = ephemeralExpiry
 		prefetch = math.MaxUint16 // so that a backlog waits where MostBehind sees it
 	}
 	r.expiry = uint32(max(min(p.Duration("session_expiry", expiry), never)/time.Second, 1))
 	r.prefetch = uint16(p.Int("prefetch", prefetch, 1, math.MaxUint16))
-	r.names.Store(new(r.clientIDs(opts)))
 
 	caps := transport.Capabilities{
 		Address: r.addressOf(r.group, r.filters...), MostBehind: r.MostBehind,
 		Consumes: r.group != "", KeepsBacklog: r.clientID == "" && !r.ephemeral,
 	}
 	caps.Address.Receives = r.wants
+	if !r.ephemeral {
+		caps.Pressure = r.pressure
+	}
+	r.name()
 	r.Receiver = session.NewReceiver(session.Config{Capabilities: caps, Options: opts, Peer: r.address, Timeout: r.timeout}, r.open)
 	return r, p.Err()
 }
@@ -99,25 +111,58 @@ func (r *Receiver) wants(topic string) bool {
 // MostBehind is the longest backlog seen. Only an ephemeral receiver measures it.
 func (r *Receiver) MostBehind() int { return int(r.mostBehind.Load()) }
 
+// How many unacknowledged messages make for pressure. Brokers do not tell their limit,
+// and Mosquitto's is 1,000, which counts these too once the connection is gone.
+const (
+	mayDiscardFrom  = 10
+	willDiscardFrom = 500
+)
+
+func (r *Receiver) pressure() transport.Pressure {
+	s := r.latest.Load()
+	if s == nil {
+		return transport.NoPressure
+	}
+	switch held := s.unacknowledged.Load(); {
+	case held >= int64(min(willDiscardFrom, r.prefetch)) || s.conn.stalled.Load():
+		return transport.WillDiscard
+	case held >= mayDiscardFrom:
+		return transport.MayDiscard
+	}
+	return transport.NoPressure
+}
+
 func (r *Receiver) open(_ context.Context, intake transport.Intake) (session.Reader, error) {
+	size := min(int(r.prefetch), inboxSize)
+	if r.ephemeral {
+		size = int(r.prefetch)
+		r.hadSession.Store(false)
+	}
 	// It outlives each connection: if the broker lost the session, it has the only copies.
-	inbox := session.NewInbox(int(r.prefetch))
-	connections := 0
+	inbox := session.NewInbox(size)
 	dial := func(sc *session.Conn) (session.Serve, error) {
+		if r.move != nil {
+			if err := r.move.look(sc); err != nil {
+				return nil, err
+			}
+		}
 		c, err := r.resume(sc)
 		if err != nil {
 			return nil, err
 		}
-		c.Log.Info("connected", "client_id", r.ClientID(), "resumed", c.welcome.SessionPresent)
-		connections++
-		if connections > 1 && !c.welcome.SessionPresent {
-			c.Log.Warn("the broker has lost the session, and any message that it held")
-		}
+		c.Log.Info("connected", "client_id", r.clientID, "resumed", c.welcome.SessionPresent)
 		return func(ctx context.Context) error {
 			s := newSubscriber(ctx, r, c, inbox)
 			defer s.stop()
-			return c.serve(ctx, goodbye(r.ephemeral), s.handle)
+			return c.serve(ctx, s.handle)
 		}, nil
 	}
-	return session.Reader{Dial: dial, Work: func(ctx, _ context.Context) { inbox.Forward(ctx, intake) }}, nil
+	work := func(ctx, abort context.Context) {
+		if r.move != nil {
+			r.move.forward(ctx, abort, inbox, intake)
+		} else {
+			inbox.Forward(ctx, intake)
+		}
+	}
+	return session.Reader{Dial: dial, Work: work}, nil
 }

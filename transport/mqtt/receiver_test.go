@@ -181,15 +181,68 @@ func TestTakeoverIsLoggedAsAnError(t *testing.T) {
 	}
 }
 
-func TestLostSessionIsLogged(t *testing.T) {
+func TestLostSessionIsAnError(t *testing.T) {
+	const lost = `level=ERROR msg="the broker has lost the session`
 	s := newScript(t)
 	log, logger := newJournal()
 	s.subscribed("plant/#", transport.Options{Logger: logger})
 	s.socket.Close()
 	s.welcome(packets.Connack{})
+	log.await(t, lost)
+
+	s = newScript(t)
+	log, logger = newJournal()
+	s.subscribed("plant/#", transport.Options{Logger: logger, Remember: func(context.Context, string) bool { return true }})
+	log.await(t, lost)
+}
+
+func TestCapOnSessionExpiryShows(t *testing.T) {
+	s := newScript(t)
+	log, logger := newJournal()
+	r := s.receiver("plant/#", transport.Options{Logger: logger}, stuckIntake{})
+	s.welcome(packets.Connack{Properties: &packets.Properties{SessionExpiryInterval: new(uint32(86400))}})
 	s.grant()
-	if !log.has("the broker has lost the session") {
-		t.Error("nothing was logged")
+	<-r.Started()
+	if got := valueOr(r.Health(t.Context()).SessionExpiry, 0); got != 24*time.Hour {
+		t.Errorf("the health has the expiry %s", got)
+	}
+	log.await(t, "session_expiry=24h")
+}
+
+func TestBacklogDoesNotDelayReadiness(t *testing.T) {
+	s := newScript(t)
+	r := s.receiver("plant/#", transport.Options{}, stuckIntake{})
+	s.welcome(packets.Connack{SessionPresent: true})
+	for id := range uint16(2) {
+		large := message(id+1, "")
+		large.Payload = make([]byte, 2<<20)
+		s.write(large)
+	}
+	transporttest.WaitHealth(t, r, func(h transport.Health) bool { return h.Subscribed && h.HasTopic("plant/#") })
+}
+
+func TestPressureFollowsWhatIsUnacknowledged(t *testing.T) {
+	for params, limit := range map[string]uint16{"": 500, "?prefetch=20": 20} {
+		s := newScript(t)
+		r, in := s.subscribed("plant/#"+params, transport.Options{})
+		pressure := r.Capabilities().Pressure
+		want := map[uint16]transport.Pressure{9: transport.NoPressure, 10: transport.MayDiscard, limit - 1: transport.MayDiscard, limit: transport.WillDiscard}
+		var held []transport.Delivery
+		for id := uint16(1); id <= limit; id++ {
+			s.write(message(id, ""))
+			held = append(held, in.Next(t))
+			if want, ok := want[id]; ok && pressure() != want {
+				t.Errorf("with %d of %d, the pressure is %d; want %d", id, limit, pressure(), want)
+			}
+		}
+		for _, d := range held[1:] {
+			d.Ack()
+		}
+		behindTheFirst := pressure()
+		held[0].Ack()
+		if behindTheFirst != transport.WillDiscard || pressure() != transport.NoPressure {
+			t.Errorf("the pressure is %d before the first is acknowledged, and %d after", behindTheFirst, pressure())
+		}
 	}
 }
 
@@ -230,17 +283,17 @@ func TestReceiveAtQoS0And2(t *testing.T) {
 func TestReconcile(t *testing.T) {
 	for name, c := range map[string]struct {
 		by, topic      string // by is the filter whose identifier the message has
-		fresh, wanted  bool
+		fresh          bool
 		unsubscription string
 	}{
-		"kept":                     {by: "plant/#", topic: "plant/t", wanted: true},
+		"kept":                     {by: "plant/#", topic: "plant/t"},
 		"removed":                  {by: "old/+/t", topic: "old/1/t", unsubscription: "old/+/t"},
 		"removed, like a kept one": {by: "mill/#", topic: "mill/t", unsubscription: "mill/#"},
-		"widened":                  {by: "plant/t", topic: "plant/t", wanted: true, unsubscription: "plant/t"},
-		"rewritten by the broker":  {by: "plant/#", topic: "tenant/plant/t", wanted: true},
-		"no identifier":            {topic: "plant/t", wanted: true},
+		"widened":                  {by: "plant/t", topic: "plant/t", unsubscription: "plant/t"},
+		"rewritten by the broker":  {by: "plant/#", topic: "tenant/plant/t"},
+		"no identifier":            {topic: "plant/t"},
 		"no identifier, removed":   {topic: "old/t"},
-		"no identifier, rewritten": {topic: "tenant/plant/t", fresh: true, wanted: true},
+		"no identifier, rewritten": {topic: "tenant/plant/t", fresh: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, in := newScript(t), new(transporttest.Intake)
@@ -260,16 +313,14 @@ func TestReconcile(t *testing.T) {
 					t.Errorf("it unsubscribed from %q", got)
 				}
 			}
-			delivered := 0
-			for last := false; !last; delivered++ {
+			for _, want := range []string{c.topic, c.topic, "plant/last"} {
 				d := in.Next(t)
 				d.Ack()
-				last = d.Subject == "plant/last"
+				if d.Subject != want {
+					t.Fatalf("%q arrived; want %q", d.Subject, want)
+				}
 			}
 			s.expectAcks(1, 2, 3)
-			if (delivered == 3) != c.wanted {
-				t.Errorf("%d of 3 messages were delivered", delivered)
-			}
 		})
 	}
 }

@@ -1,72 +1,74 @@
 package mqtt
 
 import (
+	"context"
 	"crypto/rand"
+	"time"
 
 	"github.com/eclipse/paho.golang/packets"
 
-	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/internal/session"
 )
 
-// clientIDs returns the names under which to look for the session, in order.
-// Under the last one, a session is made if there is none.
-func (r *Receiver) clientIDs(opts transport.Options) []string {
+// name chooses the client ID.
+func (r *Receiver) name() {
 	derive := func(parts ...string) string {
 		if r.group != "" {
-			parts = append(parts, r.group, opts.Instance)
+			parts = append(parts, r.group, r.opts.Instance)
 		}
 		return r.deriveID(parts...)
 	}
-	switch {
+	switch route, former := r.opts.Route, r.opts.FormerRoute; {
 	case r.ephemeral && r.clientID != "":
-		return []string{r.clientID + rand.Text()[:8]} // or it would drain and remove the session of a route with this URL
+		r.clientID += rand.Text()[:8] // or it would drain and remove the session of a route with this URL
 	case r.ephemeral:
-		return []string{derive(rand.Text())}
+		r.clientID = derive(rand.Text())
 	case r.clientID != "":
-		return []string{r.clientID}
-	case opts.Route == "":
-		return []string{derive(append([]string{"", "from"}, r.filters...)...)}
+	case route == "":
+		r.clientID = derive(append([]string{"", "from"}, r.filters...)...)
+	default:
+		// The filters are no part of it, or to change one would orphan the backlog.
+		r.clientID = derive(route, "from")
+		if former != "" && former != route {
+			r.move = newMove(r, derive(former, "from"))
+		}
 	}
-	// The filters are no part of it, or to change one would orphan the backlog.
-	own := derive(opts.Route, "from")
-	if opts.FormerRoute == "" || opts.FormerRoute == opts.Route {
-		return []string{own}
-	}
-	return []string{own, derive(opts.FormerRoute, "from"), own}
 }
 
 // ClientID is the name of the session at the broker.
-func (r *Receiver) ClientID() string { return (*r.names.Load())[0] }
+func (r *Receiver) ClientID() string { return r.clientID }
 
-// resume connects under the first name that has a session. MQTT cannot ask for
-// one without making it, so one that was not there is removed again.
+// resume connects to the session, which the broker makes if there is none.
 func (r *Receiver) resume(sc *session.Conn) (*conn, error) {
-	for {
-		names := *r.names.Load()
-		c, err := r.connect(sc, &packets.Connect{
-			ClientID:   names[0],
-			Properties: &packets.Properties{SessionExpiryInterval: &r.expiry, ReceiveMaximum: &r.prefetch},
-		})
-		if err != nil {
-			return nil, err
-		}
-		if c.welcome.SessionPresent || len(names) == 1 {
-			r.names.Store(new(names[:1]))
-			return c, nil
-		}
-		r.names.Store(new(names[1:]))
-		if _, err := goodbye(true).WriteTo(c.socket); err != nil {
-			return nil, err
-		}
-		c.socket.Close()
+	c, err := r.connect(sc, &packets.Connect{
+		ClientID:   r.clientID,
+		Properties: &packets.Properties{SessionExpiryInterval: &r.expiry, ReceiveMaximum: &r.prefetch},
+	})
+	if err == nil {
+		c.forget.Store(r.ephemeral)
 	}
+	return c, err
 }
 
-func goodbye(removeSession bool) *packets.Disconnect {
-	bye := &packets.Disconnect{Properties: new(packets.Properties)}
-	if removeSession {
-		bye.Properties.SessionExpiryInterval = new(uint32(0))
+// expiryCap returns the session expiry that the broker has granted, if that is less than was asked.
+func (r *Receiver) expiryCap(c *conn) *time.Duration {
+	granted := valueOr(c.welcome.Properties.SessionExpiryInterval, r.expiry)
+	if granted >= r.expiry {
+		return nil
 	}
-	return bye
+	return new(time.Duration(granted) * time.Second)
+}
+
+// checkSession logs what a connection's welcome says of messages that are lost, or may be.
+func (r *Receiver) checkSession(ctx context.Context, c *conn) {
+	had := r.hadSession.Swap(true)
+	if limit := r.expiryCap(c); limit != nil && !had {
+		c.Log.Warn("the broker caps the session's expiry; a longer stop loses the backlog", "session_expiry", *limit)
+	}
+	if !had && !r.ephemeral && r.opts.Remember != nil {
+		had = r.opts.Remember(ctx, "mqtt session "+r.address+" "+r.clientID)
+	}
+	if had && !c.welcome.SessionPresent {
+		c.Log.Error("the broker has lost the session, with its backlog and what was published since", "client_id", r.clientID)
+	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/eclipse/paho.golang/packets"
 
+	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
@@ -157,4 +158,18 @@ func (j journal) has(text string) bool {
 		}
 	}
 	return false
+}
+
+// await waits for a line that has a text.
+func (j journal) await(t *testing.T, text string) {
+	t.Helper()
+	ctx, cancel := clock.Real{}.WithTimeout(t.Context(), patience)
+	defer cancel()
+	for line := ""; !strings.Contains(line, text); {
+		select {
+		case line = <-j:
+		case <-ctx.Done():
+			t.Fatalf("the log does not have %q", text)
+		}
+	}
 }

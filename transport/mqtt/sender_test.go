@@ -14,7 +14,7 @@ import (
 )
 
 // send starts to send a message for each payload, and yields a letter for each
-// outcome: accepted, permanent or transient.
+// outcome: accepted, permanent, suspect or transient.
 func send(ctx context.Context, s *Sender, payloads ...string) <-chan string {
 	batch := make([]transport.Envelope, len(payloads))
 	for i, payload := range payloads {
@@ -26,6 +26,8 @@ func send(ctx context.Context, s *Sender, payloads ...string) <-chan string {
 		for i, err := range s.Send(ctx, batch) {
 			if transport.IsPermanent(err) {
 				letters[i] = 'p'
+			} else if transport.IsSuspect(err) {
+				letters[i] = 's'
 			} else if err != nil {
 				letters[i] = 't'
 			}
@@ -74,7 +76,8 @@ func TestReasonCodes(t *testing.T) {
 	for code, want := range map[byte]string{
 		0x00: "aa", 0x01: "aa", 0x10: "aa",
 		0x90: "pa", 0x95: "pa", 0x99: "pa",
-		0x80: "tt", 0x83: "tt", 0x87: "tt", 0x97: "tt", 0xEE: "tt",
+		0x80: "st", 0x83: "st", 0x87: "st",
+		0x91: "tt", 0x97: "tt", 0xEE: "tt",
 	} {
 		t.Run(fmt.Sprintf("%#x", code), func(t *testing.T) {
 			s := newScript(t)
@@ -96,12 +99,51 @@ func TestBrokenConnectionFailsWhatIsUnanswered(t *testing.T) {
 	s.answer(s.expectPublish("1"), 0)
 	s.expectPublish("2")
 	s.socket.Close()
-	wantOutcomes(t, outcomes, "at")
+	wantOutcomes(t, outcomes, "as")
 
 	s.welcome(packets.Connack{})
 	outcomes = send(t.Context(), sender, "again")
 	s.answer(s.expectPublish("again"), 0)
 	wantOutcomes(t, outcomes, "a")
+}
+
+func TestNeighboursOfADeniedMessageAreAccepted(t *testing.T) {
+	s := newScript(t)
+	outcomes := send(t.Context(), s.sender("", nil), "1", "2", "3")
+	first, second, third := s.expectPublish("1"), s.expectPublish("2"), s.expectPublish("3")
+	s.answer(first, 0)
+	s.answer(second, packets.PubackNotAuthorized)
+	s.answer(third, 0)
+	wantOutcomes(t, outcomes, "asa")
+}
+
+func TestDisconnectMayBlameOnlyTheOldestUnanswered(t *testing.T) {
+	for code, want := range map[byte]string{0x87: "ast", 0x90: "ast", 0x95: "ast", 0x99: "ast", 0x8B: "att", 0x97: "att"} {
+		t.Run(fmt.Sprintf("%#x", code), func(t *testing.T) {
+			s := newScript(t)
+			sender := build(t, NewSender, s.url(""), transport.Options{Clock: clocktest.NewFake()})
+			check(t, sender.Open(t.Context()))
+			closeNow(t, sender.Close)
+			s.welcome(packets.Connack{})
+			outcomes := send(t.Context(), sender, "1", "2", "3")
+			s.answer(s.expectPublish("1"), 0)
+			s.expectPublish("2")
+			s.expectPublish("3")
+			s.write(&packets.Disconnect{ReasonCode: code})
+			wantOutcomes(t, outcomes, want)
+			if want == "ast" {
+				s.accept() // with no pause, since the clock stands still
+			}
+		})
+	}
+}
+
+func TestFixedTopicKeepsTheSubjectInAHeader(t *testing.T) {
+	s := newScript(t)
+	send(t.Context(), s.sender("fixed", nil), "1")
+	if e := EnvelopeFromPublish(s.expectPublish("1")); e.Subject != "fixed" || e.Headers[transport.SubjectHeader] != "own" {
+		t.Errorf("the client sent %q", e)
+	}
 }
 
 func TestSendThatGaveUpSendsNoMoreAndKeepsItsPacketID(t *testing.T) {

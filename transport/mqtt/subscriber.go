@@ -4,11 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
-	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"github.com/eclipse/paho.golang/packets"
 
@@ -29,10 +28,16 @@ type subscriber struct {
 	acks  ledger.Ledger[receipt]
 	lag   lag
 
+	received       atomic.Int64
+	unacknowledged atomic.Int64
+	settled        wait.Signal // unacknowledged has reached 0
+	unsubscribed   chan bool   // the answers to a move's request
+
 	shapes  []shape // by the index of the filter
-	retries sync.WaitGroup
+	helpers sync.WaitGroup
 	granted []chan bool   // each answer, by the index of the filter
 	answers map[int]error // by the index of the filter; nil if it was granted
+	assumed bool          // that the answers which wait behind a backlog are grants
 	removed map[string]bool
 }
 
@@ -44,10 +49,13 @@ type receipt struct {
 
 func newSubscriber(ctx context.Context, r *Receiver, c *conn, inbox *session.Inbox) *subscriber {
 	ctx, cancel := c.Bind(ctx)
-	s := &subscriber{r: r, conn: c, ctx: ctx, inbox: inbox, lag: lag{most: &r.mostBehind}, answers: map[int]error{}, removed: map[string]bool{}}
+	s := &subscriber{
+		r: r, conn: c, ctx: ctx, inbox: inbox, lag: lag{most: &r.mostBehind},
+		unsubscribed: make(chan bool, 1), answers: map[int]error{}, removed: map[string]bool{},
+	}
 	s.stop = func() {
 		cancel()
-		s.retries.Wait()
+		s.helpers.Wait()
 	}
 	s.acks.Settle = func(r receipt) {
 		if r.qos == 1 {
@@ -55,17 +63,32 @@ func newSubscriber(ctx context.Context, r *Receiver, c *conn, inbox *session.Inb
 		} else {
 			s.send(&packets.Pubrec{PacketID: r.id, Properties: noProperties})
 		}
+		if s.unacknowledged.Add(-1) == 0 && s.r.leaves != nil {
+			s.settled.Notify()
+		}
 	}
-	c.Report(transport.Connected, transport.Health{Connected: true})
-	for i, filter := range r.filters {
+	for _, filter := range r.filters {
 		s.shapes = append(s.shapes, shapeOf(filter))
+	}
+	r.latest.Store(s)
+	c.Report(transport.Connected, s.health())
+	if r.leaves != nil {
+		s.helpers.Go(func() { r.leaves.empty(s) })
+		return s
+	}
+	for i := range r.filters {
 		s.granted = append(s.granted, make(chan bool, 1))
 		s.subscribe(i)
 	}
 	for i := range r.filters {
-		s.retries.Go(func() { s.insist(i) })
+		s.helpers.Go(func() { s.insist(i) })
 	}
+	s.helpers.Go(func() { r.checkSession(ctx, c) })
 	return s
+}
+
+func (s *subscriber) health() transport.Health {
+	return transport.Health{Connected: true, SessionExpiry: s.r.expiryCap(s.conn)}
 }
 
 // send drops a packet if the connection is ending, since the broker then asks again.
@@ -81,7 +104,7 @@ func (s *subscriber) subscribe(i int) {
 		Topic: s.shared(s.r.filters[i]), QoS: s.r.qos,
 		RetainHandling: packets.RetainSendOnSubscribeIfNew, RetainAsPublished: true,
 	}
-	if s.r.ephemeral {
+	if s.r.ephemeral || s.r.move.isUnderWay() { // the former session has had them
 		options.RetainHandling = packets.RetainDoNotSend
 	}
 	props := new(packets.Properties)
@@ -124,10 +147,13 @@ func (s *subscriber) handle(packet packets.Packet) {
 	case *packets.Pubrel:
 		s.send(&packets.Pubcomp{PacketID: p.PacketID, Properties: noProperties})
 	case *packets.Suback:
-		if i := int(requestID(0) - p.PacketID); i < len(s.r.filters) && len(p.Reasons) == 1 {
+		if i := int(requestID(0) - p.PacketID); i < len(s.granted) && len(p.Reasons) == 1 {
 			s.subscribed(i, p)
 		}
 	case *packets.Unsuback:
+		if p.PacketID == requestID(0) {
+			wait.Push(s.unsubscribed, true)
+		}
 		s.report()
 	}
 }
@@ -138,39 +164,45 @@ func (s *subscriber) receive(p *packets.Publish) {
 	}
 	ack := func() {}
 	if p.QoS > 0 {
+		s.unacknowledged.Add(1)
 		ack = s.acks.Add(receipt{p.PacketID, p.QoS})
 	}
-	if !s.reconcile(p) {
-		ack()
+	s.received.Add(1)
+	s.reconcile(p)
+	d := transport.Delivery{Envelope: EnvelopeFromPublish(p), Ack: ack}
+	if s.inbox.TryPut(d) {
 		return
+	}
+	if !s.assumed && len(s.answers) < len(s.r.filters) {
+		s.assumed = true // or the route would not be ready until its target had taken the backlog
+		s.report()
 	}
 	s.conn.stalled.Store(true)
 	defer s.conn.stalled.Store(false)
-	s.inbox.Put(s.ctx, transport.Delivery{Envelope: EnvelopeFromPublish(p), Ack: ack})
+	s.inbox.Put(s.ctx, d)
 }
 
 // reconcile unsubscribes from the filter that brought a message, if the route no
-// longer has it, and reports whether the route still wants the message.
-func (s *subscriber) reconcile(p *packets.Publish) (wanted bool) {
+// longer has it. The message is delivered all the same, since it may be older than that edit.
+func (s *subscriber) reconcile(p *packets.Publish) {
 	by := shape(valueOr(p.Properties.SubscriptionIdentifier, 0))
 	for i, filter := range s.r.filters {
 		if (by == 0 || by == s.shapes[i]) && matches(filter, p.Topic) {
-			return true
+			return
 		}
 	}
 	filter := by.filter(p.Topic)
 	switch {
 	case filter == "" && (by != 0 || !s.conn.welcome.SessionPresent):
-		return true // the broker has its own way to match topics
+		return // the broker has its own way to match topics
 	case s.removed[filter]:
 	case filter == "":
-		s.conn.Log.Warn("discarding messages that match no filter; the broker does not say which subscription to remove", "topic", p.Topic)
+		s.conn.Log.Warn("delivering messages that match no filter; the broker does not say which subscription to remove", "topic", p.Topic)
 	default:
-		s.conn.Log.Info("unsubscribing from a filter that the route no longer has", "filter", filter)
+		s.conn.Log.Info("unsubscribing from a filter that the route no longer has, and delivering its backlog", "filter", filter)
 		s.send(&packets.Unsubscribe{PacketID: requestID(len(s.r.filters) + len(s.removed)), Topics: []string{s.shared(filter)}, Properties: noProperties})
 	}
 	s.removed[filter] = true
-	return s.r.wants(p.Topic)
 }
 
 func (s *subscriber) subscribed(i int, p *packets.Suback) {
@@ -189,14 +221,14 @@ func (s *subscriber) subscribed(i int, p *packets.Suback) {
 }
 
 func (s *subscriber) report() {
-	if len(s.answers) < len(s.r.filters) {
+	if len(s.answers) < len(s.r.filters) && !s.assumed {
 		return
 	}
-	h := transport.Health{Connected: true}
-	for _, i := range slices.Sorted(maps.Keys(s.answers)) {
+	h := s.health()
+	for i, filter := range s.r.filters {
 		h.Err = errors.Join(h.Err, s.answers[i])
 		if s.answers[i] == nil {
-			h.ActiveTopics = append(h.ActiveTopics, s.r.filters[i])
+			h.ActiveTopics = append(h.ActiveTopics, filter)
 		}
 	}
 	h.Subscribed = h.Err == nil

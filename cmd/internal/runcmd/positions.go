@@ -3,6 +3,7 @@ package runcmd
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
 	"log/slog"
@@ -55,6 +56,17 @@ func (p *positions) inherits(ctx context.Context, id string) bool {
 		p.log.Warn("cannot record the route's position", "route", id, "error", err)
 	}
 	return err != nil || l.Holder.ID == id
+}
+
+// remember is [transport.Options.Remember].
+func (p *positions) remember(ctx context.Context, name string) (known bool) {
+	name = fmt.Sprintf("known %x", sha256.Sum256([]byte(name)))
+	holder := store.Holder{ID: rand.Text()}
+	l, err := p.store.Acquire(ctx, name, holder, forever, false)
+	if err != nil && ctx.Err() == nil {
+		p.log.Warn("cannot record the route's session", "error", err)
+	}
+	return err == nil && l.Holder != holder
 }
 
 // check refuses a file in which a route is new to a source that keeps a backlog

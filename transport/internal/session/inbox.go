@@ -37,6 +37,20 @@ func (b *Inbox) Put(ctx context.Context, d transport.Delivery) {
 	}
 }
 
+// TryPut adds a delivery if there is room now, and reports whether there was.
+func (b *Inbox) TryPut(d transport.Delivery) bool {
+	if !b.room.TryAcquire(weight(d)) {
+		return false
+	}
+	select {
+	case b.deliveries <- d:
+		return true
+	default:
+		b.room.Release(weight(d))
+		return false
+	}
+}
+
 // Forward hands the deliveries to intake, in order, until ctx ends.
 func (b *Inbox) Forward(ctx context.Context, intake transport.Intake) {
 	for {

@@ -66,6 +66,9 @@ func (e *end) start(ctx context.Context, dial func(*Conn) (Serve, error)) error 
 			if wasUp && e.clock.Now().Sub(began) > wait.LongestPause {
 				attempt.Restart()
 			}
+			if transport.IsSuspect(err) {
+				attempt.Succeed() // only a send can break the next one so, and sends have their own pauses
+			}
 			if wasUp {
 				e.log.Warn("lost the connection", "error", err)
 			} else if err.Error() != logged {
