@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bridgectl/bridgectl/internal/upload"
 	"github.com/bridgectl/bridgectl/transport"
 )
 
@@ -58,4 +59,29 @@ func TestRequestIsReadOnlyOnceItHasASlot(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestUploadsReserveTheirSize(t *testing.T) {
+	bubble(t, func(r *rig) {
+		from := r.requests()
+		r.start()
+		arrive := make(chan struct{})
+		for range 100 {
+			r.begin(func() error {
+				return from.Serve(upload.WithSize(r.Context(), 1<<20), func() (transport.Envelope, error) {
+					<-arrive
+					return transport.Envelope{Payload: make([]byte, 1<<20)}, nil
+				})
+			})
+		}
+		equal(r, "being read", r.runner.InFlight(), 16)
+		r.must(r.serve("small").result())
+		r.pass(time.Second)
+		equal(r, "being read, once the first have stalled", r.runner.InFlight(), 32)
+		r.pass(time.Minute)
+		equal(r, "being read at most", r.runner.InFlight(), 32)
+		close(arrive)
+		r.pass(time.Millisecond)
+		equal(r, "delivered", len(r.out.accepted.all()), 101)
+	})
 }

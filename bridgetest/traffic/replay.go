@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/bridgectl/bridgectl/testcontent/dump"
@@ -57,7 +59,10 @@ func (r *Replay) fill(from io.Reader, limit int) error {
 		if record.Damage != dump.Intact {
 			return fmt.Errorf("%s:%d: the tool that wrote this dump did not keep the payload as it was", r.Name, record.Line)
 		}
-		if _, err := out.Write(dump.Append(out.AvailableBuffer(), record.Envelope(), time.Time{}, dump.Acked)); err != nil {
+		// A replay is a new message. With the old one's trail, a route would take it for an echo.
+		e := record.Envelope()
+		maps.DeleteFunc(e.Headers, func(name, _ string) bool { return strings.EqualFold(name, transport.ViaHeader) })
+		if _, err := out.Write(dump.Append(out.AvailableBuffer(), e, time.Time{}, dump.Acked)); err != nil {
 			return err
 		}
 		r.Len++

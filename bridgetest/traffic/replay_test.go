@@ -3,6 +3,7 @@ package traffic
 import (
 	"bytes"
 	"compress/gzip"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -113,4 +114,16 @@ func packed(t *testing.T, text string) string {
 	check.NoError(t, err)
 	check.NoError(t, w.Close())
 	return out.String()
+}
+
+func TestReplayDropsTheTrail(t *testing.T) {
+	const record = `{"id":"m1","subject":"a","headers":{"X-Bridge.via":"1 2","a":"b"},"payload":"text","time":"2026-01-02T15:04:05Z"}`
+	replay, err := NewReplay("file", strings.NewReader(record), dump.JSONL, 0)
+	check.NoError(t, err)
+	defer replay.Close()
+	for e, err := range replay.messages {
+		check.NoError(t, err)
+		check.Equal(t, "the headers", fmt.Sprint(e.Headers), "map[a:b]")
+		break
+	}
 }

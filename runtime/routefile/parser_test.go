@@ -125,7 +125,7 @@ func TestFaults(t *testing.T) {
 		{step + "delay: -1s", `f:6: "-1s" is not a duration`},
 		{step + "throttle: 5/day", `f:6: "5/day" is not a rate`},
 		{step + "throttle: 0", `f:6: "0" is not a rate`},
-		{step + "circuit_breaker: {}", "f:6: a circuit breaker guards"},
+		{step + "circuit_breaker: {steps: [circuit_breaker: {}]}", "f:6: a circuit breaker guards"},
 		{step + "circuit_breaker: {steps: []}\n  - stop", "f:6: a circuit breaker guards"},
 		{step + "circuit_breaker: {reject: maybe, steps: stop}", `f:6: "maybe" is not true or false`},
 		{step + "&bad {delay: x}\n  - *bad", `f:6: "x" is not a duration`},

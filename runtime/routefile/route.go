@@ -24,6 +24,7 @@ const maxOutboxDepth = 1_000_000_000
 
 func (p *parser) route(n *yaml.Node) (r runtime.Route, position Position) {
 	var from, to, depth *yaml.Node
+	var breakers []steps.Breaker
 	before := p.Faults()
 	p.setsSubject = false
 	p.Mapping(n, yamlfile.Keys{
@@ -31,7 +32,7 @@ func (p *parser) route(n *yaml.Node) (r runtime.Route, position Position) {
 		"position":      func(n *yaml.Node) { position.Name = p.id(n) },
 		"from":          func(n *yaml.Node) { from = n },
 		"to":            func(n *yaml.Node) { to = n },
-		"steps":         func(n *yaml.Node) { r.Steps = p.steps(p.List(n)) },
+		"steps":         func(n *yaml.Node) { r.Steps = p.steps(p.List(n), &breakers) },
 		"on_error":      func(n *yaml.Node) { r.OnError = p.policies(n) },
 		"max_in_flight": func(n *yaml.Node) { r.MaxInFlight = p.Count(n, 1) },
 		"concurrency":   func(n *yaml.Node) { r.Concurrency = p.Count(n, 1) },
@@ -63,6 +64,11 @@ func (p *parser) route(n *yaml.Node) (r runtime.Route, position Position) {
 	}
 	if p.Faults() == before {
 		p.Check(n, r.CheckFeedback(p.setsSubject))
+	}
+	for _, b := range breakers {
+		for i, t := range r.To {
+			r.To[i].Sender = steps.Guard(opts.Clock, b, t.Sender)
+		}
 	}
 	return r, position
 }

@@ -12,7 +12,9 @@ import (
 	"github.com/bridgectl/bridgectl/runtime/steps"
 )
 
-func (p *parser) steps(items []*yaml.Node) (made []runtime.Step) {
+// steps reads a list of steps. It adds the breakers that guard all that follows them to
+// forTargets, which is nil for a list that does not end at the targets.
+func (p *parser) steps(items []*yaml.Node, forTargets *[]steps.Breaker) (made []runtime.Step) {
 	add := func(step runtime.Step) { made = append(made, p.discreet(step)) }
 	for len(items) > 0 {
 		item := items[0]
@@ -56,7 +58,7 @@ func (p *parser) steps(items []*yaml.Node) (made []runtime.Step) {
 					add(steps.StopIf(p.condition(n)))
 				}
 			},
-			"circuit_breaker": func(n *yaml.Node) { add(p.breaker(n, &items)) },
+			"circuit_breaker": func(n *yaml.Node) { add(p.breaker(n, &items, forTargets)) },
 		})
 	}
 	return made
@@ -89,8 +91,8 @@ func (p *parser) throttle(n *yaml.Node) runtime.Step {
 	return steps.Throttle(p.opts.Clock, count, period)
 }
 
-// breaker guards its own steps or, without any, takes all that follow it.
-func (p *parser) breaker(n *yaml.Node, following *[]*yaml.Node) runtime.Step {
+// breaker guards its own steps or, without any, takes all that follow it, and the targets.
+func (p *parser) breaker(n *yaml.Node, following *[]*yaml.Node, forTargets *[]steps.Breaker) runtime.Step {
 	var (
 		b       steps.Breaker
 		guarded []*yaml.Node
@@ -102,11 +104,15 @@ func (p *parser) breaker(n *yaml.Node, following *[]*yaml.Node) runtime.Step {
 		"reject":   func(n *yaml.Node) { b.Reject = p.Boolean(n) },
 		"steps":    func(n *yaml.Node) { guarded, own = p.List(n), true },
 	})
-	if !own {
+	if own {
+		forTargets = nil
+	} else {
 		guarded, *following = *following, nil
 	}
-	if len(guarded) == 0 {
+	if forTargets != nil {
+		*forTargets = append(*forTargets, b)
+	} else if len(guarded) == 0 {
 		p.Failf(n, "a circuit breaker guards its steps, or those after it, and this one has none")
 	}
-	return steps.CircuitBreaker(p.opts.Clock, b, p.steps(guarded)...)
+	return steps.CircuitBreaker(p.opts.Clock, b, p.steps(guarded, forTargets)...)
 }

@@ -3,6 +3,8 @@ package routefile
 import (
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -43,8 +45,8 @@ func TestEveryStep(t *testing.T) {
 		{`[throttle: 4]`, unchanged, 250 * time.Millisecond, nil},
 		{`[throttle: 2/m]`, unchanged, 30 * time.Second, nil},
 		{`[throttle: 5 / 10m]`, unchanged, 2 * time.Minute, nil},
-		{`[circuit_breaker: {failures: 1, open_for: 3s}, filter: payload.n]`, unchanged, 3 * time.Second, steps.ErrExpression},
-		{`[circuit_breaker: {failures: 1, reject: true, steps: [filter: payload.n]}]`, unchanged, 0, steps.ErrCircuitOpen},
+		{`[circuit_breaker: {failures: 1, open_for: 3s}, filter: payload.n]`, unchanged, 0, steps.ErrExpression},
+		{`[circuit_breaker: {failures: 1, reject: true, steps: [filter: payload.n]}]`, unchanged, 0, steps.ErrExpression},
 		{`[circuit_breaker: {failures: 1, steps: [filter: true]}, filter: payload.n]`, unchanged, 0, steps.ErrExpression},
 	} {
 		synctest.Test(t, func(t *testing.T) {
@@ -55,5 +57,23 @@ func TestEveryStep(t *testing.T) {
 				t.Errorf("%s: %s, %v after %v; want %s, %v after %v", c.steps, got, err, time.Since(start), c.want, c.err, c.took)
 			}
 		})
+	}
+}
+
+func TestBreakerWithoutStepsGuardsTheTargets(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }))
+	defer server.Close()
+	for list, want := range map[string]bool{
+		`[circuit_breaker: {failures: 1}]`:                                   true,
+		`[circuit_breaker: {failures: 1}, filter: true]`:                     true,
+		`[circuit_breaker: {failures: 1, steps: [filter: true]}]`:            false,
+		`[circuit_breaker: {steps: [circuit_breaker: {failures: 1}, stop]}]`: false,
+	} {
+		s := mustParse(t, fmt.Sprintf("routes: [{id: r, from: 'http://:0', to: '%s', steps: %s}]", server.URL, list)).Routes[0].To[0].Sender
+		_ = transport.Send(t.Context(), s, message())
+		err := transport.Send(t.Context(), s, message())
+		if errors.Is(err, steps.ErrCircuitOpen) != want || transport.CapabilitiesOf(s).Address.Display != server.URL {
+			t.Errorf("%s: %v, at %q", list, err, transport.CapabilitiesOf(s).Address.Display)
+		}
 	}
 }

@@ -13,12 +13,12 @@ import (
 	"github.com/bridgectl/bridgectl/transport"
 )
 
-// ErrCircuitOpen fails a message that a [Breaker] with Reject turns away.
+// ErrCircuitOpen fails a message that a [Breaker] turns away.
 var ErrCircuitOpen = errors.New("the circuit is open")
 
-// A Breaker spares what some steps depend on while that keeps failing. After so
-// many failures in a row it opens. After a while it lets one message try, and
-// closes if that succeeds.
+// A Breaker spares a target, or what some steps depend on, while that keeps failing.
+// After so many failures in a row it opens. After a while it lets one message try,
+// and closes if that succeeds.
 type Breaker struct {
 	Failures int           // 5 by default
 	OpenFor  time.Duration // 30 s by default
@@ -27,21 +27,36 @@ type Breaker struct {
 	Reject bool
 }
 
-// CircuitBreaker runs steps behind a breaker.
+// CircuitBreaker runs steps behind a breaker. An [ErrExpression] is the message's
+// own fault, and does not count.
 func CircuitBreaker(clk clock.Clock, b Breaker, guarded ...runtime.Step) runtime.Step {
-	b.Failures, b.OpenFor = cmp.Or(max(b.Failures, 0), 5), cmp.Or(max(b.OpenFor, 0), 30*time.Second)
-	c, steps := &circuit{Breaker: b, clock: clk}, runtime.Chain(guarded...)
+	c, steps := newCircuit(clk, b), runtime.Chain(guarded...)
 	return func(ctx context.Context, e *transport.Envelope) error {
 		trial, err := c.enter(ctx)
 		if err != nil {
 			return err
 		}
-		err = runtime.ErrPanic // unless the steps return
-		defer func() { c.leave(ctx, trial, err) }()
+		result := failed // if a step panics
+		defer func() { c.leave(trial, result) }()
 		err = steps(ctx, e)
+		switch {
+		case err == nil, errors.Is(err, runtime.ErrStop):
+			result = succeeded
+		case ctx.Err() != nil, errors.Is(err, ErrExpression):
+			result = inconclusive
+		}
 		return err
 	}
 }
+
+// An outcome is what a call says of the thing that a circuit guards.
+type outcome int
+
+const (
+	inconclusive outcome = iota
+	succeeded
+	failed
+)
 
 type circuit struct {
 	Breaker
@@ -52,6 +67,12 @@ type circuit struct {
 	failures  int // in a row
 	openUntil time.Time
 	onTrial   bool
+}
+
+func newCircuit(clk clock.Clock, b Breaker) *circuit {
+	b.Failures = cmp.Or(max(b.Failures, 0), 5)
+	b.OpenFor = cmp.Or(max(b.OpenFor, 0), 30*time.Second)
+	return &circuit{Breaker: b, clock: clk}
 }
 
 // enter waits for a message's turn, and reports whether it is the one on trial.
@@ -90,16 +111,16 @@ func (c *circuit) admit() (admitted, trial bool, left time.Duration) {
 	return true, true, 0
 }
 
-func (c *circuit) leave(ctx context.Context, trial bool, err error) {
+func (c *circuit) leave(trial bool, result outcome) {
 	defer c.changed.Notify()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.onTrial = c.onTrial && !trial
 	switch {
 	case !trial && c.failures >= c.Failures: // it entered before the circuit opened, so its outcome is old news
-	case err == nil, errors.Is(err, runtime.ErrStop):
+	case result == succeeded:
 		c.failures = 0
-	case ctx.Err() == nil:
+	case result == failed:
 		c.failures++
 		c.openUntil = c.clock.Now().Add(c.OpenFor)
 	}

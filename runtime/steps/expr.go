@@ -29,7 +29,8 @@ type scope struct {
 }
 
 // An Expr is an expression in expr-lang over a message's id, subject, headers,
-// payload (parsed as JSON) and text (the payload as it is).
+// payload (parsed as JSON) and text (the payload as it is). Both are unzipped if the
+// message's content encoding is gzip.
 //
 // A number that is passed on keeps its spelling. Comparisons are exact, and so
 // are +, -, * and % on integers of any size.
@@ -99,11 +100,21 @@ func brief(err error) error {
 
 func (x *Expr) eval(e *transport.Envelope) (result value, err error) {
 	s := scope{ID: e.ID, Subject: e.Subject, Headers: e.Headers}
-	if x.names["text"] || x.names["$env"] {
-		s.Text = string(e.Payload)
+	needsText := x.names["text"] || x.names["$env"]
+	needsJSON := x.names["payload"] || x.names["$env"]
+	payload := e.Payload
+	if (needsText || needsJSON) && isGzipped(e) {
+		unzipping <- struct{}{}
+		defer func() { <-unzipping }()
+		if payload, err = unzip(payload); err != nil {
+			return nil, brief(fmt.Errorf("cannot unzip the payload: %w", err))
+		}
 	}
-	if x.names["payload"] || x.names["$env"] {
-		if s.Payload, err = decode(e.Payload); err != nil {
+	if needsText {
+		s.Text = string(payload)
+	}
+	if needsJSON {
+		if s.Payload, err = decode(payload); err != nil {
 			return nil, brief(fmt.Errorf("the payload is not JSON: %w", err))
 		}
 	}

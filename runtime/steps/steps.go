@@ -3,8 +3,10 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/bridgectl/bridgectl/runtime"
@@ -39,14 +41,25 @@ func SetHeader(name string, value Text) runtime.Step {
 func RemoveHeader(names ...string) runtime.Step {
 	return func(_ context.Context, e *transport.Envelope) error {
 		for _, name := range names {
+			if _, has := e.Headers[name]; has && secondNames[name] != "" {
+				name = secondNames[name]
+			}
 			removeHeader(e, name)
 		}
 		return nil
 	}
 }
 
+// secondNames are those under which sources repeat a header. They go when it does.
+var secondNames = map[string]string{
+	"mqtt.content-type": transport.ContentTypeHeader, "amqp.content-type": transport.ContentTypeHeader,
+	"servicebus.content-type": transport.ContentTypeHeader, "amqp.content-encoding": transport.ContentEncodingHeader,
+}
+
 func removeHeader(e *transport.Envelope, name string) {
-	maps.DeleteFunc(e.Headers, func(other, _ string) bool { return sameName(other, name) })
+	maps.DeleteFunc(e.Headers, func(other, _ string) bool {
+		return sameName(other, name) || sameName(cmp.Or(secondNames[other], other), name)
+	})
 }
 
 func sameName(a, b string) bool { return len(a) == len(b) && strings.EqualFold(a, b) }
@@ -63,15 +76,27 @@ func SetSubject(subject Text) runtime.Step {
 }
 
 // Transform replaces the payload with an expression's value: a string as it is,
-// and anything else as JSON.
+// and anything else as JSON. It removes the old payload's encoding and digests.
 func Transform(x *Expr) runtime.Step {
 	return func(_ context.Context, e *transport.Envelope) error {
 		text, err := x.Text(e)
-		if err == nil {
-			e.Payload = []byte(text)
+		if err != nil || text == string(e.Payload) {
+			return err
 		}
-		return err
+		e.Payload = []byte(text)
+		maps.DeleteFunc(e.Headers, describesPayload)
+		return nil
 	}
+}
+
+var digestHeaders = []string{"content-md5", "content-digest", "repr-digest", "digest", "x-amz-content-sha256"}
+
+// describesPayload reports whether a header holds only for the bytes that it came with.
+func describesPayload(name, value string) bool {
+	if sameName(cmp.Or(secondNames[name], name), transport.ContentEncodingHeader) {
+		return !sameName(value, "utf-8") // AMQP clients name a character set here, and this one still holds
+	}
+	return slices.ContainsFunc(digestHeaders, func(digest string) bool { return sameName(name, digest) })
 }
 
 // Filter stops every message for which a condition does not hold.

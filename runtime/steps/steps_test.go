@@ -1,10 +1,13 @@
 package steps_test
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -109,6 +112,8 @@ func obey(ctx context.Context, e *transport.Envelope) error {
 	switch e.Subject {
 	case "fail":
 		return errDown
+	case "bad":
+		return steps.ErrExpression
 	case "stop":
 		return runtime.ErrStop
 	case "slow":
@@ -140,6 +145,10 @@ func TestCircuitBreaker(t *testing.T) {
 			do("fail", 0, errDown)
 			do("fail", 0, errDown)
 			do("pass", 0, steps.ErrCircuitOpen)
+		}},
+		"an expression does not count": {steps.Breaker{Failures: 1, Reject: true}, func(_ *testing.T, _ runtime.Step, do call) {
+			do("bad", 0, steps.ErrExpression)
+			do("pass", 0, nil)
 		}},
 		"a panic counts": {steps.Breaker{Failures: 1, Reject: true}, func(_ *testing.T, _ runtime.Step, do call) {
 			defer func() { _ = recover(); do("pass", 0, steps.ErrCircuitOpen) }()
@@ -177,5 +186,38 @@ func TestCircuitBreaker(t *testing.T) {
 				})
 			})
 		})
+	}
+}
+
+func gzipped(text string) string {
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	fmt.Fprint(w, text)
+	w.Close()
+	return packed.String()
+}
+
+func TestTransformOfAnEncodedPayload(t *testing.T) {
+	for name, c := range map[string]struct{ source, encoding, payload, want string }{
+		"gzip":          {"payload.n", "GZIP", gzipped(`{"n":1}`), "1 map[a:b]"},
+		"gzip as text":  {"text", "gzip", gzipped("hi"), "hi map[a:b]"},
+		"character set": {"payload.n", "utf-8", `{"n":1}`, "1 map[Content-Encoding:utf-8 a:b]"},
+		"no change":     {"text", "br", "hi", "hi map[Content-Encoding:br Content-MD5:x a:b]"},
+		"cut short":     {"text", "gzip", gzipped("hi")[:14], "expression: cannot unzip the payload: unexpected EOF"},
+		"too large":     {"text", "gzip", gzipped(strings.Repeat("x", 16<<20+1)), "expression: cannot unzip the payload: it would be over 16 MiB"},
+	} {
+		x, err := steps.Compile(c.source)
+		if err != nil {
+			t.Fatal(err)
+		}
+		e := transport.Envelope{Headers: map[string]string{"Content-Encoding": c.encoding, "Content-MD5": "x", "a": "b"}, Payload: []byte(c.payload)}
+		err = steps.Transform(x)(t.Context(), &e)
+		got := fmt.Sprintf("%s %v", e.Payload, e.Headers)
+		if err != nil {
+			got = err.Error()
+		}
+		if got != c.want {
+			t.Errorf("%s: %.80q; want %q", name, got, c.want)
+		}
 	}
 }

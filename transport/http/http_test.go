@@ -118,8 +118,9 @@ func TestTLSAndCredentials(t *testing.T) {
 			if (err == nil) != c.accepted || (len(arrived) == 1) != c.accepted {
 				t.Errorf("Send = %v, and %d arrived", err, len(arrived))
 			}
-			if transport.IsPermanent(err) {
-				t.Errorf("%v is permanent, so a wrong setting would dead-letter every message", err)
+			// A server that resets the connection can outrun its own TLS alert.
+			if transport.IsPermanent(err) || transport.IsSuspect(err) && strings.Contains(err.Error(), "tls:") {
+				t.Errorf("%v is %s, so a wrong setting would blame a message", err, kindOf(err))
 			}
 		})
 	}

@@ -5,13 +5,13 @@ package http
 import (
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/google/uuid"
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/bridgectl/bridgectl/transport"
+	"github.com/bridgectl/bridgectl/transport/internal/web"
 	"github.com/bridgectl/bridgectl/transport/internal/wiretext"
 )
 
@@ -20,6 +20,9 @@ const (
 	IDHeader      = "Bridge-Message-Id"
 	SubjectHeader = "Bridge-Subject"
 )
+
+// QueryHeader is the header of a message that holds its request's query, less credentials.
+const QueryHeader = "x-bridge.query"
 
 // ofTheHop reports whether a header, named in lower case, describes one request
 // and not the message in it.
@@ -31,8 +34,6 @@ func ofTheHop(name string) bool {
 	}
 	return false
 }
-
-var credentials = []string{"authorization", "proxy-authorization", "cookie"}
 
 // envelopeOf makes the message of a request. Its headers are named in lower case.
 func envelopeOf(r *http.Request, body []byte) transport.Envelope {
@@ -48,8 +49,14 @@ func envelopeOf(r *http.Request, body []byte) transport.Envelope {
 	}
 	for name, values := range r.Header {
 		name = strings.ToLower(name)
-		if !ofTheHop(name) && !slices.Contains(credentials, name) && !httpguts.HeaderValuesContainsToken(r.Header["Connection"], name) {
+		if !ofTheHop(name) && !web.IsCredential(name) && !httpguts.HeaderValuesContainsToken(r.Header["Connection"], name) {
 			e.Headers[name] = strings.Join(values, ", ")
+		}
+	}
+	if r.URL.RawQuery != "" {
+		// That of an earlier hop comes first.
+		if query := web.WithoutCredentials(e.Headers[QueryHeader] + "&" + r.URL.RawQuery); query != "" {
+			e.Headers[QueryHeader] = query
 		}
 	}
 	return e

@@ -1,7 +1,6 @@
 package http
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +8,7 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/internal/upload"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/internal/params"
@@ -19,10 +18,9 @@ import (
 // A Receiver takes the body of each POST or PUT as a message, and answers 200
 // only once that is acknowledged.
 type Receiver struct {
-	endpoint    *web.Endpoint
-	maxBody     int64
-	readTimeout time.Duration
-	started     wait.Latch
+	endpoint *web.Endpoint
+	limits   upload.Limits
+	started  wait.Latch
 }
 
 // NewReceiver returns a receiver that listens at u. Its parameters are max_body,
@@ -30,9 +28,8 @@ type Receiver struct {
 func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
 	p := params.Parse(u.RawQuery + "&" + u.EscapedFragment())
 	return &Receiver{
-		maxBody:     int64(p.Size("max_body", 1<<20)),
-		readTimeout: p.Duration("read_timeout", 10*time.Second),
-		endpoint:    web.NewEndpoint(u, p, u.Scheme == "https", opts),
+		limits:   upload.Limits{Size: int64(p.Size("max_body", 1<<20)), Timeout: p.Duration("read_timeout", 10*time.Second)},
+		endpoint: web.NewEndpoint(u, p, u.Scheme == "https", opts),
 	}, p.Err()
 }
 
@@ -64,19 +61,21 @@ func (r *Receiver) serve(w http.ResponseWriter, req *http.Request, intake transp
 		http.Error(w, "send a message with POST", http.StatusMethodNotAllowed)
 		return
 	}
-	var unread error
-	err := intake.Serve(req.Context(), func() (transport.Envelope, error) {
-		var body []byte
-		body, unread = r.read(w, req)
-		return envelopeOf(req, body), unread
+	err := r.limits.Serve(w, req, func(ctx context.Context, read func() ([]byte, error)) error {
+		return intake.Serve(ctx, func() (transport.Envelope, error) {
+			body, err := read()
+			return envelopeOf(req, body), err
+		})
 	})
 	if err == nil {
 		return
 	}
-	switch _, tooLarge := errors.AsType[*http.MaxBytesError](unread); {
+	unread, isUnread := errors.AsType[upload.ReadError](err)
+	_, tooLarge := errors.AsType[*http.MaxBytesError](unread)
+	switch {
 	case tooLarge:
-		http.Error(w, fmt.Sprintf("the body is over %d bytes", r.maxBody), http.StatusRequestEntityTooLarge)
-	case unread != nil:
+		http.Error(w, fmt.Sprintf("the body is over %d bytes", r.limits.Size), http.StatusRequestEntityTooLarge)
+	case isUnread:
 		http.Error(w, "the body did not arrive whole and in time", http.StatusRequestTimeout)
 	case transport.IsPermanent(err):
 		// Not 5xx, which a bridge before this one would try again for ever.
@@ -84,26 +83,6 @@ func (r *Receiver) serve(w http.ResponseWriter, req *http.Request, intake transp
 	default:
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 	}
-}
-
-// firstBuffer bounds what a client can have allocated by only claiming a length.
-const firstBuffer = 64 << 10
-
-func (r *Receiver) read(w http.ResponseWriter, req *http.Request) ([]byte, error) {
-	switch {
-	case req.ContentLength == 0:
-		return nil, nil
-	case req.ContentLength > r.maxBody:
-		return nil, &http.MaxBytesError{Limit: r.maxBody}
-	}
-	// The client's time starts now, not while it waited for a slot. A socket
-	// knows only the real clock.
-	if err := http.NewResponseController(w).SetReadDeadline(clock.Real{}.Now().Add(r.readTimeout)); err != nil {
-		return nil, err
-	}
-	body := bytes.NewBuffer(make([]byte, 0, min(req.ContentLength, firstBuffer)+bytes.MinRead))
-	_, err := body.ReadFrom(http.MaxBytesReader(w, req.Body, r.maxBody))
-	return body.Bytes(), err
 }
 
 // Capabilities declares what it is and can do.

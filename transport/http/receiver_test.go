@@ -9,9 +9,12 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"runtime"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/bridgectl/bridgectl/internal/upload"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/internal/session"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
@@ -90,9 +93,15 @@ func TestRequests(t *testing.T) {
 func TestEnvelopeOfARequest(t *testing.T) {
 	var in transporttest.Intake
 	r := listen(t, "http://:0/orders/?token=abc", &in)
-	request(t, r.Addr(), "POST /orders/eu%20west?page=1", `Authorization: Bearer abc
+	request(t, r.Addr(), "POST /orders/eu%20west?page=1&Token=abc&q=a%20b&api%5Fkey=k&sig=s&page_token=2", `Authorization: Bearer abc
 Proxy-Authorization: Basic YTpi
 Cookie: session=1
+X-Api-Key: k
+X-Auth-Token: k
+Ocp-Apim-Subscription-Key: k
+CF-Access-Client-Secret: k
+Idempotency-Key: 1
+X-Hub-Signature: 2
 Connection: keep-alive, X-Hop
 X-Hop: 1
 X-Bridge.test-Msg-Id: TID-1
@@ -101,7 +110,11 @@ Accept: b
 Content-Length: 2
 `, "hi")
 	d := in.Next(t)
-	if want := map[string]string{"x-bridge.test-msg-id": "TID-1", "accept": "a, b"}; !maps.Equal(d.Headers, want) {
+	want := map[string]string{
+		"x-bridge.test-msg-id": "TID-1", "accept": "a, b", "idempotency-key": "1", "x-hub-signature": "2",
+		"x-bridge.query": "page=1&q=a%20b&page_token=2",
+	}
+	if !maps.Equal(d.Headers, want) {
 		t.Errorf("the headers are %q; want %q", d.Headers, want)
 	}
 	if d.Subject != "/orders/eu west" || string(d.Payload) != "hi" || d.ID == "" {
@@ -198,5 +211,53 @@ func TestPortInUse(t *testing.T) {
 func TestNoHostIsLoopback(t *testing.T) {
 	if addr := listen(t, "http://:0", accept).Addr(); !strings.HasPrefix(addr, "127.0.0.1:") {
 		t.Errorf("it listens on %s", addr)
+	}
+}
+
+// A full intake never has room. It reports each request's size, and its end.
+type full struct {
+	transport.Intake
+	sizes chan int
+	ended chan struct{}
+}
+
+func (f full) Serve(ctx context.Context, _ func() (transport.Envelope, error)) error {
+	f.sizes <- upload.Size(ctx)
+	<-ctx.Done()
+	close(f.ended)
+	return ctx.Err()
+}
+
+func TestWaitingRequestHasASizeAndEndsWithItsCaller(t *testing.T) {
+	for name, c := range map[string]struct {
+		rest string
+		size int
+	}{
+		"small":         {"Content-Length: 2\r\n\r\nhi", 0},
+		"large":         {"Content-Length: 90000\r\n\r\n" + strings.Repeat("x", 20000), 90000},
+		"large, chunks": {"Transfer-Encoding: chunked\r\n\r\n5000\r\n" + strings.Repeat("x", 0x5000) + "\r\n0\r\n\r\n", 1 << 20},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if c.size > 0 && runtime.GOOS != "linux" {
+				t.Skip("only Linux tells of a hang-up behind unread bytes")
+			}
+			t.Parallel()
+			in := full{sizes: make(chan int), ended: make(chan struct{})}
+			conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", listen(t, "http://:0", in).Addr())
+			check(t, err)
+			_, err = io.WriteString(conn, "POST / HTTP/1.1\r\nHost: test\r\n"+c.rest)
+			check(t, err)
+			if got := <-in.sizes; got != c.size {
+				t.Errorf("the size is %d; want %d", got, c.size)
+			}
+			check(t, conn.Close())
+			ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+			defer cancel()
+			select {
+			case <-in.ended:
+			case <-ctx.Done():
+				t.Error("the request still waits")
+			}
+		})
 	}
 }

@@ -7,9 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"strconv"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/bridgectl/bridgectl/clock"
@@ -23,6 +27,7 @@ type Sender struct {
 	url           string
 	address       transport.Address
 	authorization string
+	censor        *strings.Replacer
 	timeout       time.Duration
 	clock         clock.Clock
 	// It is used without a Client, which would follow a redirect with an empty GET.
@@ -53,6 +58,7 @@ func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
 			MaxIdleConnsPerHost: maxIdleConnections, IdleConnTimeout: 90 * time.Second,
 		},
 	}
+	s.censor = newCensor(u, s.authorization, s.address.Display)
 	if u.Scheme == "https" {
 		s.client.TLSClientConfig = p.ClientTLS()
 	}
@@ -84,9 +90,14 @@ func (s *Sender) Send(ctx context.Context, batch []transport.Envelope) []error {
 // maxAnswer is how much of an answer is read so that its connection can be used again.
 const maxAnswer = 64 << 10
 
-func (s *Sender) post(ctx context.Context, e transport.Envelope) error {
-	ctx, cancel := s.clock.WithTimeout(ctx, s.timeout)
+func (s *Sender) post(caller context.Context, e transport.Envelope) error {
+	ctx, cancel := s.clock.WithTimeout(caller, s.timeout)
 	defer cancel()
+	var connected atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GetConn: func(string) { connected.Store(false) }, // again, if an idle connection proves closed
+		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+	})
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url, bytes.NewReader(e.Payload))
 	if err != nil {
 		return errors.Unwrap(err) // without the URL
@@ -98,48 +109,27 @@ func (s *Sender) post(ctx context.Context, e transport.Envelope) error {
 		req.Header.Set("Authorization", s.authorization)
 	}
 	resp, err := s.client.RoundTrip(req)
+	if err != nil && connected.Load() && caller.Err() == nil && !isOfTheConnection(err) {
+		// The message may be what makes the server crash or hang.
+		return transport.Suspect(fmt.Errorf("the target gave no answer: %w", err))
+	}
 	if err != nil {
 		return err
 	}
 	defer resp.Body.Close()
-	if resp.StatusCode == http.StatusBadRequest && wantsTLS(resp.Body) {
-		return errors.New("the target answered 400 Bad Request, since it speaks TLS; its URL must start with https://")
+	if resp.StatusCode/100 != 2 {
+		body, _ := io.ReadAll(io.LimitReader(resp.Body, maxAnswer)) // the status has decided
+		return s.refused(resp, body, e.Payload)
 	}
 	if resp.ContentLength != 0 {
-		_, _ = io.CopyN(io.Discard, resp.Body, maxAnswer) // the status has decided
+		_, _ = io.CopyN(io.Discard, resp.Body, maxAnswer)
 	}
-	return s.outcome(resp)
+	return nil
 }
 
-// wantsTLS recognises how Go and nginx answer plain HTTP on a TLS port. That 400
-// is the fault of the URL, and not of the message.
-func wantsTLS(answer io.Reader) bool {
-	text, _ := io.ReadAll(io.LimitReader(answer, maxAnswer))
-	return bytes.Contains(text, []byte("HTTP request to an HTTPS server")) || bytes.Contains(text, []byte("HTTP request was sent to HTTPS port"))
-}
-
-// outcome takes a status for permanent only if it blames the message. One that
-// a wrong address or password explains would otherwise dead-letter them all.
-func (s *Sender) outcome(resp *http.Response) error {
-	status := resp.StatusCode
-	if status/100 == 2 {
-		return nil
-	}
-	err := fmt.Errorf("the target answered %d %s", status, http.StatusText(status))
-	switch status {
-	case http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusProxyAuthRequired,
-		http.StatusRequestTimeout, http.StatusTooEarly, http.StatusTooManyRequests:
-	default:
-		if status/100 == 4 {
-			return transport.Permanent(err)
-		}
-	}
-	after := resp.Header.Get("Retry-After")
-	if seconds, perr := strconv.ParseUint(after, 10, 32); perr == nil {
-		return transport.RetryAfter(err, time.Duration(seconds)*time.Second)
-	}
-	if at, perr := http.ParseTime(after); perr == nil {
-		return transport.RetryAfter(err, max(at.Sub(s.clock.Now()), 0))
-	}
-	return err
+// isOfTheConnection recognises a TLS alert. With TLS 1.3, the one for a client
+// certificate comes only after the request has been sent.
+func isOfTheConnection(err error) bool {
+	op, ok := errors.AsType[*net.OpError](err)
+	return ok && op.Op == "remote error"
 }

@@ -24,11 +24,24 @@ func serve(t *testing.T, handler http.HandlerFunc) (url string) {
 	return server.URL
 }
 
+func kindOf(err error) string {
+	switch {
+	case err == nil:
+		return "delivered"
+	case transport.IsPermanent(err):
+		return "permanent"
+	case transport.IsSuspect(err):
+		return "suspect"
+	}
+	return "an outage"
+}
+
 func TestStatusClasses(t *testing.T) {
 	for want, statuses := range map[string][]int{
 		"delivered": {200, 201, 202, 204, 299},
-		"transient": {300, 301, 302, 303, 304, 307, 308, 401, 403, 404, 407, 408, 425, 429, 500, 501, 502, 503, 504},
-		"permanent": {400, 405, 409, 410, 413, 415, 422, 431},
+		"an outage": {300, 301, 302, 303, 304, 307, 308, 401, 404, 405, 407, 408, 410, 414, 421, 425, 426, 429, 502, 503, 504},
+		"suspect":   {402, 403, 423, 451, 500, 501, 507, 599},
+		"permanent": {400, 409, 413, 415, 422, 431},
 	} {
 		for _, status := range statuses {
 			url := serve(t, func(w http.ResponseWriter, r *http.Request) {
@@ -39,12 +52,7 @@ func TestStatusClasses(t *testing.T) {
 				w.WriteHeader(status)
 			})
 			err := transport.Send(t.Context(), newSender(t, url, quiet), transport.Envelope{})
-			got := "delivered"
-			if transport.IsPermanent(err) {
-				got = "permanent"
-			} else if err != nil {
-				got = "transient"
-			}
+			got := kindOf(err)
 			if got != want || err != nil && !strings.Contains(err.Error(), fmt.Sprint(status)) {
 				t.Errorf("%d is %s (%v); want %s", status, got, err, want)
 			}
@@ -100,16 +108,16 @@ func TestTimeout(t *testing.T) {
 		<-r.Context().Done()
 	})
 	err := transport.Send(t.Context(), newSender(t, url+"#timeout=5s", transport.Options{Clock: clk}), transport.Envelope{})
-	if !errors.Is(err, context.DeadlineExceeded) || transport.IsPermanent(err) {
-		t.Errorf("Send = %v; want a transient timeout", err)
+	if !errors.Is(err, context.DeadlineExceeded) || kindOf(err) != "suspect" {
+		t.Errorf("Send = %v; want a suspect timeout", err)
 	}
 }
 
-func TestBrokenConnectionIsTransientAndShowsNoSecret(t *testing.T) {
+func TestBrokenConnectionIsSuspectAndShowsNoSecret(t *testing.T) {
 	url := serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	s := newSender(t, strings.Replace(url, "//", "//me:secret@", 1)+"?key=secret", quiet)
 	err := transport.Send(t.Context(), s, transport.Envelope{})
-	if err == nil || transport.IsPermanent(err) || strings.Contains(err.Error(), "secret") {
+	if kindOf(err) != "suspect" || strings.Contains(err.Error(), "secret") {
 		t.Errorf("Send = %v", err)
 	}
 }
@@ -144,5 +152,52 @@ func TestConnectionsAreUsedAgain(t *testing.T) {
 	}
 	if n := connections.Load(); n != streams {
 		t.Errorf("%d streams made %d connections", streams, n)
+	}
+}
+
+func TestNoConnectionIsAnOutage(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	s := newSender(t, server.URL, quiet)
+	server.Close()
+	if err := transport.Send(t.Context(), s, transport.Envelope{}); kindOf(err) != "an outage" {
+		t.Errorf("%v is %s", err, kindOf(err))
+	}
+}
+
+func TestAnswersAboutTheConnection(t *testing.T) {
+	const noCertificate = "<center>No required SSL certificate was sent</center>"
+	for _, c := range []struct {
+		status                     int
+		after, body, payload, want string
+	}{
+		{413, "1", "", "", "an outage"},
+		{400, "", noCertificate, "", "an outage"},
+		{400, "", "<center>The SSL certificate error</center>", "", "an outage"},
+		{400, "", "<center>The plain HTTP request was sent to HTTPS port</center>", "", "an outage"},
+		{400, "", "cannot parse " + noCertificate, noCertificate, "permanent"},
+	} {
+		url := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Retry-After", c.after)
+			http.Error(w, c.body, c.status)
+		})
+		err := transport.Send(t.Context(), newSender(t, url, quiet), transport.Envelope{Payload: []byte(c.payload)})
+		if kindOf(err) != c.want {
+			t.Errorf("%d %s is %s; want %s", c.status, c.body, kindOf(err), c.want)
+		}
+	}
+}
+
+func TestAnswerIsKeptApartAndSafe(t *testing.T) {
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		w.WriteHeader(http.StatusBadRequest)
+		fmt.Fprintf(w, "no price\r\n\x1b[2J\u202e\xff in eu orders %s %s %s", r.RequestURI, r.Header.Get("Authorization"), strings.Repeat("x", 9000))
+	})
+	err := transport.Send(t.Context(), newSender(t, url+"/orders/T0123456?region=eu&k=hunter22#token=abc", quiet), transport.Envelope{})
+	var answered interface{ Answer() string }
+	if !errors.As(err, &answered) || err.Error() != "the target answered 400 Bad Request" {
+		t.Fatalf("Send = %v", err)
+	}
+	if got := answered.Answer(); !strings.HasPrefix(got, "no price [2J \uFFFD in eu orders …?… Bearer … xxx") || len(got) > 600 {
+		t.Errorf("the answer is %q", got)
 	}
 }

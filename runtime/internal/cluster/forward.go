@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/bridgectl/bridgectl/internal/httpauth"
+	"github.com/bridgectl/bridgectl/internal/upload"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/transport"
 )
@@ -84,8 +85,8 @@ func Forward(ctx context.Context, client http.RoundTripper, owner store.Holder, 
 // Serve is [transport.Intake.Serve] for one of several routes. It must not forward again.
 type Serve func(ctx context.Context, route string, read func() (transport.Envelope, error)) error
 
-// maxMessage is above what any source takes.
-const maxMessage = 1<<30 + 1<<20
+// limits are above what any source takes.
+var limits = upload.Limits{Size: 1<<30 + 1<<20, Timeout: time.Minute}
 
 // Handler takes the messages that standbys forward to the holder of a secret.
 func Handler(secret string, serve Serve) http.Handler {
@@ -95,15 +96,17 @@ func Handler(secret string, serve Serve) http.Handler {
 			return
 		}
 		route := r.URL.Query().Get("route")
-		err := serve(r.Context(), route, func() (e transport.Envelope, err error) {
-			data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxMessage))
-			if err == nil {
-				data, err = aead.Open(data[:0], nil, data, []byte(route))
-			}
-			if err != nil {
-				return e, err
-			}
-			return store.Decode(data)
+		err := limits.Serve(w, r, func(ctx context.Context, read func() ([]byte, error)) error {
+			return serve(ctx, route, func() (transport.Envelope, error) {
+				data, err := read()
+				if err == nil {
+					data, err = aead.Open(data[:0], nil, data, []byte(route))
+				}
+				if err != nil {
+					return transport.Envelope{}, err
+				}
+				return store.Decode(data)
+			})
 		})
 		switch {
 		case err == nil:

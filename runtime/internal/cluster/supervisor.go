@@ -74,7 +74,7 @@ type Config struct {
 
 // Supervise returns a supervisor, whose work has the values of ctx and not its end.
 func (m *Member) Supervise(ctx context.Context, cfg Config) *Supervisor {
-	s := &Supervisor{Member: m, Config: cfg, gate: flow.NewGate(cfg.IdleChanged)}
+	s := &Supervisor{Member: m, Config: cfg, gate: flow.NewGate(m.route.Clock, cfg.IdleChanged)}
 	s.work, s.abort = context.WithCancel(context.WithoutCancel(ctx))
 	m.standingBy.Store(false)
 	return s

@@ -98,7 +98,7 @@ func New(ctx context.Context, cfg Config) *Flow {
 	cfg.Intake = cmp.Or(cfg.Intake, &Intake{IdleChanged: func() {}})
 	cfg.MaxInFlight = cmp.Or(cfg.MaxInFlight, DefaultMaxInFlight)
 	cfg.Concurrency = min(max(cfg.Concurrency, 1), cfg.MaxInFlight)
-	f := &Flow{Config: cfg, Gate: NewGate(cfg.Intake.IdleChanged), finished: make(chan struct{}), over: make(chan struct{})}
+	f := &Flow{Config: cfg, Gate: NewGate(cfg.Clock, cfg.Intake.IdleChanged), finished: make(chan struct{}), over: make(chan struct{})}
 	f.work, f.abort = context.WithCancelCause(context.WithoutCancel(ctx))
 	f.attempts, f.giveUp = f.work, func(error) {}
 	if cfg.LeavesRest {

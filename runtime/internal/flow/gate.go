@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
+	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/internal/upload"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
 )
@@ -20,8 +23,17 @@ const (
 	laneBytes        = 4 << 20
 )
 
+// An upload reserves its size while it is read. One that takes long steps aside, so
+// that it holds up no other, while those aside are few or small.
+const (
+	slowUpload     = time.Second
+	fewSlowUploads = 4
+	maxSlowBytes   = 16 << 20
+)
+
 // A Gate admits messages, and counts those in flight.
 type Gate struct {
+	clock       clock.Clock
 	idleChanged func() // called when the count reaches or leaves zero
 	drained     chan struct{}
 
@@ -30,21 +42,29 @@ type Gate struct {
 	shut    error // why nothing is admitted, or nil
 	count   int
 	bytes   int
+	// These are of uploads that are being read. Only other uploads wait for them.
+	reserved             int
+	slowCount, slowBytes int
 }
 
 // NewGate returns an open gate.
-func NewGate(idleChanged func()) *Gate {
-	return &Gate{idleChanged: idleChanged, drained: make(chan struct{})}
+func NewGate(clk clock.Clock, idleChanged func()) *Gate {
+	return &Gate{clock: clk, idleChanged: idleChanged, drained: make(chan struct{})}
 }
 
 // try takes a slot if the limit is not reached. It fails if the gate is shut.
-func (g *Gate) try(l limit, size int) (ok bool, shut error) {
+// A message has a size if it is at hand, and reserves one if it is yet to be read.
+func (g *Gate) try(l limit, size, reserve int) (ok bool, shut error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	if reserve > 0 {
+		l.bytes -= g.reserved
+	}
 	if g.shut != nil || g.count >= l.count || g.bytes >= l.bytes && g.count >= l.least {
 		return false, g.shut
 	}
 	g.bytes += size
+	g.reserved += reserve
 	g.count++
 	if g.count == 1 {
 		g.idleChanged()
@@ -55,22 +75,26 @@ func (g *Gate) try(l limit, size int) (ok bool, shut error) {
 // await takes a slot for a message that can wait at its source while the gate is shut.
 func (g *Gate) await(ctx context.Context, l func() limit, size int) error {
 	return g.changed.Until(ctx, func() bool {
-		ok, _ := g.try(l(), size)
+		ok, _ := g.try(l(), size, 0)
 		return ok
 	})
 }
 
-// Admit reads a caller's message once there is a slot, of at most so many. A
-// caller is better told that the gate is shut. Unless it fails, release the slot
-// with the payload's length.
+// Admit reads a caller's message once there is a slot, of at most so many, and
+// room for its [upload.Size]. A caller is better told that the gate is shut. Unless
+// it fails, release the slot with the payload's length.
 func (g *Gate) Admit(ctx context.Context, most int, read func() (transport.Envelope, error)) (transport.Envelope, error) {
 	var shut error
+	size := upload.Size(ctx)
 	err := g.changed.Until(ctx, func() (ok bool) {
-		ok, shut = g.try(limit{count: most, bytes: maxInFlightBytes}, 0)
+		ok, shut = g.try(limit{count: most, bytes: maxInFlightBytes}, 0, size)
 		return ok || shut != nil
 	})
 	if err := cmp.Or(err, shut); err != nil {
 		return transport.Envelope{}, err
+	}
+	if size > 0 {
+		defer g.whileReading(size)()
 	}
 	e, err := read()
 	if err != nil {
@@ -81,6 +105,35 @@ func (g *Gate) Admit(ctx context.Context, most int, read func() (transport.Envel
 	defer g.mu.Unlock()
 	g.bytes += len(e.Payload)
 	return e, nil
+}
+
+// whileReading keeps a reservation until done is called.
+func (g *Gate) whileReading(size int) (done func()) {
+	var isSlow, isDone bool
+	timer := g.clock.AfterFunc(slowUpload, func() {
+		defer g.changed.Notify()
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		isSlow = !isDone && (g.slowCount < fewSlowUploads || g.slowBytes+size <= maxSlowBytes)
+		if isSlow {
+			g.reserved -= size
+			g.slowBytes += size
+			g.slowCount++
+		}
+	})
+	return func() {
+		timer.Stop()
+		defer g.changed.Notify()
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		isDone = true
+		if isSlow {
+			g.slowBytes -= size
+			g.slowCount--
+		} else {
+			g.reserved -= size
+		}
+	}
 }
 
 // Release frees a slot.

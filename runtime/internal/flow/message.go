@@ -120,9 +120,19 @@ func (r *Route) deadLetter(ctx context.Context, target string, e transport.Envel
 	return false
 }
 
+// An answered error has what the target said, which is for a dead letter and not for the log.
+type answered interface {
+	error
+	Answer() string
+}
+
 // Letter returns the dead letter for a message.
 func (r *Route) Letter(target string, e transport.Envelope, reason error) store.Letter {
-	return store.Letter{Route: r.ID, Target: target, Envelope: e, Reason: reason.Error(), Time: r.Clock.Now()}
+	text := reason.Error()
+	if a, ok := errors.AsType[answered](reason); ok && a.Answer() != "" {
+		text += ": " + a.Answer()
+	}
+	return store.Letter{Route: r.ID, Target: target, Envelope: e, Reason: text, Time: r.Clock.Now()}
 }
 
 // Protect calls a user's code, and turns its panic into an error.

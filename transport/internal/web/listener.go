@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/bridgectl/bridgectl/internal/httpauth"
+	"github.com/bridgectl/bridgectl/internal/upload"
 )
 
 // A port belongs to the process, so the table of those in use does too.
@@ -56,7 +57,7 @@ func listen(ctx context.Context, e *Endpoint) (*listener, error) {
 	}
 	l.server = &http.Server{
 		Handler: l, ReadTimeout: readTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
-		ErrorLog: slog.NewLogLogger(e.opts.Logger.Handler(), slog.LevelWarn), ConnState: l.track,
+		ErrorLog: slog.NewLogLogger(e.opts.Logger.Handler(), slog.LevelWarn), ConnState: l.track, ConnContext: upload.ConnContext,
 	}
 	go func() {
 		defer close(l.served)

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package upload
+
+import "net"
+
+func hasHungUp(net.Conn) bool { return false }
