@@ -171,13 +171,19 @@ func (c *conn) writeQueued() {
 		}
 		c.written.Store(queued)
 		c.wrote.Notify()
-		if half, ok := c.socket.(interface{ CloseWrite() error }); ok && leaving {
-			_ = half.CloseWrite() // if that fails, so does the reader
+		if leaving {
+			c.closeWrite()
 			return
 		}
 		if batch.Cap() > 16*bufferSize {
 			batch = new(bytes.Buffer)
 		}
+	}
+}
+
+func (c *conn) closeWrite() {
+	if half, ok := c.socket.(interface{ CloseWrite() error }); ok {
+		_ = half.CloseWrite() // if that fails, so does the reader
 	}
 }
 

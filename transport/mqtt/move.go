@@ -3,6 +3,7 @@ package mqtt
 import (
 	"context"
 	"errors"
+	"io"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,9 +16,13 @@ import (
 	"github.com/bridgectl/bridgectl/transport/internal/session"
 )
 
-// lastCall is how long a former session must bring nothing before it is removed,
-// since a broker may answer a request before it has fetched a backlog from its disk.
-const lastCall = 2 * time.Second
+// A broker may answer a request before it has fetched more of a backlog, as RabbitMQ
+// does. So a former session must bring nothing for a while: for lull before newer
+// messages go on, which pile up meanwhile, and for lastCall before it is removed.
+const (
+	lull     = 250 * time.Millisecond
+	lastCall = 2 * time.Second
+)
 
 // A move takes a receiver from a former session to its own. The own one subscribes
 // before the former one unsubscribes, and that is removed only once it is empty.
@@ -59,12 +64,15 @@ func (m *move) look(sc *session.Conn) error {
 		return err
 	}
 	defer c.socket.Close()
+	if _, err := goodbye(!c.welcome.SessionPresent).WriteTo(c.socket); err != nil {
+		return err
+	}
+	// The broker hangs up once it has put back what it sent. A connection before then may get that late.
+	c.closeWrite()
+	_, _ = io.Copy(io.Discard, c.in) // any end will do
 	if c.welcome.SessionPresent {
 		c.Log.Info("moving from the route's former session to its own", "former_client_id", m.former.clientID)
 	} else {
-		if _, err := goodbye(true).WriteTo(c.socket); err != nil {
-			return err
-		}
 		m.end()
 	}
 	m.looked.Store(true)
@@ -112,35 +120,49 @@ func (m *move) run(ctx, abort context.Context, intake transport.Intake) {
 
 // empty unsubscribes the former session, and ends the move once that has no message left.
 func (m *move) empty(s *subscriber) {
-	request := &packets.Unsubscribe{PacketID: requestID(0), Properties: noProperties}
-	for _, filter := range m.own.filters {
-		request.Topics = append(request.Topics, s.shared(filter))
+	if s.unsubscribe() != nil || s.awaitQuiet(lull) != nil {
+		return
 	}
-	// The request is repeated for its answer, which follows whatever the broker could send.
-	// One quiet round is not enough at QoS 2, where it makes room a round trip later.
-	for quiet, seen := 0, int64(-1); quiet < 3; {
-		s.send(request)
-		select {
-		case <-s.unsubscribed:
-		case <-s.ctx.Done():
-			return
-		}
-		received := s.received.Load()
-		quiet++
-		if received != seen {
-			quiet, seen = 0, received
-		}
-		if quiet == 2 {
-			m.caughtUp.Set(true)
-			_ = clock.Wait(s.ctx, s.conn.Clock, lastCall) // the next wait sees that ctx has ended
-		}
-		if s.settled.Until(s.ctx, func() bool { return s.unacknowledged.Load() == 0 }) != nil {
-			return
-		}
+	m.caughtUp.Set(true)
+	if s.awaitQuiet(lastCall) != nil {
+		return
 	}
 	s.conn.Log.Info("the former session is empty; removing it", "former_client_id", m.former.clientID)
 	s.conn.forget.Store(true)
 	m.end()
+}
+
+// unsubscribe removes all filters, and waits for the broker's answer.
+func (s *subscriber) unsubscribe() error {
+	request := &packets.Unsubscribe{PacketID: requestID(0), Properties: noProperties}
+	for _, filter := range s.r.filters {
+		request.Topics = append(request.Topics, s.shared(filter))
+	}
+	s.send(request)
+	select {
+	case <-s.unsubscribed:
+		return nil
+	case <-s.ctx.Done():
+		return s.ctx.Err()
+	}
+}
+
+// awaitQuiet returns once all is acknowledged, and no message has come for d.
+func (s *subscriber) awaitQuiet(d time.Duration) error {
+	for {
+		seen := s.received.Load()
+		isSettled := s.unacknowledged.Load() == 0
+		if err := clock.Wait(s.ctx, s.conn.Clock, d); err != nil {
+			return err
+		}
+		if !isSettled || s.received.Load() != seen {
+			continue
+		}
+		// An answer shows that it was not the network that was quiet.
+		if err := s.unsubscribe(); err != nil || s.received.Load() == seen {
+			return err
+		}
+	}
 }
 
 // A sharedIntake lets two sessions deliver, one at a time.

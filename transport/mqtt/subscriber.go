@@ -30,8 +30,7 @@ type subscriber struct {
 
 	received       atomic.Int64
 	unacknowledged atomic.Int64
-	settled        wait.Signal // unacknowledged has reached 0
-	unsubscribed   chan bool   // the answers to a move's request
+	unsubscribed   chan bool // the answers to a move's request
 
 	shapes  []shape // by the index of the filter
 	helpers sync.WaitGroup
@@ -58,13 +57,11 @@ func newSubscriber(ctx context.Context, r *Receiver, c *conn, inbox *session.Inb
 		s.helpers.Wait()
 	}
 	s.acks.Settle = func(r receipt) {
+		s.unacknowledged.Add(-1)
 		if r.qos == 1 {
 			s.send(&packets.Puback{PacketID: r.id, Properties: noProperties})
 		} else {
 			s.send(&packets.Pubrec{PacketID: r.id, Properties: noProperties})
-		}
-		if s.unacknowledged.Add(-1) == 0 && s.r.leaves != nil {
-			s.settled.Notify()
 		}
 	}
 	for _, filter := range r.filters {
@@ -195,7 +192,7 @@ func (s *subscriber) reconcile(p *packets.Publish) {
 	switch {
 	case filter == "" && (by != 0 || !s.conn.welcome.SessionPresent):
 		return // the broker has its own way to match topics
-	case s.removed[filter]:
+	case s.removed[filter], filter == "" && len(s.removed) > 0: // a broker may forget the identifier with the subscription
 	case filter == "":
 		s.conn.Log.Warn("delivering messages that match no filter; the broker does not say which subscription to remove", "topic", p.Topic)
 	default:
