@@ -49,6 +49,10 @@ func TestAMQP(t *testing.T) {
 		"BlockedRoute":      r.blockedRoute,
 		"ForeignHeaders":    r.foreignHeaders,
 		"ForeignMessage":    r.foreignMessage,
+		"Restarts":          r.restarts,
+		"LargeHeaders":      r.headersBeyondTheLibrary,
+		"Stream":            r.streamIsRefused,
+		"KeepsTypes":        r.keepsTypes,
 		"FormerRoute":       r.formerRoute,
 		"RecordLeavesNone":  r.recordLeavesNoQueue,
 	} {
@@ -278,7 +282,13 @@ func (r *rabbitMQ) sourceGone(t *testing.T) {
 func (r *rabbitMQ) fullQueue(t *testing.T) {
 	s := amqpTarget(t, r.url(r.queue(t, amqp.Table{"x-max-length": 1, "x-overflow": "reject-publish"})), amqpOptions(t))
 	amqpSend(t, s, "only")
-	amqpTransient(t, transport.Send(t.Context(), s, reading), "is its queue full?")
+	for payload, want := range map[string]bool{"small": false, "larger than any before it": true} {
+		err := transport.Send(t.Context(), s, transport.Envelope{Payload: []byte(payload)})
+		amqpTransient(t, err, "is its queue full?")
+		if transport.IsSuspect(err) != want {
+			t.Errorf("%q is suspect: %t", payload, !want)
+		}
+	}
 }
 
 func (r *rabbitMQ) impossible(t *testing.T) {
@@ -464,9 +474,10 @@ func (r *rabbitMQ) foreignHeaders(t *testing.T) {
 		"time": time.Unix(86400, 0), "table": amqp.Table{"n": int32(1)}, "CC": []any{"other"},
 	}})
 	want := map[string]string{
-		"amqp.content-type": "text/plain", transport.CorrelationHeader: "c", "amqp.priority": "3",
+		"content-type": "text/plain", "amqp.content-type": "text/plain", transport.CorrelationHeader: "c", "amqp.priority": "3",
 		"int": "9007199254740993", "float": "1.5", "bool": "true", "void": "", "bytes": "raw", "decimal": "-1.05",
 		"time": "1970-01-02T00:00:00Z", "table": `{"n":1}`, "amqp.cc": `["other"]`,
+		bridgeamqp.TypesHeader: `{"amqp.cc":["string"],"bool":"bool","bytes":"bytes","decimal":"decimal","float":"float64","int":"int64","table":{"n":"int32"},"time":"time","void":"void"}`,
 	}
 	first := in.Next(t)
 	if err := transport.Send(t.Context(), amqpTarget(t, r.url(queue), amqpOptions(t)), first.Envelope); err != nil {
@@ -514,24 +525,5 @@ func (r *rabbitMQ) recordLeavesNoQueue(t *testing.T) {
 	}
 	if !strings.Contains(fmt.Sprint(err), "NO_ROUTE") {
 		t.Errorf("a message after the recording has the outcome %v; want no queue to take it", err)
-	}
-}
-
-func (r *rabbitMQ) formerRoute(t *testing.T) {
-	for _, step := range []struct{ route, former, want string }{
-		{"old", "", "bridgectl.old"},
-		{"new", "old", "bridgectl.old"},
-		{"new", "old", "bridgectl.old"},
-		{"own", "none", "bridgectl.own"},
-		{"own", "old", "bridgectl.own"},
-	} {
-		opts := amqpOptions(t)
-		opts.Route, opts.FormerRoute = step.route, step.former
-		source := orFatal(bridgeamqp.NewReceiver(orFatal(urltext.Parse(r.url("?exchange=amq.topic&routing_key=former")))(t), opts))(t)
-		must(t, source.Open(t.Context(), new(transporttest.Intake)))
-		if e := transporttest.WaitEvent(t, source, transport.Connected); !e.HasTopic(step.want) {
-			t.Errorf("%+v consumes %s", step, e.ActiveTopics)
-		}
-		must(t, source.Close(t.Context()))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -399,7 +400,8 @@ func TestServiceBusRefusals(t *testing.T) {
 		"amqp:link:message-size-exceeded":     "sent permanent sent",
 		"com.microsoft:argument-error":        "sent permanent sent",
 		"com.microsoft:argument-out-of-range": "sent permanent sent",
-		"amqp:not-allowed":                    "sent transient transient",
+		"amqp:not-allowed":                    "sent suspect suspect",
+		"amqp:internal-error":                 "sent suspect suspect",
 		"amqp:resource-limit-exceeded":        "transient transient transient",
 		"com.microsoft:server-busy":           "transient transient transient",
 	} {
@@ -414,6 +416,8 @@ func TestServiceBusRefusals(t *testing.T) {
 				got = append(got, "sent")
 			case transport.IsPermanent(err):
 				got = append(got, "permanent")
+			case transport.IsSuspect(err):
+				got = append(got, "suspect")
 			default:
 				got = append(got, "transient")
 			}
@@ -455,13 +459,12 @@ func TestServiceBusForeignMessages(t *testing.T) {
 	producer, err := client.NewSender(queue, nil)
 	must(t, err)
 
-	// The SDK panics at this one, which must not keep the others from arriving.
+	// The SDK would panic at this one.
 	must(t, producer.SendMessage(t.Context(), &azservicebus.Message{ApplicationProperties: map[string]any{"DeadLetterReason": 7}}, nil))
-	r := busReceiver(t, b.url(queue), in)
-	if e := transporttest.WaitEvent(t, r, transport.Disconnected); !strings.Contains(fmt.Sprint(e.Err), "cannot read") {
-		t.Errorf("the connection ended with %v", e.Err)
+	busReceiver(t, b.url(queue), in)
+	if d := in.Next(t); d.Headers["DeadLetterReason"] != "7" {
+		t.Errorf("got %q", d.Envelope)
 	}
-	transporttest.WaitEvent(t, r, transport.Connected)
 
 	type body = azservicebus.AMQPAnnotatedMessageBody
 	for _, c := range []struct {
@@ -481,6 +484,42 @@ func TestServiceBusForeignMessages(t *testing.T) {
 			t.Errorf("got %q; want the ID %q and the payload %q", d.Envelope, c.wantID, c.payload)
 		}
 	}
+}
+
+func TestServiceBusDotNetProperties(t *testing.T) {
+	b, in := startServiceBus(t), new(transporttest.Intake)
+	from, to := b.queue(t), b.queue(t)
+	b.do(t, "dotnet "+from)
+	busSend(t, busSender(t, b.url(from)), "next")
+	bridge, _ := busRoute(t, b.url(from), "", b.url(to))
+	busReceiver(t, b.url(to), in)
+	d := in.Next(t)
+	if d.ID == "next" {
+		d = in.Next(t)
+	}
+	for name, want := range map[string]string{"price": "19.99", "grade": "é", "link": "https://example.com/a", "at": "1970-01-01T00:00:00Z"} {
+		if d.Headers[name] != want || len(d.Payload) != 100_000 {
+			t.Errorf("%s is %q, with a payload of %d bytes; want %q", name, d.Headers[name], len(d.Payload), want)
+		}
+	}
+	b.log.awaitTimes(t, "completed "+from, 2)
+	stopBusRoute(t, bridge)
+	if log := bridge.stderr.String(); strings.Contains(log, "WARN") {
+		t.Error(log)
+	}
+}
+
+func TestServiceBusStoresWhatHasComeBack(t *testing.T) {
+	b, s, h := startServiceBus(t), newSite(t), startWebhook(t, http.StatusServiceUnavailable)
+	from := b.url(b.queue(t))
+	produce(t, from, "held")
+	stop := s.run("--from", from, "--to", h.url, "--shutdown-timeout", "500ms")
+	h.log.await(t, "held")
+	stop()
+	s.run("--from", from, "--to", h.url)
+	b.log.await(t, "completed ")
+	h.status.Store(http.StatusOK)
+	h.accepts(t, "", "held")
 }
 
 func TestServiceBusThroughTheCommands(t *testing.T) {

@@ -31,6 +31,18 @@ const commands = {
   },
   // Rejects, with an AMQP error condition, every transfer that holds a text.
   refuse: (name, condition, text) => refusals.set(name, { condition, text }),
+  // Adds a message of several frames, with properties of the types that only .NET sets.
+  dotnet(name) {
+    const raw = (type, hex) => types.by_code[type].create(Buffer.from(hex, 'hex'));
+    const described = (kind, value) => types.described(types.wrap_symbol(`com.microsoft:${kind}`), value);
+    const application_properties = {
+      price: raw(0x94, '303c00000000000000000000000007cf'),
+      grade: types.wrap_char(0xe9),
+      link: described('uri', types.wrap_string('https://example.com/a')),
+      at: described('datetime-offset', raw(0x81, '089f7ff5f7b58000')),
+    };
+    accept(name, amqp.encode({ application_properties, body: amqp.data_section(Buffer.alloc(100_000)) }));
+  },
   // Ends every lock of a source now.
   expire: (path) => sources.get(path).expireAll(),
   // Cuts every connection. Locks outlast it.

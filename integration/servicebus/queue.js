@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import rhea from 'rhea';
 
 const { types } = rhea;
+const headerSection = 0x70;
 const annotationsSection = 0x72;
 
 // A Queue holds the messages of a queue or a subscription, and lends them under locks.
@@ -20,7 +21,7 @@ export class Queue {
   }
 
   add(messages) {
-    messages.forEach((bytes) => this.#messages.add({ bare: withoutAnnotations(bytes), sequence: ++this.#sequence }));
+    messages.forEach((bytes) => this.#messages.add({ bare: withoutAnnotations(bytes), sequence: ++this.#sequence, returns: 0 }));
     this.pump();
   }
 
@@ -55,6 +56,7 @@ export class Queue {
     console.log(end, this.path, m.sequence);
     clearTimeout(m.timer);
     m.until = undefined;
+    m.returns++;
     this.#locked.delete(token);
     if (end === 'completed') this.#messages.delete(m);
     this.pump();
@@ -89,10 +91,11 @@ function withoutAnnotations(bytes) {
   return bytes.subarray(start);
 }
 
-// stamp returns a message's bytes, with the broker's annotations.
-export function stamp({ bare, sequence, until }) {
+// stamp returns a message's bytes, with the broker's header and annotations.
+export function stamp({ bare, sequence, until, returns }) {
   const annotations = { 'x-opt-sequence-number': types.wrap_long(sequence), ...(until && { 'x-opt-locked-until': until }) };
   const writer = new types.Writer();
+  writer.write(types.described(types.wrap_ulong(headerSection), types.wrap_list([null, null, null, null, types.wrap_uint(returns)])));
   writer.write(types.described(types.wrap_ulong(annotationsSection), types.wrap_symbolic_map(annotations)));
   return Buffer.concat([writer.toBuffer(), bare]);
 }

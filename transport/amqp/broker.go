@@ -27,6 +27,7 @@ type broker struct {
 	declare         string // the type of the queue, if it is to be made
 	tls             *tls.Config
 	sasl            []amqp.Authentication
+	receives        bool
 
 	heartbeat, timeout time.Duration
 }
@@ -96,6 +97,9 @@ func (b *broker) connect(sc *session.Conn) (*conn, *amqp.Channel, error) {
 	raw, err := sc.Dial(b.address, b.tls)
 	if err != nil {
 		return nil, nil, err
+	}
+	if b.receives {
+		raw = newLenient(raw)
 	}
 	c := &conn{Conn: sc, socket: &socket{Conn: raw}}
 	properties := amqp.NewConnectionProperties()

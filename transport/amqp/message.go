@@ -3,7 +3,6 @@ package amqp
 import (
 	"errors"
 	"fmt"
-	"math/big"
 	"strconv"
 
 	"github.com/google/uuid"
@@ -16,36 +15,49 @@ import (
 // PriorityHeader stands for a message's priority, if it has one.
 const PriorityHeader = "amqp.priority"
 
-// properties are the headers that stand for a message's short texts.
-var properties = []struct {
-	header string
-	of     func(*amqp.Delivery) string
-	in     func(*amqp.Publishing) *string
+// deliveryCountHeader is how often a quorum queue has had a message back.
+const deliveryCountHeader = "x-delivery-count"
+
+// properties are a message's short texts.
+var properties = [...]struct {
+	wiretext.Property
+	of func(*amqp.Delivery) string
+	in func(*amqp.Publishing) *string
 }{
-	{transport.CorrelationHeader, func(d *amqp.Delivery) string { return d.CorrelationId }, func(p *amqp.Publishing) *string { return &p.CorrelationId }},
-	{"amqp.content-type", func(d *amqp.Delivery) string { return d.ContentType }, func(p *amqp.Publishing) *string { return &p.ContentType }},
-	{"amqp.content-encoding", func(d *amqp.Delivery) string { return d.ContentEncoding }, func(p *amqp.Publishing) *string { return &p.ContentEncoding }},
-	{"amqp.reply-to", func(d *amqp.Delivery) string { return d.ReplyTo }, func(p *amqp.Publishing) *string { return &p.ReplyTo }},
-	{"amqp.type", func(d *amqp.Delivery) string { return d.Type }, func(p *amqp.Publishing) *string { return &p.Type }},
-	{"amqp.app-id", func(d *amqp.Delivery) string { return d.AppId }, func(p *amqp.Publishing) *string { return &p.AppId }},
+	{wiretext.Property{Header: transport.CorrelationHeader}, func(d *amqp.Delivery) string { return d.CorrelationId }, func(p *amqp.Publishing) *string { return &p.CorrelationId }},
+	{wiretext.Property{Header: "amqp.content-type", Common: transport.ContentTypeHeader}, func(d *amqp.Delivery) string { return d.ContentType }, func(p *amqp.Publishing) *string { return &p.ContentType }},
+	{wiretext.Property{Header: "amqp.content-encoding", Common: transport.ContentEncodingHeader}, func(d *amqp.Delivery) string { return d.ContentEncoding }, func(p *amqp.Publishing) *string { return &p.ContentEncoding }},
+	{wiretext.Property{Header: "amqp.reply-to"}, func(d *amqp.Delivery) string { return d.ReplyTo }, func(p *amqp.Publishing) *string { return &p.ReplyTo }},
+	{wiretext.Property{Header: "amqp.type"}, func(d *amqp.Delivery) string { return d.Type }, func(p *amqp.Publishing) *string { return &p.Type }},
+	{wiretext.Property{Header: "amqp.app-id"}, func(d *amqp.Delivery) string { return d.AppId }, func(p *amqp.Publishing) *string { return &p.AppId }},
 }
 
 func envelopeOf(d *amqp.Delivery) transport.Envelope {
 	e := transport.Envelope{ID: d.MessageId, Subject: d.RoutingKey, Payload: d.Body, Headers: make(map[string]string, len(d.Headers))}
+	var shapes map[string]any
 	for name, value := range d.Headers {
 		switch {
 		case name == transport.IDHeader && e.ID == "":
 			e.ID = text(value)
-		case name == "CC": // which no target could take as a text
-			e.Headers["amqp.cc"] = text(value)
-		case name != "x-delivery-count": // which is about this queue, and not the message
-			e.Headers[name] = text(value)
+			continue
+		case name == deliveryCountHeader: // which is about this queue, and not the message
+			continue
+		case name == "CC": // which would route it again
+			name = "amqp.cc"
+		}
+		e.Headers[name] = text(value)
+		if _, isText := value.(string); !isText {
+			if shapes == nil {
+				shapes = map[string]any{}
+			}
+			shapes[name] = shapeOf(value)
 		}
 	}
-	for _, p := range properties {
-		if value := p.of(d); value != "" {
-			e.Headers[p.header] = value
-		}
+	if len(shapes) > 0 {
+		e.Headers[TypesHeader] = wiretext.Of(shapes)
+	}
+	for _, p := range &properties {
+		p.Read(e.Headers, p.of(d))
 	}
 	if d.Priority != 0 {
 		e.Headers[PriorityHeader] = strconv.Itoa(int(d.Priority))
@@ -54,15 +66,6 @@ func envelopeOf(d *amqp.Delivery) transport.Envelope {
 		e.ID = uuid.NewString()
 	}
 	return e
-}
-
-func text(value any) string {
-	d, ok := value.(amqp.Decimal)
-	if !ok {
-		return wiretext.Of(value)
-	}
-	unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(d.Scale)), nil)
-	return new(big.Rat).SetFrac(big.NewInt(int64(d.Value)), unit).FloatString(int(d.Scale))
 }
 
 // A publication is a message with its routing key.
@@ -77,9 +80,15 @@ const frameOverhead = 2048
 // publicationOf refuses what would make the broker close the channel or
 // the connection at every attempt. All headers must fit in one frame.
 func publicationOf(e transport.Envelope, key string, frameSize int) (*publication, error) {
+	e = e.UnderSubject(key)
 	p := &publication{amqp.Publishing{DeliveryMode: amqp.Persistent, Body: e.Payload, Headers: make(amqp.Table, len(e.Headers))}, key}
 	if len(key) > maxName {
 		return nil, fmt.Errorf("the routing key is over %d bytes", maxName)
+	}
+	p.setProperties(e.Headers)
+	var shapes map[string]any
+	if types := e.Headers[TypesHeader]; types != "" {
+		shapes = parseShapes(types)
 	}
 	size := frameOverhead + len(e.ID)
 	for name, value := range e.Headers {
@@ -88,8 +97,9 @@ func publicationOf(e transport.Envelope, key string, frameSize int) (*publicatio
 			return nil, fmt.Errorf("the name of the header %.80q is over %d bytes", name, maxName)
 		case name == "CC" || name == "BCC":
 			return nil, fmt.Errorf("RabbitMQ takes the header %s for a list of routing keys", name)
-		case !p.setProperty(name, value):
-			p.Headers[name], size = value, size+len(name)+len(value)+6
+		case name != TypesHeader && !p.hasProperty(name, value):
+			p.Headers[name] = typed(value, shapes[name])
+			size += 1 + len(name) + sizeOf(p.Headers[name])
 		}
 	}
 	if p.ReplyTo == "amq.rabbitmq.reply-to" {
@@ -105,20 +115,25 @@ func publicationOf(e transport.Envelope, key string, frameSize int) (*publicatio
 	return p, nil
 }
 
-// setProperty reports whether a header stands for a property, and sets that.
-func (p *publication) setProperty(name, value string) bool {
-	if name == PriorityHeader {
-		priority, err := strconv.ParseUint(value, 10, 8)
-		if err == nil && value[0] != '0' {
+func (p *publication) setProperties(headers map[string]string) {
+	if value := headers[PriorityHeader]; value != "" && value[0] != '0' {
+		if priority, err := strconv.ParseUint(value, 10, 8); err == nil {
 			p.Priority = uint8(priority)
 		}
-		return p.Priority > 0
 	}
-	for _, property := range properties {
-		if name == property.header && value != "" && len(value) <= maxName {
+	for _, property := range &properties {
+		if value := property.Value(headers); len(value) <= maxName {
 			*property.in(&p.Publishing) = value
-			return true
 		}
 	}
-	return false
+}
+
+// hasProperty reports whether a property says what a header does.
+func (p *publication) hasProperty(name, value string) bool {
+	for _, property := range &properties {
+		if property.Is(name) {
+			return value != "" && *property.in(&p.Publishing) == value
+		}
+	}
+	return name == PriorityHeader && p.Priority > 0
 }

@@ -20,7 +20,7 @@ func TestMessageSurvivesAHop(t *testing.T) {
 		inTable int
 	}{
 		{"id", headers{
-			transport.CorrelationHeader: "1", "amqp.content-type": "2", "amqp.content-encoding": "3",
+			transport.CorrelationHeader: "1", "amqp.content-type": "2", "amqp.content-encoding": "3", "content-type": "2", "content-encoding": "3",
 			"amqp.reply-to": "4", "amqp.type": "5", "amqp.app-id": "6", PriorityHeader: "7",
 		}, 0},
 		{"id", headers{"amqp.type": long, "amqp.app-id": "", PriorityHeader: "007", "plain": "text"}, 4},
@@ -44,8 +44,19 @@ func TestMessageSurvivesAHop(t *testing.T) {
 func TestForeignMessage(t *testing.T) {
 	d := &amqp.Delivery{RoutingKey: "a.b", Headers: amqp.Table{"x-delivery-count": int64(2), "price": amqp.Decimal{Scale: 3, Value: 50}}}
 	first, second := envelopeOf(d), envelopeOf(d)
-	if first.ID == second.ID || first.Subject != "a.b" || !maps.Equal(first.Headers, headers{"price": "0.050"}) {
+	if first.ID == second.ID || first.Subject != "a.b" || !maps.Equal(first.Headers, headers{"price": "0.050", TypesHeader: `{"price":"decimal"}`}) {
 		t.Errorf("it arrives as %q, and then with the ID %q", first, second.ID)
+	}
+}
+
+func TestWhatOtherTransportsHandOver(t *testing.T) {
+	p, err := publicationOf(transport.Envelope{Subject: "a/b", Headers: headers{
+		"Content-Type": "text/plain", "CONTENT-ENCODING": "gzip",
+		"kept": "1", "changed": "one", TypesHeader: `{"kept":"int8","changed":"int8","removed":"bool"}`,
+	}}, "queue", 8192)
+	want := amqp.Table{transport.SubjectHeader: "a/b", "kept": int8(1), "changed": "one"}
+	if err != nil || p.ContentType != "text/plain" || p.ContentEncoding != "gzip" || !maps.Equal(p.Headers, want) {
+		t.Errorf("it is published as %+v, %v", p, err)
 	}
 }
 

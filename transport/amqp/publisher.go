@@ -66,7 +66,9 @@ func (p *publisher) Send(ctx context.Context, batch []transport.Envelope, progre
 		func(e transport.Envelope) (*publication, error) {
 			return publicationOf(e, cmp.Or(p.s.key, e.Subject), p.client.Config.FrameSize)
 		},
-		func(group []*publication, next *publication) bool { return p.isProven(group[0]) && p.isProven(next) },
+		func(group []*publication, next *publication) bool {
+			return p.isProven(group[0]) && p.isProven(next) && p.s.singly.Load() <= 0
+		},
 		func(group []*publication) []error { return p.publish(ctx, group, progress) })
 }
 
@@ -104,6 +106,9 @@ func (p *publisher) attempt(ctx context.Context, group []*publication, progress 
 		return all(group, context.Cause(ctx))
 	}
 	outcomes := p.confirm(ch, group, progress)
+	if outcomes[0] == nil {
+		p.s.singly.Add(-1)
+	}
 	if outcomes[0] == nil && !p.isProven(group[0]) {
 		p.proven.Store(int64(len(group[0].Body)))
 	}
@@ -158,7 +163,7 @@ func (p *publisher) confirm(ch *channel, group []*publication, progress func()) 
 	if err != nil {
 		p.Drop(err)
 	}
-	outcomes := all(group, cmp.Or(context.Cause(p), errNacked))
+	outcomes := all(group, cmp.Or(p.whyDropped(), p.nacked(group[0])))
 	for i, confirm := range confirms {
 		if confirm.Wait() {
 			outcomes[i] = nil
@@ -185,14 +190,43 @@ func (p *publisher) confirm(ch *channel, group []*publication, progress func()) 
 	return outcomes
 }
 
-// whyClosed blames a message only if it was alone, and the broker found fault with it.
+// nacked takes a queue for full if it has taken a message as large. Behind an
+// exchange, each message may have other queues.
+func (p *publisher) nacked(pub *publication) error {
+	if p.s.queue != "" && p.isProven(pub) {
+		return errNacked
+	}
+	return transport.Suspect(errNacked)
+}
+
+// whyClosed blames a message for good only if it was alone, and the broker found fault with it.
 func (p *publisher) whyClosed(ch *channel, messages int) error {
 	closed := <-ch.closed
 	if closed != nil && closed.Code == amqp.PreconditionFailed && messages == 1 {
 		return transport.Permanent(closed)
 	}
+	if closed != nil && closed.Server && mayBlameMessage(closed) {
+		p.s.singly.Store(window)
+		if closed.Recover { // the connection is still up
+			return transport.Suspect(closed)
+		}
+	}
 	p.Drop(reason(closed)) // so that the session shows it, and checks its target again
-	return context.Cause(p)
+	return p.whyDropped()
+}
+
+// whyDropped returns nil while the connection lasts.
+func (p *publisher) whyDropped() error {
+	err := context.Cause(p)
+	if closed, ok := errors.AsType[*amqp.Error](err); ok && mayBlameMessage(closed) || session.HungUp(err) {
+		return transport.Suspect(err)
+	}
+	return err
+}
+
+// mayBlameMessage leaves out a missing exchange, and a broker that shuts down.
+func mayBlameMessage(closed *amqp.Error) bool {
+	return closed.Code != amqp.NotFound && closed.Code != amqp.ConnectionForced
 }
 
 // unroutable takes a queue that is gone for an outage, and a key that leads nowhere

@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
@@ -24,8 +23,13 @@ type Receiver struct {
 	broker
 	keys        []string // that bind the queue to the exchange
 	prefetch    int
-	formerQueue string // to go on with, if it is there and the receiver's own is not
+	formerQueue string // to move from, if it is there
+	ephemeral   bool
+	returns     session.Returns
 }
+
+// deliveryLimit is how often a quorum queue lets a message come back, by default.
+const deliveryLimit = 20
 
 // NewReceiver returns a receiver of the queue that u names. With the parameter
 // exchange it binds the queue by each routing_key and, if none is named, makes one
@@ -33,16 +37,17 @@ type Receiver struct {
 func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
 	p := params.Parse(u.RawQuery)
 	r := &Receiver{broker: newBroker(u, p), keys: p.All("routing_key"), prefetch: p.Int("prefetch", 2*window, 1, math.MaxUint16)}
+	r.receives, r.ephemeral, r.returns.UsualLimit = true, opts.Ephemeral, deliveryLimit
 	switch {
 	case r.exchange == "" && r.keys != nil:
 		p.Fail(errors.New("the URL parameter routing_key needs exchange"))
 	case r.exchange != "" && r.keys == nil:
 		r.keys = []string{"#"}
 	}
-	caps := transport.Capabilities{Address: r.addressOf(r.keys...), KeepsBacklog: r.queue == "" && !opts.Ephemeral}
+	caps := transport.Capabilities{Address: r.addressOf(r.keys...), KeepsBacklog: r.queue == "" && !opts.Ephemeral, Pressure: r.returns.Pressure}
 	if caps.KeepsBacklog {
 		r.queue, r.declare = "bridgectl."+cmp.Or(opts.Route, r.exchange), cmp.Or(r.declare, "classic")
-		if former := "bridgectl." + opts.FormerRoute; opts.FormerRoute != "" && len(former) <= maxName {
+		if former := "bridgectl." + opts.FormerRoute; opts.FormerRoute != "" && former != r.queue && len(former) <= maxName {
 			r.formerQueue = former
 		}
 	}
@@ -77,89 +82,44 @@ func (r *Receiver) dial(sc *session.Conn, intake transport.Intake) (session.Serv
 	if err != nil {
 		return nil, err
 	}
-	closed := ch.NotifyClose(make(chan *amqp.Error, 1))
-	queue, err := r.findQueue(c, ch)
+	queue, err := r.bindQueue(ch)
 	if err != nil {
 		return nil, err
 	}
-	for _, key := range r.keys {
-		if err := ch.QueueBind(queue, key, r.exchange, false, nil); err != nil {
-			return nil, err
-		}
-	}
-	if err := ch.Qos(r.prefetch, 0, false); err != nil {
+	former, err := r.unbindFormer(c)
+	if err != nil {
 		return nil, err
 	}
-	deliveries, err := ch.Consume(queue, "", false, false, false, false, nil)
+	r.returns.Reset()
+	reader := &reader{conn: c, r: r, intake: intake}
+	first, err := reader.subscribe(cmp.Or(former, queue))
 	return func(ctx context.Context) error {
-		go func() {
-			if why := <-closed; why != nil {
-				c.Drop(why)
-			}
-		}()
 		c.Up(queue)
-		consume(ctx, c, ch, deliveries, intake)
+		ctx, cancel := c.Bind(ctx)
+		defer cancel()
+		if former == "" {
+			first.consume(ctx)
+		} else {
+			reader.move(ctx, first, queue)
+		}
+		_ = c.client.Close() // there is nothing left to lose
 		return context.Cause(c)
 	}, err
 }
 
-// findQueue returns the name of the queue to consume, which it makes if need be.
-func (r *Receiver) findQueue(c *conn, ch *amqp.Channel) (string, error) {
-	if r.queue == "" {
-		own, err := ch.QueueDeclare("", false, true, true, false, nil)
-		return own.Name, err
-	}
-	if r.formerQueue != "" {
-		for _, name := range []string{r.queue, r.formerQueue} {
-			if found, err := c.hasQueue(name); found || err != nil {
-				return name, err
-			}
-		}
-	}
-	return r.queue, r.ensureQueue(ch, r.queue)
-}
-
-// hasQueue asks on a channel of its own, since the broker says no by closing that.
-func (c *conn) hasQueue(name string) (bool, error) {
-	ch, err := c.client.Channel()
-	if err != nil {
-		return false, err
-	}
+// bindQueue returns the name of the queue to consume, which it makes if need be.
+func (r *Receiver) bindQueue(ch *amqp.Channel) (name string, err error) {
 	defer ch.Close()
-	_, err = ch.QueueDeclarePassive(name, true, false, false, false, nil)
-	if no, ok := errors.AsType[*amqp.Error](err); ok && (no.Code == amqp.NotFound || no.Code == amqp.AccessRefused) {
-		return false, nil
+	queue := amqp.Queue{Name: r.queue}
+	if r.queue == "" {
+		queue, err = ch.QueueDeclare("", false, true, true, false, nil)
+	} else {
+		err = r.ensureQueue(ch, r.queue)
 	}
-	return err == nil, err
-}
-
-// consume returns when the connection has ended, or has been closed because ctx has.
-// Acknowledgements belong to the channel, since on the next their tags mean other messages.
-func consume(ctx context.Context, c *conn, ch *amqp.Channel, deliveries <-chan amqp.Delivery, intake transport.Intake) {
-	ctx, cancel := c.Bind(ctx)
-	defer cancel()
-	acks := session.NewAcks[uint64](0)
-	var acker sync.WaitGroup
-	acker.Go(func() {
-		for tag := range acks.Positions(ctx) {
-			_ = ch.Ack(tag, true) // if it fails, the broker delivers them again
-		}
-	})
-	for ctx.Err() == nil {
-		select {
-		case d, open := <-deliveries:
-			if open {
-				_ = intake.Deliver(ctx, transport.Delivery{Envelope: envelopeOf(&d), Ack: acks.Add(d.DeliveryTag)}) // it fails only when ctx ends
-				continue
-			}
-			if !ch.IsClosed() {
-				c.Drop(errors.New("the broker ended the subscription; was the queue deleted?"))
-			}
-			<-ctx.Done() // once the reason is known
-		case <-ctx.Done():
+	for _, key := range r.keys {
+		if err == nil {
+			err = ch.QueueBind(queue.Name, key, r.exchange, false, nil)
 		}
 	}
-	acker.Wait()
-	// The broker answers only after it has seen the acknowledgements.
-	_, _ = ch.Close(), c.client.Close()
+	return queue.Name, err
 }

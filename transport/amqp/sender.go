@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/url"
+	"sync/atomic"
 
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/internal/params"
@@ -15,6 +16,9 @@ type Sender struct {
 	*session.Sender
 	broker
 	key string // or "" for each message's subject
+	// singly is how many messages are still to go alone. A message that makes the
+	// broker close a channel fails its unconfirmed neighbours, which then arrive twice.
+	singly atomic.Int64
 }
 
 // NewSender returns a sender to the queue that u names or, with the parameter

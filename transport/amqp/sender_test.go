@@ -14,9 +14,10 @@ import (
 type method [2]uint16
 
 var (
-	start, startOK      = method{10, 10}, method{10, 11}
-	publish             = method{60, 40}
-	basicAck, basicNack = method{60, 80}, method{60, 120}
+	start, startOK                = method{10, 10}, method{10, 11}
+	publish                       = method{60, 40}
+	basicAck, basicNack           = method{60, 80}, method{60, 120}
+	closeChannel, closeConnection = method{20, 40}, method{10, 50}
 )
 
 // answers are a broker's to what a sender asks, with their arguments.
@@ -34,7 +35,7 @@ var answers = map[method]struct {
 }
 
 // confirmWith plays a broker that gives these answers to the publishes of one channel.
-func confirmWith(socket net.Conn, confirms ...method) {
+func confirmWith(socket net.Conn, code uint16, confirms ...method) {
 	defer socket.Close()
 	var frame struct {
 		Kind    uint8
@@ -60,20 +61,31 @@ func confirmWith(socket net.Conn, confirms ...method) {
 			write(answer.method, answer.arguments)
 		} else if m == publish {
 			tag++
-			write(confirms[tag-1], string(binary.BigEndian.AppendUint64(nil, tag))+"\x00")
+			switch answer := confirms[tag-1]; answer {
+			case method{}:
+				return
+			case closeConnection:
+				frame.Channel = 0
+				fallthrough
+			case closeChannel:
+				write(answer, string(binary.BigEndian.AppendUint16(nil, code))+"\x00\x00\x00\x00\x00")
+			default:
+				write(answer, string(binary.BigEndian.AppendUint64(nil, tag))+"\x00")
+			}
 		}
 	}
 }
 
-func TestANackIsATransientFailure(t *testing.T) {
+func senderTo(t *testing.T, code uint16, confirms ...method) *Sender {
+	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer listener.Close()
+	t.Cleanup(func() { listener.Close() })
 	go func() {
 		if socket, err := listener.Accept(); err == nil {
-			confirmWith(socket, basicAck, basicNack, basicAck)
+			confirmWith(socket, code, confirms...)
 		}
 	}()
 	s, err := NewSender(parse(t, "amqp://"+listener.Addr().String()+"?exchange=x"), transport.Options{})
@@ -83,9 +95,32 @@ func TestANackIsATransientFailure(t *testing.T) {
 	if err := s.Open(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	defer s.Close(t.Context())
-	errs := s.Send(t.Context(), make([]transport.Envelope, 3))
-	if !slices.Equal(errs, []error{nil, errNacked, nil}) {
+	t.Cleanup(func() { s.Close(t.Context()) })
+	return s
+}
+
+func TestWhichEndsAreSuspect(t *testing.T) {
+	for name, c := range map[string]struct {
+		answer  method
+		code    uint16
+		suspect bool
+	}{
+		"a denied key":       {closeChannel, 403, true},
+		"a missing exchange": {closeChannel, 404, false},
+		"an internal error":  {closeConnection, 541, true},
+		"a shutdown":         {closeConnection, 320, false},
+		"a hang-up":          {suspect: true},
+	} {
+		err := transport.Send(t.Context(), senderTo(t, c.code, c.answer), transport.Envelope{})
+		if err == nil || transport.IsPermanent(err) || transport.IsSuspect(err) != c.suspect {
+			t.Errorf("%s gives %v; want a transient error that is suspect: %t", name, err, c.suspect)
+		}
+	}
+}
+
+func TestANackIsSuspect(t *testing.T) {
+	errs := senderTo(t, 0, basicAck, basicNack, basicAck).Send(t.Context(), make([]transport.Envelope, 3))
+	if !slices.Equal(errs, []error{nil, transport.Suspect(errNacked), nil}) {
 		t.Errorf("the outcomes are %v; want the second message alone to fail", errs)
 	}
 }

@@ -75,6 +75,9 @@ func (c *conn) dial(context.Context, azservicebus.NewWebSocketConnArgs) (net.Con
 	if err != nil {
 		return nil, err
 	}
+	if c.receives {
+		raw = newMender(raw)
+	}
 	return socket{raw, c.Drop}, nil
 }
 

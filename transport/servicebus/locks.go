@@ -13,6 +13,8 @@ type message struct {
 	*azservicebus.ReceivedMessage
 	// via has the link that it came by, until it has had its one try at being settled there.
 	via *reader
+	// release takes it out of the receiver's returns, at that try.
+	release func()
 }
 
 // token is the message as a manager settles it. The SDK would try the link that a
@@ -33,6 +35,9 @@ func (q *source) Delete(ctx context.Context, done []*message) ([]*message, error
 	return q.each(ctx, done, func(ctx context.Context, s *reader, m *message) (err error) {
 		via := m.via
 		m.via = nil
+		if via != nil {
+			m.release()
+		}
 		if via == s {
 			err = s.taker.CompleteMessage(ctx, m.ReceivedMessage, nil)
 		} else {

@@ -6,7 +6,9 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/messaging/azservicebus"
@@ -18,6 +20,7 @@ import (
 
 // The headers that stand for a message's own properties.
 const (
+	// ContentTypeHeader is a second name for [transport.ContentTypeHeader]. It wins if they differ.
 	ContentTypeHeader = "servicebus.content-type"
 	ReplyToHeader     = "servicebus.reply-to"
 	SessionHeader     = "servicebus.session-id"
@@ -30,27 +33,31 @@ const (
 	maxHeaders  = 60 << 10 // of 64, with room for its own
 )
 
-func envelopeOf(m *azservicebus.ReceivedMessage, entity string) transport.Envelope {
-	e := transport.Envelope{Subject: entity, Headers: map[string]string{}, Payload: payloadOf(m.RawAMQPMessage.Body)}
-	var correlationID string
-	if p := m.RawAMQPMessage.Properties; p != nil { // the SDK keeps only IDs that are strings
-		e.ID, correlationID = idOf(p.MessageID), idOf(p.CorrelationID)
+// shortTexts returns the properties that headers stand for, with their places in p.
+func shortTexts(p *azservicebus.AMQPAnnotatedMessageProperties, correlationID **string) map[wiretext.Property]**string {
+	return map[wiretext.Property]**string{
+		{Header: transport.CorrelationHeader}:                                              correlationID,
+		{Header: ContentTypeHeader, Common: transport.ContentTypeHeader}:                   &p.ContentType,
+		{Header: transport.ContentEncodingHeader, Common: transport.ContentEncodingHeader}: &p.ContentEncoding,
+		{Header: ReplyToHeader}: &p.ReplyTo,
+		{Header: SessionHeader}: &p.GroupID,
 	}
-	if m.Subject != nil {
-		e.Subject = *m.Subject
-	}
+}
+
+func envelopeOf(m *azservicebus.AMQPAnnotatedMessage, entity string) transport.Envelope {
+	p := cmp.Or(m.Properties, new(azservicebus.AMQPAnnotatedMessageProperties))
+	e := transport.Envelope{ID: idOf(p.MessageID), Subject: *cmp.Or(p.Subject, &entity), Headers: map[string]string{}, Payload: payloadOf(m.Body)}
 	for name, value := range m.ApplicationProperties {
 		if name == transport.IDHeader {
 			e.ID = cmp.Or(idOf(value), e.ID)
 		} else {
-			e.Headers[name] = wiretext.Of(value)
+			e.Headers[strings.TrimPrefix(name, hidden)] = wiretext.Of(value)
 		}
 	}
-	for name, value := range map[string]*string{
-		transport.CorrelationHeader: &correlationID, ContentTypeHeader: m.ContentType, ReplyToHeader: m.ReplyTo, SessionHeader: m.SessionID,
-	} {
-		if value != nil && *value != "" {
-			e.Headers[name] = *value
+	correlationID := new(idOf(p.CorrelationID))
+	for property, field := range shortTexts(p, &correlationID) {
+		if *field != nil {
+			property.Read(e.Headers, **field)
 		}
 	}
 	if e.ID == "" {
@@ -79,10 +86,12 @@ func payloadOf(body azservicebus.AMQPAnnotatedMessageBody) []byte {
 	return bytes.Join(body.Data, nil)
 }
 
-func messageOf(e transport.Envelope) (*azservicebus.Message, error) {
-	m := &azservicebus.Message{Body: e.Payload, MessageID: &e.ID, ApplicationProperties: make(map[string]any, len(e.Headers))}
+func messageOf(e transport.Envelope) (*azservicebus.AMQPAnnotatedMessage, error) {
+	p := &azservicebus.AMQPAnnotatedMessageProperties{MessageID: e.ID}
+	m := &azservicebus.AMQPAnnotatedMessage{Properties: p, ApplicationProperties: make(map[string]any, len(e.Headers))}
+	m.Body.Data = [][]byte{e.Payload}
 	if e.Subject != "" {
-		m.Subject = &e.Subject
+		p.Subject = &e.Subject
 	}
 	size := len(e.ID) + len(e.Subject)
 	for name, value := range e.Headers {
@@ -90,26 +99,29 @@ func messageOf(e transport.Envelope) (*azservicebus.Message, error) {
 		if len(name)+len(value) > maxProperty || !utf8.ValidString(name) || !utf8.ValidString(value) {
 			return nil, fmt.Errorf("the header %.80q is over %d bytes, or not UTF-8", name, maxProperty)
 		}
-		switch short := value != "" && len(value) <= maxID; {
-		case short && name == transport.CorrelationHeader:
-			m.CorrelationID = &value
-		case short && name == ContentTypeHeader && utf8.RuneCountInString(value) == len(value): // which must be ASCII
-			m.ContentType = &value
-		case short && name == ReplyToHeader:
-			m.ReplyTo = &value
-		case short && name == SessionHeader:
-			m.SessionID = &value
-		case name != transport.IDHeader:
-			m.ApplicationProperties[name] = value
-		}
+		m.ApplicationProperties[name] = value
 	}
 	if size > maxHeaders || !utf8.ValidString(e.ID) || !utf8.ValidString(e.Subject) {
 		return nil, errors.New("the headers, the subject and the ID are over 60 KiB together, or not UTF-8")
 	}
+	var correlationID *string
+	for property, field := range shortTexts(p, &correlationID) {
+		value := property.Value(e.Headers)
+		mustBeASCII := property.Common != "" // the content type and encoding
+		if value == "" || len(value) > maxID || mustBeASCII && utf8.RuneCountInString(value) != len(value) {
+			continue
+		}
+		*field = &value
+		maps.DeleteFunc(m.ApplicationProperties, func(name string, other any) bool { return property.Is(name) && other == value })
+	}
+	if correlationID != nil {
+		p.CorrelationID = *correlationID
+	}
+	delete(m.ApplicationProperties, transport.IDHeader)
 	// A queue that detects duplicates drops a message whose ID it has seen.
 	if _, own := e.Fingerprint(); !own || len(e.ID) > maxID {
-		m.MessageID = new(uuid.NewString())
-		m.ApplicationProperties[transport.IDHeader] = cmp.Or(e.ID, *m.MessageID)
+		id := uuid.NewString()
+		p.MessageID, m.ApplicationProperties[transport.IDHeader] = id, cmp.Or(e.ID, id)
 	}
 	return m, nil
 }

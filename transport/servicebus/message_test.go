@@ -11,18 +11,6 @@ import (
 	"github.com/bridgectl/bridgectl/transport"
 )
 
-// arrival is a message as the SDK hands it to a receiver.
-func arrival(m *azservicebus.Message) *azservicebus.ReceivedMessage {
-	properties := &azservicebus.AMQPAnnotatedMessageProperties{MessageID: *m.MessageID}
-	if m.CorrelationID != nil {
-		properties.CorrelationID = *m.CorrelationID
-	}
-	return &azservicebus.ReceivedMessage{
-		Subject: m.Subject, ContentType: m.ContentType, ReplyTo: m.ReplyTo, SessionID: m.SessionID, ApplicationProperties: m.ApplicationProperties,
-		RawAMQPMessage: &azservicebus.AMQPAnnotatedMessage{Properties: properties, Body: azservicebus.AMQPAnnotatedMessageBody{Data: [][]byte{m.Body}}},
-	}
-}
-
 func TestRoundTrip(t *testing.T) {
 	long := strings.Repeat("x", maxID+1)
 	for name, c := range map[string]struct {
@@ -32,7 +20,7 @@ func TestRoundTrip(t *testing.T) {
 		keepsID    bool
 	}{
 		"Plain":           {"a", map[string]string{"region": "eu", "empty": ""}, 2, true},
-		"OwnProperties":   {"a", map[string]string{transport.CorrelationHeader: "c", ContentTypeHeader: "text/plain", ReplyToHeader: "r", SessionHeader: "s"}, 0, true},
+		"OwnProperties":   {"a", map[string]string{transport.CorrelationHeader: "c", ContentTypeHeader: "text/plain", "content-type": "text/plain", "content-encoding": "gzip", ReplyToHeader: "r", SessionHeader: "s"}, 0, true},
 		"UnfitProperties": {"a", map[string]string{transport.CorrelationHeader: long, ContentTypeHeader: "ü", ReplyToHeader: ""}, 3, true},
 		"LongID":          {long, map[string]string{}, 1, false},
 		"SharedID":        {"c", map[string]string{transport.CorrelationHeader: "c"}, 1, false},
@@ -42,17 +30,24 @@ func TestRoundTrip(t *testing.T) {
 		if err != nil {
 			t.Fatal(name, err)
 		}
-		if len(m.ApplicationProperties) != c.properties || (*m.MessageID == e.ID) != c.keepsID {
-			t.Errorf("%s: the ID is %q, and the properties are %v", name, *m.MessageID, m.ApplicationProperties)
+		if len(m.ApplicationProperties) != c.properties || (m.Properties.MessageID == e.ID) != c.keepsID {
+			t.Errorf("%s: the ID is %q, and the properties are %v", name, m.Properties.MessageID, m.ApplicationProperties)
 		}
-		if got := envelopeOf(arrival(m), "orders"); !reflect.DeepEqual(got, e) {
+		if got := envelopeOf(m, "orders"); !reflect.DeepEqual(got, e) {
 			t.Errorf("%s: got %q; want %q", name, got, e)
 		}
 	}
 }
 
+func TestContentHeadersInAnyCase(t *testing.T) {
+	m, err := messageOf(transport.Envelope{ID: "a", Headers: map[string]string{"Content-Type": "text/plain", "Content-Encoding": "gzip"}})
+	if err != nil || len(m.ApplicationProperties) > 0 || *m.Properties.ContentType != "text/plain" || *m.Properties.ContentEncoding != "gzip" {
+		t.Errorf("got %+v, %v", m, err)
+	}
+}
+
 func TestBareMessage(t *testing.T) {
-	m := arrival(&azservicebus.Message{MessageID: new(""), ApplicationProperties: map[string]any{"n": int64(7), "at": time.Unix(0, 0)}})
+	m := &azservicebus.AMQPAnnotatedMessage{ApplicationProperties: map[string]any{"n": int64(7), "at": time.Unix(0, 0)}}
 	a, b := envelopeOf(m, "orders"), envelopeOf(m, "orders")
 	if a.ID == b.ID || a.Subject != "orders" || !reflect.DeepEqual(a.Headers, map[string]string{"n": "7", "at": "1970-01-01T00:00:00Z"}) {
 		t.Errorf("got %q and %q", a, b)

@@ -30,6 +30,7 @@ type namespace struct {
 	entity           string // the path of a queue, a topic or a subscription
 	connectionString string // or "" for Azure's default chain of credentials
 	emulator         bool
+	receives         bool
 	tls              *tls.Config
 	timeout          time.Duration
 }

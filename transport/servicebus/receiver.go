@@ -1,6 +1,7 @@
 package servicebus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ type Receiver struct {
 	*session.Receiver
 	namespace
 	prefetch int
+	returns  session.Returns
 }
 
 // A source is the queue from one Open to its Close.
@@ -47,16 +49,25 @@ type sdkReceiver interface {
 // settledTogether is how many messages are completed side by side, at least.
 const settledTogether = 32
 
+// maxDeliveries is an entity's default, after which it dead-letters a message.
+const maxDeliveries = 10
+
 // NewReceiver returns a receiver of the queue or the subscription that u names.
 // Its parameters are prefetch, timeout, emulator, ca, cert and key.
 func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
 	p := params.Parse(u.RawQuery)
 	r := &Receiver{namespace: newNamespace(u, p), prefetch: p.Int("prefetch", 1, 1, 1000)}
 	config := r.config(opts)
-	config.Capabilities.Consumes = true
+	config.Capabilities.Consumes, config.Capabilities.Pressure = true, r.returns.Pressure
+	r.receives, r.returns.UsualLimit = true, maxDeliveries
 	settling := session.Settling{Batch: max(r.prefetch, settledTogether), NeedsConnection: true}
-	r.Receiver = session.NewLockingReceiver(config, settling, func(context.Context) (session.LockingSource[*message], error) { return &source{r: r}, nil })
+	r.Receiver = session.NewLockingReceiver(config, settling, r.open)
 	return r, p.Err()
+}
+
+func (r *Receiver) open(context.Context) (session.LockingSource[*message], error) {
+	r.returns.Reset()
+	return &source{r: r}, nil
 }
 
 func (q *source) Dial(sc *session.Conn) (session.Serve, error) {
@@ -87,7 +98,7 @@ func (q *source) Dial(sc *session.Conn) (session.Serve, error) {
 }
 
 func (q *source) Envelope(m *message) transport.Envelope {
-	return envelopeOf(m.ReceivedMessage, q.r.entity)
+	return envelopeOf(m.RawAMQPMessage, q.r.entity)
 }
 
 func (q *source) Receive(ctx context.Context) (messages []*message, ttl time.Duration) {
@@ -108,15 +119,15 @@ func (q *source) Receive(ctx context.Context) (messages []*message, ttl time.Dur
 		return nil, 0
 	}
 	for _, m := range received {
-		messages = append(messages, &message{m, s})
+		header := cmp.Or(m.RawAMQPMessage.Header, new(azservicebus.AMQPAnnotatedMessageHeader))
+		messages = append(messages, &message{m, s, q.r.returns.Hold(int(header.DeliveryCount))})
 	}
 	return messages, lockPeriod(received[0].LockedUntil, s.Clock.Now())
 }
 
 var errUnreadable = errors.New("the SDK cannot read a message")
 
-// read survives the SDK's panic at a property of a type that it does not expect,
-// such as a DeadLetterReason that is a number, which any producer can set.
+// read survives the SDK's panic at an annotation of a type that it does not expect.
 func read(f func() ([]*azservicebus.ReceivedMessage, error)) (_ []*azservicebus.ReceivedMessage, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {

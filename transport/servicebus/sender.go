@@ -60,30 +60,35 @@ func (s *Sender) dial(sc *session.Conn) (session.Publisher, error) {
 func (t *target) Send(ctx context.Context, batch []transport.Envelope, progress func()) []error {
 	ctx, cancel := t.Bind(ctx)
 	defer cancel()
-	return session.SendInParts(batch, messageOf, sameSession, func(part []*azservicebus.Message) []error { return t.send(ctx, part, progress) })
+	return session.SendInParts(batch, messageOf, sameSession, func(part []*azservicebus.AMQPAnnotatedMessage) []error { return t.send(ctx, part, progress) })
 }
 
 // sameSession keeps a batch to one session, as a partitioned entity demands.
-func sameSession(part []*azservicebus.Message, next *azservicebus.Message) bool {
-	a, b := part[0].SessionID, next.SessionID
+func sameSession(part []*azservicebus.AMQPAnnotatedMessage, next *azservicebus.AMQPAnnotatedMessage) bool {
+	a, b := part[0].Properties.GroupID, next.Properties.GroupID
 	return a == b || a != nil && b != nil && *a == *b
 }
 
 // send returns an outcome for each message.
-func (t *target) send(ctx context.Context, messages []*azservicebus.Message, progress func()) (outcomes []error) {
+func (t *target) send(ctx context.Context, messages []*azservicebus.AMQPAnnotatedMessage, progress func()) (outcomes []error) {
 	for most := len(messages); len(messages) > 0; {
 		n, err := t.sendSome(ctx, messages[:min(most, len(messages))])
 		progress()
 		switch {
-		case n > 1 && (isUnfit(err) || rejection(err) == amqp.ErrCondNotAllowed):
+		case n > 1 && (isUnfit(err) || isSuspect(err)):
 			most = 1 // to find which message it was, or because the entity takes no such batch
 			continue
 		case isUnfit(err):
 			err = transport.Permanent(err)
+		case isSuspect(err):
+			err, n = transport.Suspect(err), len(messages)
 		case err != nil:
 			err = cmp.Or(context.Cause(ctx), err)
 			if n > 0 {
 				t.Drop(err) // the link may be in the middle of a transfer
+			}
+			if n > 0 && session.HungUp(context.Cause(t)) {
+				err = transport.Suspect(err)
 			}
 			n = len(messages)
 		}
@@ -93,7 +98,7 @@ func (t *target) send(ctx context.Context, messages []*azservicebus.Message, pro
 }
 
 // sendSome sends the first n messages, as many as fit in a batch, which succeeds or fails as a whole.
-func (t *target) sendSome(ctx context.Context, messages []*azservicebus.Message) (n int, err error) {
+func (t *target) sendSome(ctx context.Context, messages []*azservicebus.AMQPAnnotatedMessage) (n int, err error) {
 	if ctx.Err() != nil {
 		return 0, context.Cause(ctx)
 	}
@@ -101,11 +106,11 @@ func (t *target) sendSome(ctx context.Context, messages []*azservicebus.Message)
 	if err != nil {
 		return 1, err
 	}
-	for n < len(messages) && batch.AddMessage(messages[n], nil) == nil {
+	for n < len(messages) && batch.AddAMQPAnnotatedMessage(messages[n], nil) == nil {
 		n++
 	}
 	if n == 0 { // a message may be larger than a batch can be
-		return 1, t.sender.SendMessage(ctx, messages[0], nil)
+		return 1, t.sender.SendAMQPAnnotatedMessage(ctx, messages[0], nil)
 	}
 	return n, t.sender.SendMessageBatch(ctx, batch, nil)
 }
@@ -115,6 +120,13 @@ func isUnfit(err error) bool {
 	return errors.Is(err, azservicebus.ErrMessageTooLarge) || rejection(err) == amqp.ErrCondMessageSizeExceeded ||
 		// The SDK calls argument-error and argument-out-of-range a lost connection, and shows only their text.
 		hasCode(err, azservicebus.CodeConnectionLost) && strings.Contains(err.Error(), "Condition: com.microsoft:argument-")
+}
+
+// isSuspect reports whether an error may be about what was sent, such as a message
+// with no session ID for an entity that requires one, or about the entity.
+func isSuspect(err error) bool {
+	conditions := []amqp.ErrCond{amqp.ErrCondNotAllowed, amqp.ErrCondInternalError, amqp.ErrCondDecodeError, amqp.ErrCondInvalidField, amqp.ErrCondNotImplemented, amqp.ErrCondPreconditionFailed}
+	return err != nil && slices.ContainsFunc(conditions, func(c amqp.ErrCond) bool { return strings.Contains(err.Error(), "Condition: "+string(c)) })
 }
 
 // rejection is why a transfer was rejected. Why a link ended may be another message's fault.

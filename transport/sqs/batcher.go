@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -37,7 +38,7 @@ type call struct {
 
 func (b *batcher) Send(ctx context.Context, batch []transport.Envelope, progress func()) []error {
 	return session.SendInParts(batch,
-		func(e transport.Envelope) (entry, error) { return entryOf(e, b.s.group) },
+		b.s.entryOf,
 		func(part []entry, e entry) bool { return fits(part, e) },
 		func(part []entry) []error {
 			defer progress()
@@ -113,9 +114,13 @@ func (b *batcher) call(entries []entry) []error {
 	}
 	for _, f := range out.Failed {
 		if i, ok := indexOf(f.Id, len(entries)); ok {
-			outcomes[i] = entryError(f)
-			if f.SenderFault && blamesMessage(aws.ToString(f.Code)) {
-				outcomes[i] = transport.Permanent(outcomes[i])
+			switch code := aws.ToString(f.Code); {
+			case f.SenderFault && blamesMessage(code):
+				outcomes[i] = transport.Permanent(entryError(f))
+			case isOutage(code):
+				outcomes[i] = entryError(f)
+			default:
+				outcomes[i] = transport.Suspect(entryError(f))
 			}
 		}
 	}
@@ -125,29 +130,47 @@ func (b *batcher) call(entries []entry) []error {
 // refused finds the entry to blame for a whole call, if one is, by sending each alone.
 func (b *batcher) refused(entries []entry, err error) (outcomes []error) {
 	switch {
-	case !blamesContent(err):
+	case blamesContent(err):
+		err = transport.Permanent(err)
+	case statusOf(err) == http.StatusInternalServerError:
+		err = transport.Suspect(err)
+	case session.HungUp(err):
+		b.Drop(err)
+		err = transport.Suspect(err)
+	default:
 		b.Drop(err)
 		return slices.Repeat([]error{err}, len(entries))
-	case len(entries) == 1:
-		return []error{transport.Permanent(err)}
+	}
+	if len(entries) == 1 {
+		return []error{err}
 	}
 	for i := range entries {
 		outcome := b.call(entries[i : i+1])[0]
-		if outcome != nil && !transport.IsPermanent(outcome) {
-			return append(outcomes, slices.Repeat([]error{outcome}, len(entries)-i)...)
-		}
 		outcomes = append(outcomes, outcome)
+		if outcome != nil && !transport.IsPermanent(outcome) {
+			// The rest may be those of other calls of Send, and are not suspect.
+			return append(outcomes, slices.Repeat([]error{errors.New(outcome.Error())}, len(entries)-i-1)...)
+		}
 	}
 	return outcomes
 }
 
+func statusOf(err error) int {
+	if reply, ok := errors.AsType[*smithyhttp.ResponseError](err); ok {
+		return reply.HTTPStatusCode()
+	}
+	return 0
+}
+
+// isOutage reports whether the code of a failed entry is about the service or the queue's key.
+func isOutage(code string) bool {
+	return strings.Contains(code, "Throttl") || strings.Contains(code, "Unavailable") || strings.HasPrefix(strings.ToUpper(code), "KMS")
+}
+
 // blamesContent reports whether a call failed for what it carried.
 func blamesContent(err error) bool {
-	if reply, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && reply.HTTPStatusCode() == http.StatusRequestEntityTooLarge {
-		return true
-	}
 	api, ok := errors.AsType[smithy.APIError](err)
-	return ok && blamesMessage(api.ErrorCode())
+	return ok && blamesMessage(api.ErrorCode()) || statusOf(err) == http.StatusRequestEntityTooLarge
 }
 
 // blamesMessage leaves out what a missing right or a throttle explains, which would dead-letter them all.

@@ -95,6 +95,7 @@ type queue struct {
 	messages []*message
 	seen     map[string]bool // deduplication IDs
 	calls    map[string]int
+	longPoll int  // the queue's own wait, in seconds
 	hurried  bool // so that no poll waits
 	// A test may fail a call, or an entry of one, with a code.
 	failCall  func(action string, in request) string
@@ -119,17 +120,18 @@ func serve(w http.ResponseWriter, r *http.Request) {
 		out.Error = "SerializationException"
 	} else if found, ok := queues.Load(cmp.Or(in.QueueName, path.Base(in.QueueURL))); ok {
 		q, action := found.(*queue), strings.TrimPrefix(r.Header.Get("X-Amz-Target"), "AmazonSQS.")
-		if in.WaitTimeSeconds > 0 && q.mu.Until(r.Context(), func() bool { return q.hurried || len(q.visible()) > 0 }) != nil {
+		wait := in.WaitTimeSeconds
+		if q.longPoll > 0 && action == receiving {
+			wait = cmp.Or(wait, q.longPoll) - 1 // here a second does pass
+		}
+		if wait > 0 && q.mu.Until(r.Context(), func() bool { return q.hurried || len(q.visible()) > 0 }) != nil {
 			return
 		}
 		q.mu.Change(func() { out = q.answer(action, in) })
 	}
 	w.Header().Set("Content-Type", "application/x-amz-json-1.0")
-	if out.Error == "RequestEntityTooLarge" {
-		w.WriteHeader(http.StatusRequestEntityTooLarge)
-	} else if out.Error != "" {
-		w.WriteHeader(http.StatusBadRequest)
-	}
+	statuses := map[string]int{"": http.StatusOK, "RequestEntityTooLarge": http.StatusRequestEntityTooLarge, "InternalFailure": http.StatusInternalServerError}
+	w.WriteHeader(cmp.Or(statuses[out.Error], http.StatusBadRequest))
 	_ = json.NewEncoder(w).Encode(out) // the client may have gone
 }
 
@@ -142,7 +144,7 @@ func (q *queue) answer(action string, in request) reply {
 	case "GetQueueUrl":
 		return reply{QueueURL: os.Getenv("AWS_ENDPOINT_URL") + "/000000000000/" + q.name}
 	case "GetQueueAttributes":
-		return reply{Attributes: map[string]string{"VisibilityTimeout": fmt.Sprint(visibility.Seconds())}}
+		return reply{Attributes: map[string]string{"VisibilityTimeout": fmt.Sprint(visibility.Seconds()), "ReceiveMessageWaitTimeSeconds": fmt.Sprint(q.longPoll)}}
 	case receiving:
 		return q.receive(in)
 	case sending:

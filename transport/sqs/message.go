@@ -1,9 +1,7 @@
 package sqs
 
 import (
-	"crypto/rand"
 	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"regexp"
 	"sync"
@@ -47,9 +45,9 @@ const stringType = "String"
 // Its count makes it slow to compile, so only those who use it pay for that.
 var validGroup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[!-~]{1,128}$`) })
 
-// entryOf takes a group for a FIFO queue, and "" for another.
-func entryOf(e transport.Envelope, group string) (entry, error) {
+func (s *Sender) entryOf(e transport.Envelope) (entry, error) {
 	var out entry
+	e = e.UnderSubject(s.name)
 	out.MessageBody, out.MessageAttributes = aws.String(sqswire.Body(e.Payload, e.Headers)), map[string]types.MessageAttributeValue{}
 	out.size = len(*out.MessageBody)
 	for name, value := range sqswire.Attributes(e.ID, e.Headers) {
@@ -59,6 +57,7 @@ func entryOf(e transport.Envelope, group string) (entry, error) {
 	if out.size > maxBytes {
 		return out, fmt.Errorf("the message takes %d bytes, and SQS's limit is %d", out.size, maxBytes)
 	}
+	group := s.group
 	if group == "" {
 		return out, nil
 	}
@@ -67,10 +66,6 @@ func entryOf(e transport.Envelope, group string) (entry, error) {
 	} else if own != "" {
 		group = fmt.Sprintf("%x", sha256.Sum256([]byte(own)))
 	}
-	// SQS drops a message whose deduplication ID it has seen, so only a redelivery may repeat one.
-	out.MessageGroupId, out.MessageDeduplicationId = &group, aws.String(rand.Text())
-	if fingerprint, ok := e.Fingerprint(); ok {
-		out.MessageDeduplicationId = aws.String(hex.EncodeToString(fingerprint[:]))
-	}
+	out.MessageGroupId, out.MessageDeduplicationId = &group, aws.String(s.sent.deduplicationID(e))
 	return out, nil
 }

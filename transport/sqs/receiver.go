@@ -1,6 +1,7 @@
 package sqs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -64,6 +65,7 @@ type source struct {
 	log        *slog.Logger
 	url        string
 	visibility time.Duration
+	firstWait  int32 // in seconds
 }
 
 func (q *source) Dial(c *session.Conn) (session.Serve, error) {
@@ -72,7 +74,8 @@ func (q *source) Dial(c *session.Conn) (session.Serve, error) {
 		return nil, err
 	}
 	if q.url == "" {
-		q.log, q.url, q.visibility = c.Log, url, q.r.visibilityOf(c, q.client, url)
+		q.log, q.url = c.Log, url
+		q.readSettings(c)
 	}
 	q.current.Set(c)
 	return c.Serve, nil
@@ -88,14 +91,15 @@ func (q *source) Receive(ctx context.Context) (messages []*types.Message, ttl ti
 		MessageAttributeNames:       []string{"All"},
 		MessageSystemAttributeNames: []types.MessageSystemAttributeName{types.MessageSystemAttributeNameMessageGroupId},
 	}
-	// The first poll does not wait, and so soon proves the right to receive.
+	// The first poll is short, and so soon proves the right to receive.
+	in.WaitTimeSeconds = q.firstWait
 	if q.polled == c {
 		in.WaitTimeSeconds = int32(q.r.wait.Seconds())
 	}
 	// A poll that is given up may still take messages, which then stay hidden.
 	// So a stop sees one through if it is short.
 	patience := ctx
-	if q.r.wait == time.Second {
+	if q.r.wait == time.Second || in.WaitTimeSeconds == 1 {
 		patience = c
 	}
 	polling, cancel := c.Clock.WithTimeout(patience, q.r.wait+q.r.timeout)
@@ -119,16 +123,17 @@ func (q *source) Receive(ctx context.Context) (messages []*types.Message, ttl ti
 
 func (q *source) Envelope(m *types.Message) transport.Envelope { return envelopeOf(m, q.r.name) }
 
-// visibilityOf returns the URL's timeout, the queue's, or the default if that is 0 or may not be read.
-func (r *Receiver) visibilityOf(ctx context.Context, client *sqs.Client, url string) time.Duration {
-	if r.visibility > 0 {
-		return r.visibility
+// readSettings asks for the queue's own, and does without them if they may not be read.
+func (q *source) readSettings(ctx context.Context) {
+	const visibility, wait = types.QueueAttributeNameVisibilityTimeout, types.QueueAttributeNameReceiveMessageWaitTimeSeconds
+	var settings map[string]string
+	if out, err := q.client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{QueueUrl: &q.url, AttributeNames: []types.QueueAttributeName{visibility, wait}}); err == nil {
+		settings = out.Attributes
 	}
-	const name = types.QueueAttributeNameVisibilityTimeout
-	if out, err := client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{QueueUrl: &url, AttributeNames: []types.QueueAttributeName{name}}); err == nil {
-		if seconds, _ := strconv.Atoi(out.Attributes[string(name)]); seconds > 0 {
-			return time.Duration(seconds) * time.Second
-		}
+	seconds, _ := strconv.Atoi(settings[string(visibility)]) // 0 if it is absent
+	q.visibility = cmp.Or(q.r.visibility, time.Duration(seconds)*time.Second, defaultVisibility)
+	// The SDK leaves out a wait of 0, and then the queue's own applies.
+	if settings[string(wait)] != "0" {
+		q.firstWait = 1
 	}
-	return defaultVisibility
 }

@@ -135,6 +135,15 @@ func TestReceiverRecovers(t *testing.T) {
 	})
 }
 
+func TestAQueueWithLongPollingIsSoonReady(t *testing.T) {
+	q := standardQueue()
+	q.longPoll = 20
+	r, err := sqs.NewReceiver(&url.URL{Host: q.name}, transport.Options{Logger: quiet})
+	check(t, err)
+	open(t, r)
+	transporttest.WaitEvent(t, r, transport.Connected)
+}
+
 func TestCloseGivesUpALongPoll(t *testing.T) {
 	q, ctx := standardQueue().fill(1), patient(t)
 	r, err := sqs.NewReceiver(&url.URL{Host: q.name}, transport.Options{Clock: q.clock, Logger: quiet})

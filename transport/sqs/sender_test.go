@@ -16,7 +16,7 @@ import (
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
 
-// kinds spells outcomes: a dot for success, p for permanent and t for transient.
+// kinds spells outcomes: a dot for success, p for permanent, s for suspect and t for transient.
 func kinds(errs []error) (text string) {
 	for _, err := range errs {
 		switch {
@@ -24,6 +24,8 @@ func kinds(errs []error) (text string) {
 			text += "."
 		case transport.IsPermanent(err):
 			text += "p"
+		case transport.IsSuspect(err):
+			text += "s"
 		default:
 			text += "t"
 		}
@@ -35,14 +37,14 @@ func TestFailedEntries(t *testing.T) {
 	q := standardQueue()
 	q.failEntry = func(_ string, e entry) string { return strings.TrimPrefix(e.MessageBody, "ok") }
 	errs := q.openSender(t, "").Send(patient(t), envelopes("ok", "InvalidMessageContents", "InternalError", "KmsAccessDenied", "(silence)", "ok"))
-	if got := kinds(errs); got != ".pttt." || len(q.bodies()) != 2 {
+	if got := kinds(errs); got != ".pstt." || len(q.bodies()) != 2 {
 		t.Errorf("the outcomes are %v, and the queue has %q", errs, q.bodies())
 	}
 }
 
 func TestFailedCalls(t *testing.T) {
 	for code, want := range map[string]string{
-		"InvalidParameterValue": ".p.", "RequestEntityTooLarge": ".p.",
+		"InvalidParameterValue": ".p.", "RequestEntityTooLarge": ".p.", "InternalFailure": ".st",
 		"AccessDenied": "ttt", "RequestThrottled": "ttt", "QueueDoesNotExist": "ttt",
 	} {
 		q := standardQueue()
@@ -100,6 +102,7 @@ func TestImpossibleMessagesAreDeadLettered(t *testing.T) {
 }
 
 func TestOnlyRedeliveriesAreDeduplicated(t *testing.T) {
+	on, off := transport.Envelope{ID: "lamp", Payload: []byte("on")}, transport.Envelope{ID: "lamp", Payload: []byte("off")}
 	correlated := transport.Envelope{ID: "c", Headers: map[string]string{transport.CorrelationHeader: "c"}}
 	for name, tt := range map[string]struct {
 		batch []transport.Envelope
@@ -109,6 +112,9 @@ func TestOnlyRedeliveriesAreDeduplicated(t *testing.T) {
 		"no IDs":           {[]transport.Envelope{{}, {}}, 2},
 		"correlation data": {[]transport.Envelope{correlated, correlated}, 2},
 		"another payload":  {[]transport.Envelope{{ID: "a"}, {ID: "a", Payload: []byte("x")}}, 2},
+		"another header":   {[]transport.Envelope{{ID: "a"}, {ID: "a", Headers: map[string]string{"n": "1"}}}, 2},
+		"on, off, on":      {[]transport.Envelope{on, off, on}, 3},
+		"on, off, off":     {[]transport.Envelope{on, off, {ID: "other"}, off}, 3},
 		"another subject":  {[]transport.Envelope{{ID: "a"}, {ID: "a", Subject: "x"}}, 2},
 	} {
 		q := fifoQueue()
@@ -116,6 +122,24 @@ func TestOnlyRedeliveriesAreDeduplicated(t *testing.T) {
 		if got := len(q.bodies()); got != tt.want {
 			t.Errorf("%s: the queue has %d messages; want %d", name, got, tt.want)
 		}
+	}
+}
+
+func TestARestartCollapsesNoNewMessage(t *testing.T) {
+	q := fifoQueue()
+	for _, state := range []string{"on", "off", "on"} {
+		check(t, transport.Send(patient(t), q.openSender(t, ""), transport.Envelope{ID: "lamp", Payload: []byte(state)}))
+	}
+	if got := q.bodies(); len(got) != 3 {
+		t.Errorf("the queue has %q", got)
+	}
+}
+
+func TestTheSubjectTravelsInAHeader(t *testing.T) {
+	q := standardQueue()
+	check(t, transport.Send(patient(t), q.openSender(t, ""), transport.Envelope{Subject: "a/b"}))
+	if d := open(t, q.receiver(t, nil)).Next(t); d.Headers[transport.SubjectHeader] != "a/b" {
+		t.Errorf("%q arrived", d.Envelope)
 	}
 }
 
