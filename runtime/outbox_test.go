@@ -2,10 +2,13 @@ package runtime_test
 
 import (
 	"context"
+	"strconv"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/transport"
@@ -150,6 +153,44 @@ func TestARedeliveryIsStoredOnceWhileItsRowIsThere(t *testing.T) {
 		r.expect("1 1", "", 0)
 		r.put("1")
 		r.expect("1 1 1", "", 0)
+	})
+}
+
+func TestAMessageSaidAgainAfterAnotherIsNoRedelivery(t *testing.T) {
+	withOutbox(t, func(r *rig) {
+		r.out.fail(errDown)
+		r.start()
+		for _, state := range []string{"on", "off", "on", "on"} {
+			r.in.Put(transport.Envelope{ID: "lamp", Payload: []byte(state)})
+		}
+		r.out.fail(nil)
+		r.pass(longestPause)
+		r.expect("lamp lamp lamp", "", 0)
+	})
+}
+
+func TestACommitIsBoundedInBytes(t *testing.T) {
+	withOutbox(t, func(r *rig) {
+		r.start()
+		commit := r.link().hang("Append")
+		r.put("first")
+		for i, quarters := range []int{1, 1, 1, 1, 5, 1} {
+			r.in.Put(transport.Envelope{ID: strconv.Itoa(i), Payload: make([]byte, quarters<<18)})
+		}
+		synctest.Wait()
+		commit()
+		equal(r, "commits", words(&r.link().groups), "1 4 1 1")
+		r.expect("first 0 1 2 3 4 5", "", 0)
+	})
+}
+
+func TestASlowLinkToTheStoreGetsMoreTime(t *testing.T) {
+	withOutbox(t, func(r *rig) {
+		r.link().before(func(ctx context.Context) error { return clock.Wait(ctx, clock.Real{}, 3*ttl) }, "Append", "Claim")
+		r.start()
+		r.put("1")
+		r.pass(10 * time.Minute)
+		r.expect("1", "", 0)
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/runtime/internal/flow"
+	"github.com/bridgectl/bridgectl/runtime/internal/lease"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/transport"
 )
@@ -20,13 +21,28 @@ import (
 // It calls done for each letter, with why it is still in the store, or nil.
 // A target that accepts nothing for patience ends the replay with an error.
 // The route must not be running in this runtime; its source is left alone.
+//
+// If the letters are in a [store.Store], a route's replays take turns. Each waits
+// for its turn for patience, and skips the letters that are gone by then.
 func (r *RouteRunner) Replay(ctx context.Context, letters []store.Letter, patience time.Duration, done func(store.Letter, error)) error {
 	if !r.setReplaying(true) {
 		return r.named(errors.New("cannot replay while it runs or replays"))
 	}
 	defer r.setReplaying(false)
 	p := &replay{Route: r.shared, steps: r.pipeline, targets: r.route.targets(), patience: patience}
-	return r.named(p.run(ctx, letters, done))
+	shared, ok := p.DeadLetters.(store.Store)
+	if !ok {
+		return r.named(p.run(ctx, letters, done))
+	}
+	cfg := r.rt.leases(r.shared)
+	cfg.Store = shared
+	return r.named(p.inTurn(ctx, cfg, func(ctx context.Context) error {
+		left, err := p.stillStored(ctx, letters)
+		if err != nil {
+			return err
+		}
+		return p.run(ctx, left, done)
+	}))
 }
 
 // setReplaying claims the targets for a replay, or gives them back. It reports
@@ -48,6 +64,36 @@ type replay struct {
 	targets  []flow.Target
 	flows    []*flow.Flow // by target
 	patience time.Duration
+}
+
+// inTurn does a job once, under the lease on the route's replays.
+func (p *replay) inTurn(ctx context.Context, cfg lease.Config, job func(context.Context) error) error {
+	waiting, stopWaiting := p.Clock.WithTimeout(ctx, p.patience)
+	defer stopWaiting()
+	err := errors.New("another replay of its letters is under way, or the store cannot be written")
+	lease.NewManager(cfg, fmt.Sprintf("replay %q", p.ID)).Run(waiting, false, func(term context.Context, _ store.Fence) error {
+		defer stopWaiting()
+		ctx, end := context.WithCancelCause(ctx)
+		defer end(nil)
+		defer context.AfterFunc(term, func() { end(context.Cause(term)) })()
+		err = job(ctx)
+		return nil
+	})
+	return err
+}
+
+// stillStored returns the letters that nobody has removed since they were listed.
+func (p *replay) stillStored(ctx context.Context, letters []store.Letter) (left []store.Letter, err error) {
+	for _, l := range letters {
+		found, err := p.DeadLetters.List(ctx, store.Query{IDs: []int64{l.ID}})
+		if err != nil {
+			return nil, err
+		}
+		if len(found) > 0 {
+			left = append(left, l)
+		}
+	}
+	return left, nil
 }
 
 func (p *replay) run(ctx context.Context, letters []store.Letter, done func(store.Letter, error)) (err error) {

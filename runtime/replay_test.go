@@ -108,3 +108,27 @@ func TestReplayAndAStartExcludeEachOther(t *testing.T) {
 		r.expect("a", "", 0)
 	})
 }
+
+func TestTwoReplaysSendALetterOnce(t *testing.T) {
+	bubble(t, func(a *rig) {
+		shared := a.link()
+		_, err := shared.Swap(a.Context(), nil, store.Letter{Route: "r", Target: "1", Envelope: transport.Envelope{ID: "a"}})
+		a.must(err)
+		letters, err := shared.List(a.Context(), store.Query{})
+		a.must(err)
+		b := a.peer()
+		for _, r := range []*rig{a, b} {
+			r.cfg.DeadLetters = nil
+			r.build()
+		}
+		replay := func(r *rig, patience time.Duration) error {
+			return r.runner.Replay(r.Context(), letters, patience, func(store.Letter, error) {})
+		}
+		a.out.answer(slowly(2 * ttl))
+		first := a.begin(func() error { return replay(a, time.Hour) })
+		b.says(replay(b, time.Second), "another replay")
+		b.must(replay(b, time.Hour))
+		a.must(first.result())
+		equal(a, "delivered", a.out.ids()+b.out.ids(), "a")
+	})
+}

@@ -86,8 +86,9 @@ func New(cfg Config, routes ...Route) (*Runtime, error) {
 	if cfg.Clock == nil {
 		cfg.Clock = clock.Real{}
 	}
+	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
 	if cfg.Store == nil {
-		own, err := defaultStore()
+		own, err := defaultStore(cfg.Logger)
 		if err != nil {
 			return nil, err
 		}
@@ -101,7 +102,6 @@ func New(cfg Config, routes ...Route) (*Runtime, error) {
 	rt.holder = store.Holder{ID: rand.Text(), Address: cfg.Advertise, Secret: rand.Text()}
 	rt.client = cluster.NewClient(flow.DefaultMaxInFlight)
 	cfg.LeaseTTL = cmp.Or(cfg.LeaseTTL, DefaultLeaseTTL)
-	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
 	cfg.ShutdownTimeout = cmp.Or(cfg.ShutdownTimeout, DefaultShutdownTimeout)
 	cfg.StopGrace = cmp.Or(cfg.StopGrace, DefaultStopGrace)
 	rt.cfg = cfg

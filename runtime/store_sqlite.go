@@ -3,8 +3,12 @@
 package runtime
 
 import (
+	"log/slog"
+
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/runtime/store/sqlite"
 )
 
-func defaultStore() (store.Store, error) { return sqlite.New(DefaultStore), nil }
+func defaultStore(log *slog.Logger) (store.Store, error) {
+	return sqlite.NewWithLogger(DefaultStore, log), nil
+}

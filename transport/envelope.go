@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"maps"
+	"slices"
 	"strings"
 )
 
@@ -59,22 +60,30 @@ func (e Envelope) UnderSubject(subject string) Envelope {
 }
 
 // Fingerprint returns what a message has in common with its redeliveries alone: a
-// digest of its ID, its subject and its payload. A message has none if its ID is
-// only its correlation data, which many messages may share.
+// digest of all its parts. A producer may also mean to say the same again after
+// something else, so compare it only with that of the latest message with the ID.
+// A message has none if its ID is only its correlation data, which many may share.
 //
 // An ID that the producer did not stamp is made anew at each delivery, and so equals none.
 func (e Envelope) Fingerprint() (_ [16]byte, ok bool) {
 	if e.ID == "" {
 		return [16]byte{}, false
 	}
+	names := make([]string, 0, 16)
 	for name, value := range e.Headers {
 		if value == e.ID && strings.EqualFold(name, CorrelationHeader) {
 			return [16]byte{}, false
 		}
+		names = append(names, name)
 	}
-	head := make([]byte, 0, 128)
-	for _, part := range []string{e.ID, e.Subject} {
-		head = append(binary.AppendUvarint(head, uint64(len(part))), part...)
+	slices.Sort(names)
+	head := binary.AppendUvarint(make([]byte, 0, 256), uint64(len(names)))
+	add := func(part string) { head = append(binary.AppendUvarint(head, uint64(len(part))), part...) }
+	add(e.ID)
+	add(e.Subject)
+	for _, name := range names {
+		add(name)
+		add(e.Headers[name])
 	}
 	digest := sha256.New()
 	digest.Write(head)

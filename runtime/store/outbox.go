@@ -12,7 +12,8 @@ import (
 type Outbox interface {
 	// Append adds entries to the queues of some targets, as one durable step. It
 	// returns how many it took: the first so many, for which each queue has room.
-	// An entry whose key is still in one of the queues is taken, and not added.
+	// A queue is not given an entry whose key is that of its latest one of the same
+	// series, while it still holds that one.
 	Append(ctx context.Context, a Appending) (taken int, err error)
 	// Claim returns the first rows of a queue that follow a position, or from the
 	// start with 0. It returns up to limit, and fewer of large ones.
@@ -42,7 +43,14 @@ type Entry struct {
 }
 
 // A Key is equal for two entries that are one message. The zero key equals none.
+// It begins with its series.
 type Key [16]byte
+
+// A Series is equal for the keys of all messages with one ID.
+type Series [8]byte
+
+// Series returns the series of a key.
+func (k Key) Series() Series { return Series(k[:]) }
 
 // A Row is a stored message.
 type Row struct {

@@ -52,13 +52,14 @@ func newReplay() *cobra.Command {
 		Short: "Send dead letters again, and remove those that are delivered",
 		Long: `Replay sends each letter to the target that refused it, and to no other. One that
 failed in a step runs the steps again. With no IDs it replays every letter.
+Replays of one route take turns, so that no letter is sent by two.
 It needs the routes: their file, or the --from, --to and --id that run was given.
 
 Exit status: 0 all delivered, 1 some remain, 2 could not run.`,
 		Example: "  bridgectl dlq replay routes.yaml\n  bridgectl dlq replay routes.yaml 7 8",
 	}
 	s.register(cmd)
-	cmd.Flags().Var((*app.Duration)(&timeout), "timeout", "how long to keep trying a target that is down")
+	cmd.Flags().Var((*app.Duration)(&timeout), "timeout", "how long to keep trying a target that is down, or to wait for another replay")
 	return s.command(cmd, func(cmd *cobra.Command) error { return s.replay(cmd, timeout) })
 }
 
@@ -87,17 +88,22 @@ func (s *selection) replay(cmd *cobra.Command, timeout time.Duration) error {
 		route, err := rt.Route(id)
 		for ids := range slices.Chunk(byRoute[id], pageSize) {
 			var letters []store.Letter
+			gone := len(ids) // those that another command has dealt with
 			if err == nil {
 				letters, err = s.store.List(ctx, store.Query{IDs: ids})
 			}
 			if err == nil {
 				err = route.Replay(ctx, letters, timeout, func(l store.Letter, err error) {
+					gone--
 					if err == nil {
 						replayed++
 					} else {
 						cmd.PrintErrf("Letter %d: %s\n", l.ID, app.Printable(err.Error()))
 					}
 				})
+			}
+			if err == nil {
+				total -= gone
 			}
 		}
 		if err != nil {

@@ -70,7 +70,9 @@ func run(ctx context.Context, stderr io.Writer, opts runOptions, path string) (e
 	if opts.logFormat == "json" {
 		log = slog.New(slog.NewJSONHandler(stderr, nil))
 	}
-	transports := transport.Options{Logger: log, Instance: opts.instance}
+	var positions *positions // it needs the file's store, and is there before a route starts
+	remember := func(ctx context.Context, name string) bool { return positions.remember(ctx, name) }
+	transports := transport.Options{Logger: log, Instance: opts.instance, Remember: remember}
 	file, err := opts.load(path, transports)
 	if err != nil {
 		return err
@@ -91,14 +93,14 @@ func run(ctx context.Context, stderr io.Writer, opts runOptions, path string) (e
 	if err := checkForwarding(file, socket); err != nil {
 		return err
 	}
-	if cfg.Store, err = storeAt(cmp.Or(opts.override.Store, file.Store)); err != nil {
+	if cfg.Store, err = storeAt(cmp.Or(opts.override.Store, file.Store), cfg.Logger); err != nil {
 		return err
 	}
 	if err := cfg.Store.Open(running); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, cfg.Store.Close()) }()
-	positions := newPositions(cfg, path != "")
+	positions = newPositions(cfg, path != "")
 	if path == "" && !positions.inherits(running, file.Routes[0].ID) {
 		opts.single.SkipFormer = true
 		if file, err = opts.load(path, transports); err != nil {

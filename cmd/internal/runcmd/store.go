@@ -24,14 +24,14 @@ import (
 const storeUsage = "the store's `LOCATION`: a file or a postgres:// URL (default: the route file's, or " + runtime.DefaultStore + ")"
 
 // storeAt returns the store at a path or a URL. It connects to nothing yet.
-func storeAt(location string) (store.Store, error) {
+func storeAt(location string, log *slog.Logger) (store.Store, error) {
 	if err := urltext.CheckStore(location); err != nil {
 		return nil, err
 	}
 	if strings.Contains(location, "://") {
 		return postgres.New(location, clock.Real{})
 	}
-	return sqlite.New(location), nil
+	return sqlite.NewWithLogger(location, log), nil
 }
 
 // A stored is the store that a command looks into, found through a route file or a flag.
@@ -73,7 +73,7 @@ func (s *stored) open(cmd *cobra.Command, path string) (err error) {
 		s.location = cmp.Or(s.location, s.file.Store)
 	}
 	s.location = cmp.Or(s.location, runtime.DefaultStore)
-	if s.store, err = storeAt(s.location); err != nil {
+	if s.store, err = storeAt(s.location, s.log); err != nil {
 		return err
 	}
 	// A new, empty store would answer "nothing" to a mistyped path.

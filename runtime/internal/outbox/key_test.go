@@ -17,6 +17,13 @@ func TestKeyOf(t *testing.T) {
 	with := func(header, value string) transport.Envelope {
 		return transport.Envelope{ID: "1", Headers: map[string]string{header: value}}
 	}
+	many := func() transport.Envelope {
+		e := with("a", "1")
+		for _, name := range "bcdefghijklmnopqrstuvwxyz" {
+			e.Headers[string(name)] = "1"
+		}
+		return e
+	}
 	published := func(id, correlation string) transport.Envelope {
 		p := &packets.Publish{Topic: "t", Properties: &packets.Properties{CorrelationData: []byte(correlation)}}
 		if id != "" {
@@ -37,7 +44,9 @@ func TestKeyOf(t *testing.T) {
 		one  bool
 	}{
 		{"a redelivery", message("1", "s", "p"), message("1", "s", "p"), true},
-		{"other headers", with("attempt", "1"), with("attempt", "2"), true},
+		{"other headers", with("attempt", "1"), with("attempt", "2"), false},
+		{"equal headers", many(), many(), true},
+		{"a header's name runs into its value", with("a", "b"), with("ab", ""), false},
 		{"another ID", message("1", "s", "p"), message("2", "s", "p"), false},
 		{"another subject", message("1", "s", "p"), message("1", "t", "p"), false},
 		{"another payload", message("1", "s", "p"), message("1", "s", "q"), false},
@@ -54,7 +63,11 @@ func TestKeyOf(t *testing.T) {
 		{"MQTT, correlated and bridged", bridged(published("", "c")), bridged(published("", "c")), false},
 		{"MQTT, stamped and bridged", bridged(published("1", "c")), bridged(published("1", "c")), true},
 	} {
-		if a, b := keyOf(tt.a), keyOf(tt.b); (a == b && a != store.Key{}) != tt.one {
+		a, b := keyOf(tt.a), keyOf(tt.b)
+		if (a.Series() == b.Series()) != (tt.a.ID == tt.b.ID) {
+			t.Errorf("%s: the series of keys %x and %x do not follow the IDs", tt.name, a, b)
+		}
+		if (a == b && a != store.Key{}) != tt.one {
 			t.Errorf("%s: keys %x and %x, want one message: %t", tt.name, a, b, tt.one)
 		}
 	}

@@ -4,6 +4,8 @@ package outbox
 
 import (
 	"context"
+	"crypto/rand"
+	"crypto/sha256"
 	"sync"
 	"time"
 
@@ -78,10 +80,19 @@ func (o *Outbox) Sink(f store.Fence) flow.Sink {
 	}
 }
 
-// keyOf returns the key under which a redelivery of a message is known, or the zero key.
-func keyOf(e transport.Envelope) store.Key {
-	fingerprint, _ := e.Fingerprint()
-	return fingerprint
+// keyOf returns the key under which a redelivery of a message is known, or the zero
+// key. IDs that share a series by chance only keep a redelivery from being known.
+func keyOf(e transport.Envelope) (key store.Key) {
+	if e.ID == "" {
+		return key
+	}
+	key, ok := e.Fingerprint()
+	if !ok {
+		rand.Read(key[:]) // it equals no message, and yet is the latest with its ID
+	}
+	series := sha256.Sum256([]byte(e.ID))
+	copy(key[:len(store.Series{})], series[:])
+	return key
 }
 
 // poll spaces out the looks at a store that has not reported a change.
@@ -90,4 +101,33 @@ var poll = wait.Backoff{Min: 20 * time.Millisecond, Max: 2 * time.Second}
 // patiently bounds one question to the store.
 func patiently(ctx context.Context, cfg lease.Config) (context.Context, context.CancelFunc) {
 	return cfg.Clock.WithTimeout(ctx, max(cfg.TTL, lease.DefaultTTL))
+}
+
+// A pace bounds questions that carry messages, which take long over a slow link.
+// Each has twice the time that the last one took, if that is more than usual.
+type pace struct{ last time.Duration }
+
+// slowest is the most time that a pace allows.
+const slowest = 2 * time.Minute
+
+// begin returns the context for a question, and what to call once it is answered.
+func (p *pace) begin(ctx context.Context, cfg lease.Config) (_ context.Context, end func()) {
+	began := cfg.Clock.Now()
+	cfg.TTL = max(cfg.TTL, min(2*p.last, slowest))
+	ctx, cancel := patiently(ctx, cfg)
+	return ctx, func() {
+		cancel()
+		p.last = cfg.Clock.Now().Sub(began)
+	}
+}
+
+// batchBytes is about the most that one commit or one claim carries.
+const batchBytes = 1 << 20
+
+func sizeOf(e transport.Envelope) int {
+	size := len(e.ID) + len(e.Subject) + len(e.Payload)
+	for name, value := range e.Headers {
+		size += len(name) + len(value)
+	}
+	return size
 }

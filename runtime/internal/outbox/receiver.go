@@ -27,6 +27,7 @@ type receiver struct {
 	delivered atomic.Int64 // and up to which they need nothing more
 	removed   int64
 	advanced  wait.Signal
+	pace      pace // of claims
 }
 
 // Open implements [transport.Receiver].
@@ -58,7 +59,6 @@ func (r *receiver) Close(ctx context.Context) error {
 const (
 	firstClaim = 16
 	maxClaim   = 512
-	claimBytes = 4 << 20
 )
 
 func (r *receiver) read(ctx context.Context, intake transport.Intake) {
@@ -114,14 +114,14 @@ func (r *receiver) awaitDelivery(ctx context.Context, attempt *wait.Attempt) {
 func nextLimit(rows []store.Row) int {
 	size := 1
 	for _, row := range rows {
-		size += len(row.Envelope.Payload)
+		size += sizeOf(row.Envelope)
 	}
-	return min(max(len(rows)*claimBytes/size, 1), maxClaim)
+	return min(max(len(rows)*batchBytes/size, 1), maxClaim)
 }
 
 func (r *receiver) claim(ctx context.Context, limit int) ([]store.Row, error) {
-	ctx, cancel := patiently(ctx, r.cfg)
-	defer cancel()
+	ctx, end := r.pace.begin(ctx, r.cfg)
+	defer end()
 	return r.cfg.Store.Claim(ctx, r.fence, r.Queue, r.claimed, limit)
 }
 

@@ -13,13 +13,14 @@ import (
 	"github.com/bridgectl/bridgectl/runtime/store"
 )
 
-// A writer commits together all that was handed to it during the last commit. So
-// a lone message waits for nothing, and many share one write to disk.
+// A writer commits together all that was handed to it during the last commit, up to
+// batchBytes. So a lone message waits for nothing, and many share one write to disk.
 type writer struct {
 	cfg     lease.Config
 	to      store.Appending
 	arrived wait.Signal
 	warned  time.Time
+	pace    pace
 
 	mu      sync.Mutex
 	waiting []*request
@@ -107,20 +108,29 @@ func (w *writer) warn(err error) {
 }
 
 func (w *writer) commit(ctx context.Context, a store.Appending) (int, error) {
-	ctx, cancel := patiently(ctx, w.cfg)
-	defer cancel()
+	ctx, end := w.pace.begin(ctx, w.cfg)
+	defer end()
 	return w.cfg.Store.Append(ctx, a)
 }
 
-// gather waits for requests, and returns them with what they have to append.
+// gather waits for requests, and returns the first ones with as much of what they
+// have to append as suits one commit. That is at least one entry, however large.
 func (w *writer) gather(ctx context.Context) (group []*request, a store.Appending) {
 	a = w.to
 	_ = w.arrived.Until(ctx, func() bool { // the caller sees that ctx has ended
 		w.mu.Lock()
 		defer w.mu.Unlock()
+		size := 0
 		for _, r := range w.waiting {
+			n := 0
+			for ; n < len(r.entries) && size < batchBytes; n++ {
+				size += sizeOf(r.entries[n].Envelope) * len(a.Targets)
+			}
 			group = append(group, r)
-			a.Entries = append(a.Entries, r.entries...)
+			a.Entries = append(a.Entries, r.entries[:n]...)
+			if size >= batchBytes {
+				break
+			}
 		}
 		return group != nil
 	})

@@ -3,15 +3,18 @@ package postgres
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"sync"
 	"time"
 
+	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/runtime/store/internal/sqlstore"
 )
 
 type dialect struct {
-	db   *sql.DB
-	self string // tells our own notifications from others'
+	db    *sql.DB
+	clock clock.Clock
+	self  string // tells our own notifications from others'
 
 	listener      sync.WaitGroup
 	stopListening context.CancelFunc
@@ -59,13 +62,45 @@ func (d *dialect) Insert(ctx context.Context, tx *sql.Tx, queue, position int64,
 	return err
 }
 
-// Stored looks each key up on its own. Left to choose, the planner would scan a
-// table that its statistics still take for empty.
-func (*dialect) Stored(ctx context.Context, tx *sql.Tx, queue, after int64, keys [][]byte) (*sql.Rows, error) {
+// Keys looks each series up on its own, which the OFFSET ensures. Left to choose, the
+// planner would scan a table that its statistics still take for empty.
+func (*dialect) Keys(ctx context.Context, tx *sql.Tx, queue int64, series [][]byte) (*sql.Rows, error) {
 	return tx.QueryContext(ctx, `
-		SELECT wanted FROM unnest($3::bytea[]) AS wanted
-		WHERE (SELECT position FROM bridgectl_keys WHERE queue = $1 AND key = wanted) > $2`, queue, after, keys)
+		SELECT key, position FROM unnest($2::bytea[]) AS series, LATERAL (
+			SELECT key, position FROM bridgectl_keys
+			WHERE queue = $1 AND key BETWEEN series AND series || decode('ffffffffffffffff', 'hex') OFFSET 0
+		) AS found`, queue, series)
 }
+
+func (*dialect) Forget(ctx context.Context, tx *sql.Tx, queue int64, keys [][]byte) error {
+	_, err := tx.ExecContext(ctx, `DELETE FROM bridgectl_keys WHERE queue = $1 AND key = ANY ($2::bytea[])`, queue, keys)
+	return err
+}
+
+// slowestLink is the bytes a second at which a statement still arrives in time.
+const slowestLink = 10 << 10
+
+// Expect raises the limit on an idle transaction, since to the server a client is
+// idle until all of a statement has arrived. A frozen instance then keeps its locks
+// longer, though not beyond the time at which it would have given up.
+func (d *dialect) Expect(ctx context.Context, tx *sql.Tx, size int) error {
+	upload := time.Duration(size/slowestLink) * time.Second
+	if upload < idleTimeout {
+		return nil
+	}
+	limit := idleTimeout + upload
+	if deadline, ok := ctx.Deadline(); ok {
+		limit = min(limit, deadline.Sub(d.clock.Now()))
+	}
+	_, err := tx.ExecContext(ctx, `
+		SELECT set_config('idle_in_transaction_session_timeout', $1::text, true)
+		WHERE current_setting('idle_in_transaction_session_timeout')::interval BETWEEN '1ms' AND $1::text::interval`,
+		fmt.Sprintf("%dms", limit.Milliseconds()))
+	return err
+}
+
+// Check finds nothing: a connection that breaks is replaced on its own.
+func (*dialect) Check() (outdated bool, err error) { return false, nil }
 
 func (d *dialect) Announce(ctx context.Context, tx *sql.Tx, topic string) error {
 	_, err := tx.ExecContext(ctx, `SELECT pg_notify('bridgectl', $1)`, d.self+" "+topic)

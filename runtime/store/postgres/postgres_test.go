@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"crypto/tls"
 	"fmt"
 	"os"
 	"strings"
@@ -32,5 +33,27 @@ func TestEveryVersionHasAFixture(t *testing.T) {
 		if _, err := os.Stat(fmt.Sprintf("../../../integration/testdata/store/v%d.sql", i+1)); err != nil {
 			t.Errorf("%v: add the pg_dump --inserts of a store after storetest.Fill", err)
 		}
+	}
+}
+
+func TestRefusesAParameterThatItCannotHonour(t *testing.T) {
+	for _, parameter := range []string{
+		"gssencmode=require", "sslcrl=revoked.pem", "requirepeer=postgres", "requiressl=1",
+		"keepalives_idle=soon", "hostaddr=name", "ssl_min_protocol_version=2",
+	} {
+		name, _, _ := strings.Cut(parameter, "=")
+		if _, err := New("postgres://localhost/db?"+parameter, clock.Real{}); !strings.Contains(fmt.Sprint(err), name) {
+			t.Errorf("%s: got %v", parameter, err)
+		}
+	}
+}
+
+func TestAppliesTheLeastTLSVersionToEachHost(t *testing.T) {
+	config, err := parse("postgres://a,b/db?sslmode=require&ssl_min_protocol_version=TLSv1.3")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if a, b := config.TLSConfig.MinVersion, config.Fallbacks[0].TLSConfig.MinVersion; a != tls.VersionTLS13 || b != a {
+		t.Errorf("got the versions %x and %x", a, b)
 	}
 }

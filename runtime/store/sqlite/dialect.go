@@ -5,13 +5,27 @@ import (
 	"database/sql"
 	"encoding/hex"
 	"errors"
+	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/runtime/store/internal/sqlstore"
 )
 
-type dialect struct{ writer, reader *sql.DB }
+type dialect struct {
+	writer, reader *sql.DB
+	log            *slog.Logger
+
+	path        string
+	opened      files // as they were when it was opened; none until then
+	overwritten atomic.Bool
+	refusal     error // why it can be used no more
+
+	// Holding the writer's connection guards these.
+	written     files     // as the last transaction left them
+	othersWrote time.Time // when another process last changed the log
+}
 
 func (d *dialect) Reader() *sql.DB { return d.reader }
 
@@ -23,6 +37,9 @@ func (d *dialect) Transact(ctx context.Context, durable bool, f func(context.Con
 	defer conn.Close()
 	// Work on a local file is short, and to watch ctx would cost a goroutine a statement.
 	ctx = context.WithoutCancel(ctx)
+	if err := d.checkOverwritten(ctx); err != nil {
+		return err
+	}
 	level := `PRAGMA synchronous = NORMAL`
 	if durable {
 		level = `PRAGMA synchronous = FULL`
@@ -34,7 +51,10 @@ func (d *dialect) Transact(ctx context.Context, durable bool, f func(context.Con
 	if err != nil {
 		return err
 	}
-	return sqlstore.Finish(tx, f(ctx, tx))
+	if err := sqlstore.Finish(tx, f(ctx, tx)); err != nil {
+		return err
+	}
+	return d.checkCommitted()
 }
 
 // ForUpdate is empty, since a transaction has the whole file.
@@ -73,17 +93,37 @@ func (*dialect) Insert(ctx context.Context, tx *sql.Tx, queue, position int64, r
 	return err
 }
 
-func (*dialect) Stored(ctx context.Context, tx *sql.Tx, queue, after int64, keys [][]byte) (*sql.Rows, error) {
-	list := []byte{'['} // in JSON, which can be one parameter
-	for _, key := range keys {
-		list = append(hex.AppendEncode(append(list, '"'), key), '"', ',')
+func (*dialect) Keys(ctx context.Context, tx *sql.Tx, queue int64, series [][]byte) (*sql.Rows, error) {
+	return tx.QueryContext(ctx, `
+		SELECT k.key, position FROM json_each(?) CROSS JOIN bridgectl_keys AS k
+		WHERE queue = ? AND k.key BETWEEN unhex(value) AND unhex(value || 'ffffffffffffffff')`, hexList(series), queue)
+}
+
+func (*dialect) Forget(ctx context.Context, tx *sql.Tx, queue int64, keys [][]byte) error {
+	_, err := tx.ExecContext(ctx, `DELETE FROM bridgectl_keys WHERE queue = ? AND key IN (SELECT unhex(value) FROM json_each(?))`, queue, hexList(keys))
+	return err
+}
+
+// hexList returns one or more values as JSON, which can be one parameter.
+func hexList(values [][]byte) string {
+	list := []byte{'['}
+	for _, value := range values {
+		list = append(hex.AppendEncode(append(list, '"'), value), '"', ',')
 	}
 	list[len(list)-1] = ']'
-	return tx.QueryContext(ctx, `SELECT key FROM bridgectl_keys WHERE queue = ? AND position > ? AND key IN (SELECT unhex(value) FROM json_each(?))`,
-		queue, after, string(list))
+	return string(list)
 }
+
+// Expect does nothing, since no statement is under a time limit.
+func (*dialect) Expect(context.Context, *sql.Tx, int) error { return nil }
 
 // Announce does nothing: another process finds a change by its poll.
 func (*dialect) Announce(context.Context, *sql.Tx, string) error { return nil }
 
-func (d *dialect) Close() error { return errors.Join(d.reader.Close(), d.writer.Close()) }
+// Close is the last chance to save a file that has been deleted.
+func (d *dialect) Close() (err error) {
+	if d.refusal == nil {
+		_, err = d.Check()
+	}
+	return errors.Join(err, d.reader.Close(), d.writer.Close())
+}

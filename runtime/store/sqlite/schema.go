@@ -74,7 +74,11 @@ func (d *dialect) migrate(ctx context.Context, f *file) error {
 	if err != nil {
 		return err
 	}
-	return d.useLog(ctx)
+	if err := d.useLog(ctx); err != nil {
+		return err
+	}
+	_, err = versionOf(ctx, d.writer) // from its first read on, the writer has all the files open
+	return err
 }
 
 func versionOf(ctx context.Context, q sqlstore.Querier) (version int, err error) {
@@ -91,17 +95,23 @@ func versionOf(ctx context.Context, q sqlstore.Querier) (version int, err error)
 }
 
 func (d *dialect) checkPages(ctx context.Context, f *file) error {
-	var (
-		verdict  string
-		pageSize int64
-	)
-	if err := d.reader.QueryRowContext(ctx, `SELECT quick_check, page_size FROM pragma_quick_check, pragma_page_size`).Scan(&verdict, &pageSize); err != nil {
+	if err := quickCheck(ctx, d.reader); err != nil {
 		return err
 	}
-	if verdict != "ok" {
-		return sqlstore.Damaged(errors.New(verdict))
+	var pageSize int64
+	if err := d.reader.QueryRowContext(ctx, `PRAGMA page_size`).Scan(&pageSize); err != nil {
+		return err
 	}
 	return f.checkSize(pageSize)
+}
+
+func quickCheck(ctx context.Context, q sqlstore.Querier) error {
+	var verdict string
+	err := q.QueryRowContext(ctx, `SELECT quick_check FROM pragma_quick_check`).Scan(&verdict)
+	if err == nil && verdict != "ok" {
+		return sqlstore.Damaged(errors.New(verdict))
+	}
+	return err
 }
 
 func upgrade(ctx context.Context, tx *sql.Tx) error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"log/slog"
 	"net/url"
 	"path/filepath"
 
@@ -17,7 +18,10 @@ type database struct{ *sqlstore.Store }
 func (database) Local() bool { return true }
 
 // New returns the store at path. The file is made, if need be, when it is first used.
-func New(path string) store.Store {
+func New(path string) store.Store { return NewWithLogger(path, slog.Default()) }
+
+// NewWithLogger is [New] with a logger, which is told if the file is deleted or replaced while in use.
+func NewWithLogger(path string, log *slog.Logger) store.Store {
 	return database{sqlstore.New(path, func(ctx context.Context, _ *sqlstore.Topics) (sqlstore.Dialect, error) {
 		f, err := findFile(path)
 		if err != nil {
@@ -30,6 +34,9 @@ func New(path string) store.Store {
 		if err := d.migrate(ctx, f); err != nil {
 			return nil, errors.Join(diagnose(err), d.Close())
 		}
+		d.log = log
+		d.opened = filesAt(d.path)
+		d.written = d.opened
 		return d, nil
 	})}
 }
@@ -42,14 +49,15 @@ const (
 
 func connect(f *file) (d *dialect, err error) {
 	dsn := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(f.path), RawQuery: settings}
-	d = new(dialect)
-	if d.writer, err = sql.Open("sqlite", dsn.String()); err != nil {
+	d = &dialect{path: f.path}
+	mode := "&mode=rw" // a later connection must not make a file in place of a deleted one
+	if d.writer, err = sql.Open("sqlite", dsn.String()+mode); err != nil {
 		return nil, err
 	}
 	if f.hadLog {
-		dsn.RawQuery += "&mode=ro" // or else to close a refused store would merge the log into it
+		mode = "&mode=ro" // or else to close a refused store would merge the log into it
 	}
-	if d.reader, err = sql.Open("sqlite", dsn.String()); err != nil {
+	if d.reader, err = sql.Open("sqlite", dsn.String()+mode); err != nil {
 		return nil, errors.Join(err, d.writer.Close())
 	}
 	d.writer.SetMaxOpenConns(1) // SQLite has one writer, and waiting here is cheaper than there

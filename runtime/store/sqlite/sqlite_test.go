@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"flag"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -144,7 +145,7 @@ type traffic struct {
 }
 
 func newTraffic(t *testing.T, path string) traffic {
-	s := New(path)
+	s := NewWithLogger(path, slog.New(slog.DiscardHandler))
 	t.Cleanup(func() { ok(t, s.Close()) })
 	l, err := s.Acquire(t.Context(), "traffic", store.Holder{ID: "a"}, time.Hour, false)
 	ok(t, err)

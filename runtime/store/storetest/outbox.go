@@ -68,14 +68,31 @@ func storesAKeyOnce(r *rig) {
 	r.wantQueue("a", "1", "X", "X", "X", "2")
 
 	r.complete("a", 5)
-	r.add(entries("1"), "a", "b") // b has it still
-	r.wantQueue("a")
+	r.add(entries("1"), "a", "b") // each queue is judged alone
+	r.wantQueue("a", "1")
+	r.wantQueue("b", "1", "X", "X", "X", "2")
 
+	r.complete("a", 1)
 	r.complete("b", 4)
 	r.add(entries("1", "2"), "a", "b")
 	r.add(entries("1"), "a", "b")
-	r.wantQueue("a", "1")
+	r.wantQueue("a", "1", "2")
 	r.wantQueue("b", "2", "1")
+}
+
+func comparesWithTheLatestOfASeries(r *rig) {
+	ids := []string{"lamp:on", "lamp:on", "fan:off", "lamp:off", "lamp:on", "fan:off", "lamp:on", "lamp:off"}
+	r.add(entries(ids...), "together")
+	for _, id := range ids {
+		r.add(entries(id), "apart")
+	}
+	for _, target := range []string{"together", "apart"} {
+		r.add(entries("lamp:off", "lamp:on"), target)
+		r.wantQueue(target, "lamp:on", "fan:off", "lamp:off", "lamp:on", "lamp:off", "lamp:on")
+		r.complete(target, 5)
+		r.add(entries("lamp:on", "fan:off", "lamp:off", "lamp:on"), target)
+		r.wantQueue(target, "lamp:on", "fan:off", "lamp:off", "lamp:on")
+	}
 }
 
 func keepsLiveKeys(r *rig) {

@@ -82,23 +82,28 @@ func missesNoAppend(r *rig) {
 			}
 		})
 	}
-	want["shared"] = []string{"shared"} // it stays in b, which nobody drains
 
 	got, after := map[string][]string{}, int64(0)
-	for n := 0; n < 4*each+1 && !r.Failed(); {
+	for n := 0; n < 4*each && !r.Failed(); {
 		next := appended.Next()
 		rows := r.claim("a", after, 7)
 		if len(rows) == 0 {
 			r.await("the rest", next)
 		}
 		for _, row := range rows {
-			name, _, _ := strings.Cut(row.Envelope.ID, " ")
-			got[name], after, n = append(got[name], row.Envelope.ID), row.Position, n+1
+			after = row.Position
+			if name, _, own := strings.Cut(row.Envelope.ID, " "); own {
+				got[name] = append(got[name], row.Envelope.ID)
+				n++
+			}
 		}
 		r.ok(r.s.Complete(r.ctx, r.fence, queue("a"), after))
 	}
 	if fmt.Sprint(got) != fmt.Sprint(want) {
 		r.Errorf("got %v, want %v", got, want)
+	}
+	if n := len(r.claim("b", 0, roomy)); n != 4*each+1 {
+		r.Errorf("the queue that nobody drains has %d rows, want the shared one once", n)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -28,6 +29,7 @@ func Run(t *testing.T, place func(*testing.T) string, connect func(t *testing.T,
 		{"bounds a claim", boundsAClaim},
 		{"takes what has room", takesWhatHasRoom},
 		{"stores a key once", storesAKeyOnce},
+		{"compares with the latest of a series", comparesWithTheLatestOfASeries},
 		{"keeps live keys through a sweep", keepsLiveKeys},
 		{"refuses positions it never gave", refusesUnknownPositions},
 		{"has one holder", hasOneHolder},
@@ -85,12 +87,15 @@ const (
 
 func queue(target string) store.Queue { return store.Queue{Route: route, Target: target} }
 
-// entries makes messages with these IDs. One that is in capitals has no key.
+// entries makes messages with these IDs. One that is in capitals has no key, and
+// those that are equal up to a colon are of one series.
 func entries(ids ...string) (made []store.Entry) {
 	for _, id := range ids {
 		e := store.Entry{Envelope: transport.Envelope{ID: id}}
 		if id[0] < 'A' || id[0] > 'Z' {
-			copy(e.Key[:], id)
+			series, rest, _ := strings.Cut(id, ":")
+			copy(e.Key[:], series)
+			copy(e.Key[len(store.Series{}):], rest)
 		}
 		made = append(made, e)
 	}

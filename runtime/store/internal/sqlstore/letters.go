@@ -23,8 +23,12 @@ func (s *Store) Swap(ctx context.Context, remove []int64, add ...store.Letter) (
 			}
 		}
 		for i, l := range add {
+			message := store.Encode(l.Envelope)
+			if err := t.Expect(ctx, t.Tx, len(message)); err != nil {
+				return err
+			}
 			const insert = `INSERT INTO bridgectl_letters (route, target, reason, time, message) VALUES ($1, $2, $3, $4, $5) RETURNING id`
-			if err := t.QueryRowContext(ctx, insert, l.Route, l.Target, asText(l.Reason), l.Time.UnixMicro(), store.Encode(l.Envelope)).Scan(&added[i]); err != nil {
+			if err := t.QueryRowContext(ctx, insert, l.Route, l.Target, asText(l.Reason), l.Time.UnixMicro(), message).Scan(&added[i]); err != nil {
 				return err
 			}
 		}

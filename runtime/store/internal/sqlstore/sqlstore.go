@@ -25,11 +25,17 @@ type Dialect interface {
 
 	// Insert adds rows to the end of a queue, from a position on, with their keys, and announces a topic.
 	Insert(ctx context.Context, tx *sql.Tx, queue, position int64, rows []Row, topic string) error
-	// Stored selects those of some keys that a queue has beyond a position.
-	Stored(ctx context.Context, tx *sql.Tx, queue, after int64, keys [][]byte) (*sql.Rows, error)
+	// Keys selects the key and position of all that a queue has of some series.
+	Keys(ctx context.Context, tx *sql.Tx, queue int64, series [][]byte) (*sql.Rows, error)
+	// Forget removes some keys of a queue.
+	Forget(ctx context.Context, tx *sql.Tx, queue int64, keys [][]byte) error
+	// Expect comes before a statement that carries so many bytes.
+	Expect(ctx context.Context, tx *sql.Tx, size int) error
 	// Announce has other processes told of a topic once tx commits, if that can be done.
 	Announce(ctx context.Context, tx *sql.Tx, topic string) error
 
+	// Check comes before each use, and reports whether to connect anew.
+	Check() (outdated bool, err error)
 	Close() error
 }
 
@@ -68,6 +74,16 @@ func (s *Store) dialect(ctx context.Context) (Dialect, error) {
 		defer func() { <-s.turn }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
+	}
+	if s.open != nil {
+		outdated, err := s.open.Check()
+		if err != nil {
+			return nil, fmt.Errorf("store %s: %w", s.name, err)
+		}
+		if outdated {
+			_ = s.open.Close() // nothing depends on it any more
+			s.open = nil
+		}
 	}
 	if s.open == nil {
 		d, err := s.connect(ctx, &s.topics)
