@@ -159,3 +159,29 @@ func envelopes(ids []string) (all []transport.Envelope) {
 	}
 	return all
 }
+
+// A lateSender takes a message at once, and answers after a while.
+type lateSender struct {
+	transport.Sender
+	delay time.Duration
+}
+
+func (s lateSender) Send(ctx context.Context, batch []transport.Envelope) []error {
+	errs := s.Sender.Send(ctx, batch)
+	if err := clock.Wait(ctx, clock.Real{}, s.delay); err != nil {
+		return transport.FailFrom(nil, len(batch), 0, err)
+	}
+	return errs
+}
+
+func TestStoringWaitsForASlowAnswer(t *testing.T) {
+	underPressure(t, func(r *rig, log *logLines) {
+		r.route.To[0].Sender = lateSender{r.route.To[0].Sender, 400 * time.Millisecond}
+		ids := numbers(600)
+		r.put(ids...)
+		r.start()
+		r.pass(10 * time.Minute)
+		r.expect(strings.Join(ids, " "), "", 0)
+		equal(r, "times that storing began", log.count(storingBegins), 1)
+	})
+}

@@ -24,11 +24,12 @@ func send(ctx context.Context, s *Sender, payloads ...string) <-chan string {
 	go func() {
 		letters := []byte(strings.Repeat("a", len(batch)))
 		for i, err := range s.Send(ctx, batch) {
-			if transport.IsPermanent(err) {
+			switch {
+			case transport.IsPermanent(err):
 				letters[i] = 'p'
-			} else if transport.IsSuspect(err) {
+			case transport.IsSuspect(err):
 				letters[i] = 's'
-			} else if err != nil {
+			case err != nil:
 				letters[i] = 't'
 			}
 		}

@@ -66,6 +66,9 @@ const (
 	// tick is how long a target is watched before it counts as too slow, and how
 	// long a change of way may hold messages up.
 	tick = 50 * time.Millisecond
+	// lastAnswer is how long storing waits for a send under way. At 5,000 messages a
+	// second, that takes half of what an MQTT source has room for.
+	lastAnswer = 10 * tick
 	// keepingUp is how many messages a target must take in a tick for the store to be no faster.
 	keepingUp = 1000
 )
@@ -163,7 +166,7 @@ func (v *overflow) sendUntilPressed(ctx, abort context.Context) {
 	v.setWay(nil)
 	endAttempts()
 	// A send that is cut short may arrive all the same, and then arrives twice.
-	defer v.cfg.Clock.AfterFunc(2*tick, endSends).Stop()
+	defer v.cfg.Clock.AfterFunc(lastAnswer, endSends).Stop()
 	_ = v.awaitIdle(ctx) // the caller sees that ctx has ended
 }
 
