@@ -28,6 +28,9 @@ type Capabilities struct {
 	// MostBehind is set for a receiver whose source drops messages, without a word,
 	// for a reader who is too far behind. It returns the longest backlog seen.
 	MostBehind func() int
+	// Gaps is set for a receiver that can tell when messages were gone before it read
+	// them. It returns how often that was so, since how many they were is not known.
+	Gaps func() int64
 	// Pressure is set for a receiver whose source discards messages when a route
 	// holds them back. It says how near that is now, and must not block.
 	Pressure func() Pressure

@@ -11,33 +11,62 @@ import (
 	"github.com/go-faster/jx"
 )
 
-// Decode returns copies of the messages on a line: usually one, and none if it is blank.
+// Decode returns copies of the messages on a line: usually one, and none if it is
+// blank. JSON that is not a record is a payload, whole.
 func Decode(line []byte) (messages []Message, err error) {
-	line = bytes.TrimPrefix(line, []byte("\uFEFF")) // where files were joined
-	if len(bytes.TrimSpace(line)) == 0 {
-		return nil, nil
+	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))) // where files were joined
+	if m, ok := readRecord(line); ok {
+		return []Message{m}, nil
 	}
 	j := jx.GetDecoder()
 	defer jx.PutDecoder(j)
-	j.ResetBytes(line)
-	for j.Next() == jx.Object {
-		var m Message
-		if err := Walk(j, m.read, m.readBase64); err != nil {
+	for len(line) > 0 {
+		j.ResetBytes(line)
+		value, err := j.Raw()
+		if err != nil {
 			return nil, explain(err)
 		}
+		line = bytes.TrimSpace(line[len(value):])
+		if len(line) > 0 && (value[0] != '{' || line[0] != '{') {
+			return nil, Invalid("not valid JSON: there is more after the value")
+		}
+		m, ok := readRecord(value)
+		if !ok {
+			m = Message{Payload: bytes.Clone(value)}
+		}
 		messages = append(messages, m)
-	}
-	if j.Next() != jx.Invalid || j.Skip() != io.EOF { //nolint:errorlint // only the bare one means that nothing was left
-		return nil, Invalid("not a JSON object, as a record of the format jsonl is")
 	}
 	return messages, nil
 }
 
+var errNoRecord = errors.New("not a record")
+
+// readRecord reports whether text is one record, with only a record's keys and kinds of
+// value. Without a payload it must have a message's other parts, and nothing else.
+func readRecord(text []byte) (m Message, ok bool) {
+	j := jx.GetDecoder()
+	defer jx.PutDecoder(j)
+	j.ResetBytes(text)
+	if j.Next() != jx.Object {
+		return m, false
+	}
+	annotated := false
+	plain := func(j *jx.Decoder, f Field, name []byte) error {
+		if (f == ID || f == Subject) && j.Next() != jx.String {
+			return errNoRecord
+		}
+		annotated = annotated || f == Time || f == Status
+		return m.read(j, f, name)
+	}
+	payloads, err := walk(j, plain, m.readBase64, func(*jx.Decoder, []byte) error { return errNoRecord })
+	if err != nil || j.Next() != jx.Invalid || j.Skip() != io.EOF { //nolint:errorlint // only the bare one means that nothing was left
+		return m, false
+	}
+	return m, payloads == 1 || !annotated && (m.ID != "" || m.Subject != "" || m.Headers != nil)
+}
+
 // explain strips the parser's trail, which is as long as the value is deep.
 func explain(err error) error {
-	if invalid, ok := errors.AsType[Invalid](err); ok {
-		return invalid
-	}
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)
 	}

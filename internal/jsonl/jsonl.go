@@ -60,13 +60,27 @@ type Visitor func(j *jx.Decoder, f Field, name []byte) error
 // Walk goes through one record. It calls encoded for an ID, a subject or a header
 // that is in base64, and plain for every other field.
 func Walk(j *jx.Decoder, plain, encoded Visitor) error {
-	var (
-		payloads int
-		unknown  []byte
-	)
-	err := j.ObjBytes(func(j *jx.Decoder, key []byte) error {
+	var unknown []byte
+	payloads, err := walk(j, plain, encoded, func(j *jx.Decoder, key []byte) error {
+		if j.Next() != jx.Null {
+			unknown = key
+		}
+		return j.Skip()
+	})
+	if err == nil && payloads == 0 && unknown != nil {
+		// Read as empty on both sides, it would pass whatever the bridge had done.
+		return Invalid(fmt.Sprintf(`no "payload", but the unknown key %.40q`, unknown))
+	}
+	return err
+}
+
+var keys = []string{"id", "subject", "headers", "id_base64", "subject_base64", "headers_base64", "time", "status", "payload_base64", "payload"}
+
+// walk is [Walk] that leaves the value of an unknown key to other.
+func walk(j *jx.Decoder, plain, encoded Visitor, other func(j *jx.Decoder, key []byte) error) (payloads int, err error) {
+	err = j.ObjBytes(func(j *jx.Decoder, key []byte) error {
 		kind := j.Next()
-		if kind == jx.Null {
+		if kind == jx.Null && slices.Contains(keys, string(key)) {
 			return j.Null()
 		}
 		switch string(key) {
@@ -96,19 +110,12 @@ func Walk(j *jx.Decoder, plain, encoded Visitor) error {
 			}
 			return plain(j, TextPayload, nil)
 		}
-		unknown = key
-		return j.Skip()
+		return other(j, key)
 	})
-	switch {
-	case err != nil:
-		return err
-	case payloads > 1:
-		return Invalid("more than one payload")
-	case payloads == 0 && unknown != nil:
-		// Read as empty on both sides, it would pass whatever the bridge had done.
-		return Invalid(fmt.Sprintf(`no "payload", but the unknown key %.40q`, unknown))
+	if err == nil && payloads > 1 {
+		err = Invalid("more than one payload")
 	}
-	return nil
+	return payloads, err
 }
 
 // Members calls f for each member of an object. Tools write null or [] for an empty one.

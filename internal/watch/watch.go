@@ -1,4 +1,4 @@
-// Package watch tells when a file may have changed.
+// Package watch tells when a file may have changed, and whether it is being written.
 package watch
 
 import (
@@ -61,3 +61,13 @@ func (f *File) Close() {
 		f.watcher.Close()
 	}
 }
+
+// A State is what the system has told of a file's last writer.
+type State int
+
+// The states.
+const (
+	Unknown State = iota
+	Writing       // it has changed the file, and still has it open
+	Closed
+)

@@ -19,8 +19,9 @@ import (
 // A Watcher applies the changes of a route file to a runtime.
 type Watcher struct {
 	Poll time.Duration
-	// Settle is how long new content must stay the same before it counts. Content
-	// that may be only the start of what is being written must do so for Doubt.
+	// Settle is how long new content must stay the same before it counts. Where the
+	// system does not tell when a writer has closed the file, content that may be
+	// only the start of what is being written must do so for Doubt.
 	Settle, Doubt time.Duration
 	// Check, if set, can refuse a file that is valid.
 	Check func(*File) error
@@ -32,6 +33,7 @@ type Watcher struct {
 	rt      *runtime.Runtime
 	started wait.Latch
 	changed wait.Signal
+	writers *watch.Writers
 
 	mu      sync.Mutex
 	applied *File
@@ -62,6 +64,8 @@ func (w *Watcher) LastApplied() (at time.Time, next <-chan struct{}) {
 func (w *Watcher) Run(ctx, abort context.Context) {
 	changes := watch.New(w.opts.Clock, w.path, w.Poll)
 	defer changes.Close()
+	w.writers = watch.NewWriters(w.path)
+	defer w.writers.Close()
 	w.started.Set(true)
 	defer w.started.Set(false)
 
@@ -115,9 +119,26 @@ func (w *Watcher) stays(ctx context.Context, v version, d time.Duration) bool {
 	return true
 }
 
+// awaitWriter waits until a version has settled and no writer is known to have the
+// file open. It reports whether the file still holds that version.
+func (w *Watcher) awaitWriter(ctx context.Context, v version) (writer watch.State, same bool) {
+	warned := false
+	for waited := w.Settle; w.stays(ctx, v, w.Settle); waited += w.Settle {
+		if writer = w.writers.State(); writer != watch.Writing {
+			return writer, w.read().equal(v) // it may have written the rest just now
+		}
+		if waited >= w.Doubt && !warned {
+			w.opts.Logger.Warn("the route file has changed; waiting for its writer to close it", "file", w.path)
+			warned = true
+		}
+	}
+	return writer, false
+}
+
 // consider applies a version or refuses it, and reports false if another came first.
 func (w *Watcher) consider(ctx, abort context.Context, v version, whole bool) bool {
-	if !w.stays(ctx, v, w.Settle) {
+	writer, same := w.awaitWriter(ctx, v)
+	if !same {
 		return false
 	}
 	next, err := (*File)(nil), v.err
@@ -127,7 +148,7 @@ func (w *Watcher) consider(ctx, abort context.Context, v version, whole bool) bo
 	if err == nil && !whole {
 		if next.isCutFrom(w.applied) {
 			err = errors.New("the file is cut off in the middle of a line; if it is whole, end that line")
-		} else if next.mayGrow(w.applied) && !w.stays(ctx, v, w.Doubt) {
+		} else if writer == watch.Unknown && next.mayGrow(w.applied) && !w.stays(ctx, v, w.Doubt) {
 			return false
 		}
 	}

@@ -1,11 +1,13 @@
 package routefile
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
+	goruntime "runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -191,17 +193,55 @@ func TestTheOldRoutesOutliveABadFile(t *testing.T) {
 	}
 }
 
-func TestAValidStartOfAFileIsDoubted(t *testing.T) {
+// pausedWrite writes a text in place up to the last cutAt, and returns what writes the rest.
+func (w *watched) pausedWrite(text, cutAt string) (finish func()) {
+	cut := strings.LastIndex(text, cutAt)
+	f, err := os.Create(w.path)
+	w.must(err)
+	_, err = f.WriteString(text[:cut])
+	w.must(err)
+	return func() {
+		_, err = f.WriteString(text[cut:])
+		w.must(errors.Join(err, f.Close()))
+	}
+}
+
+func (w *watched) saysNothing(d time.Duration) {
+	w.Helper()
+	if verdict := w.within(d); verdict != "" {
+		w.Fatal(verdict)
+	}
+}
+
+func TestAValidStartOfAFileIsNotApplied(t *testing.T) {
 	whole := strings.Replace(routes("a", "b"), "10ms", "20ms", 1)
 	for name, cutAt := range map[string]string{"a route is missing": "- id: b", "a step is missing": "  steps"} {
 		t.Run(name, func(t *testing.T) {
 			w := watchRoutes(t, false)
-			w.write("routes.yaml", whole[:strings.LastIndex(whole, cutAt)])
-			if verdict := w.within(w.Doubt / 2); verdict != "" {
-				t.Fatal(verdict)
-			}
-			w.write("routes.yaml", whole)
+			finish := w.pausedWrite(whole, cutAt)
+			w.saysNothing(w.Doubt / 2)
+			finish()
 			w.says(time.Second, "changed=1 removed=0")
+		})
+	}
+}
+
+func TestAWriteInPlaceIsAppliedOnceItsWriterHasClosedTheFile(t *testing.T) {
+	if goruntime.GOOS != "linux" {
+		t.Skip("only Linux tells")
+	}
+	for name, link := range map[string]bool{"file": false, "link": true} {
+		t.Run(name, func(t *testing.T) {
+			w := watchRoutes(t, link)
+			finish := w.pausedWrite(routes("a", "b", "c", "d"), "- id: d")
+			w.clock.Advance(w.Poll)
+			w.saysNothing(2 * w.Doubt)
+			finish()
+			w.says(time.Second, "changed=2 removed=0")
+
+			w.write("routes.yaml", routes("a"))
+			w.clock.Advance(w.Poll)
+			w.says(time.Second, "changed=0 removed=3")
 		})
 	}
 }

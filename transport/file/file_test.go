@@ -119,6 +119,14 @@ func (in gatedIntake) Deliver(ctx context.Context, d transport.Delivery) error {
 	return err
 }
 
+// openBehind opens a receiver that stalls after its first message, until release.
+func (r *rig) openBehind() (release func()) {
+	gate, release := context.WithCancel(r.Context())
+	r.intake = new(transporttest.Intake)
+	r.openWith(gatedIntake{r.intake, gate})
+	return release
+}
+
 func TestFollowing(t *testing.T) {
 	long := strings.Repeat("l", 5000)
 	for name, test := range map[string]func(r *rig){
@@ -165,9 +173,7 @@ func TestFollowing(t *testing.T) {
 		},
 		"written anew while the route is busy": func(r *rig) {
 			r.add(lines("a", "b"))
-			gate, release := context.WithCancel(r.Context())
-			r.intake = new(transporttest.Intake)
-			r.openWith(gatedIntake{r.intake, gate})
+			release := r.openBehind()
 			r.expect("a")
 			r.write(lines("c", "d"))
 			release()
@@ -179,6 +185,18 @@ func TestFollowing(t *testing.T) {
 			r.expect("a")
 			r.add(lines("b")[12:])
 			r.expect("b")
+		},
+		"ordinary JSON Lines": func(r *rig) {
+			r.add("[1]\n{\"order\":3}\n12")
+			r.open()
+			for _, want := range []string{"[1]", `{"order":3}`, "1234"} {
+				if want == "1234" {
+					r.add("34\n")
+				}
+				if d := r.intake.Next(r); d.Err != nil || string(d.Payload) != want {
+					r.Fatalf("got %q, %v; want %s", d.Payload, d.Err, want)
+				}
+			}
 		},
 		"a target ends a line that was cut short": func(r *rig) {
 			r.add(`{"id":"cut`)

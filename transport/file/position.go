@@ -1,77 +1,63 @@
 package file
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/bridgectl/bridgectl/internal/atomicfile"
 )
 
-// A position is how far a file has been read.
-type position struct {
+// The most that a mark's digests cover.
+const (
+	headSize = 4096
+	tailSize = 1024
+)
+
+// A mark is a place in a file, with what tells that file from others.
+type mark struct {
 	Offset int64 `json:"offset"`
-	// Head is a digest of the file's start, which tells it from another of its name.
-	Head string `json:"head"`
+	// Head is a digest of the file's first HeadSize bytes. Without any, there is no file.
+	Head     string `json:"head"`
+	HeadSize int    `json:"head_size,omitempty"`
+	// Tail is a checksum of the bytes before Offset, or 0 if they are not known.
+	Tail uint32 `json:"tail,omitempty"`
+	// File is the identity that the system gives the file, if it gives one.
+	File string `json:"file,omitempty"`
 }
 
-// headSize is how much of a file its digest covers, if so much has been read.
-const headSize = 4096
+func digest(head []byte) string { return fmt.Sprintf("%.16x", sha256.Sum256(head)) }
 
-// A cursor is a position, with the start of the file as it was when it was read.
-type cursor struct {
-	position
-	head []byte
+// A position is how far a file and its rotated copies have been read. The first
+// version of an offset file has only Offset and Head.
+type position struct {
+	mark
+	Rotated *rotated `json:"rotated,omitempty"`
 }
 
-// cursorIn stands at the end of a file that is shorter than offset.
-func cursorIn(f *os.File, offset int64) (c cursor, err error) {
-	info, err := f.Stat()
-	if err != nil {
-		return c, err
-	}
-	offset = min(offset, info.Size())
-	head, err := io.ReadAll(io.NewSectionReader(f, 0, min(offset, headSize)))
-	c = c.after(head)
-	c.Offset = offset
-	return c, err
+// rotated is what is known of the files before the current one. Positions share it, so it is never changed.
+type rotated struct {
+	// Folder is the identity of the folder. In a copy of that, no file has kept its own.
+	Folder string `json:"folder,omitempty"`
+	// Done has the fingerprints of the files that are not to be read.
+	Done []fingerprint `json:"done,omitempty"`
+	// Previous is the end of the last of them, to which a writer may still add.
+	Previous mark `json:"previous,omitzero"`
 }
 
-func (c cursor) after(text []byte) cursor {
-	if room := headSize - len(c.head); room > 0 && len(text) > 0 {
-		c.head = append(c.head, text[:min(room, len(text))]...)
-		c.Head = fmt.Sprintf("%.16x", sha256.Sum256(c.head))
-	}
-	c.Offset += int64(len(text))
-	return c
-}
-
-// endOfLines returns the position after a file's last newline.
-func endOfLines(f *os.File) (position, error) {
-	end, err := f.Seek(0, io.SeekEnd)
-	for block := make([]byte, headSize); end > 0 && err == nil; {
-		start := max(end-headSize, 0)
-		_, err = f.ReadAt(block[:end-start], start)
-		if end = start + int64(bytes.LastIndexByte(block[:end-start], '\n')+1); end > start {
-			break
-		}
-	}
-	c, unread := cursorIn(f, end)
-	return c.position, errors.Join(err, unread)
-}
-
-// loadPosition returns the start of a file if none is stored.
+// loadPosition returns the zero position if none is stored.
 func loadPosition(path string) (p position, err error) {
 	data, err := os.ReadFile(path)
 	if errors.Is(err, os.ErrNotExist) {
 		return p, nil
 	}
-	if err == nil && (json.Unmarshal(data, &p) != nil || p.Offset < 0) {
+	if err == nil && (json.Unmarshal(data, &p) != nil || p.Offset < 0 || p.HeadSize < 0) {
 		err = fmt.Errorf("%s holds no offset; delete it to read the file from its start", path)
+	}
+	if p.HeadSize == 0 {
+		p.HeadSize = int(min(p.Offset, headSize))
 	}
 	return p, err
 }

@@ -3,11 +3,11 @@ package file
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/bridgectl/bridgectl/internal/wait"
@@ -17,7 +17,7 @@ import (
 	"github.com/bridgectl/bridgectl/transport/internal/session"
 )
 
-// A Receiver follows a file as it grows or is replaced, and keeps the offset of
+// A Receiver follows a file as it grows or is rotated, and keeps the offset of
 // what is acknowledged in a file of its own.
 type Receiver struct {
 	path, offsetPath string
@@ -29,6 +29,7 @@ type Receiver struct {
 	background session.Background
 	started    wait.Latch
 	closeErr   error
+	gaps       atomic.Int64
 }
 
 // NewReceiver returns a receiver of the file at u, which need not exist yet. Its
@@ -55,68 +56,96 @@ func exists(path string) bool {
 	return err == nil
 }
 
+// maxHeld is how many files are kept open for a route that is behind.
+const maxHeld = 256
+
 // Open implements [transport.Receiver].
 func (r *Receiver) Open(ctx context.Context, intake transport.Intake) error {
-	from, err := r.firstPosition()
+	t := r.newTail(intake)
+	err := r.place(t)
+	if err == nil {
+		t.acks = session.NewAcks(t.position())
+		err = r.background.Start(ctx, func(ctx, _ context.Context) { r.run(ctx, t) })
+	}
 	if err != nil {
+		t.close()
 		return err
 	}
-	err = r.background.Start(ctx, func(ctx, _ context.Context) {
-		acks := session.NewAcks(from)
-		var saver sync.WaitGroup
-		if !r.opts.Ephemeral {
-			saver.Go(func() { r.closeErr = r.save(ctx, acks) })
-		}
-		r.follow(ctx, &tail{path: r.path, log: r.opts.Logger, at: cursor{position: from}, intake: intake, acks: acks})
-		saver.Wait()
-	})
 	r.started.Set(true)
-	return err
+	return nil
 }
 
-func (r *Receiver) firstPosition() (p position, err error) {
-	f, err := openRegular(r.path)
-	switch {
-	case errors.Is(err, os.ErrNotExist):
+func (r *Receiver) newTail(intake transport.Intake) *tail {
+	return &tail{path: r.path, clock: r.opts.Clock, log: r.opts.Logger, intake: intake, gaps: &r.gaps, appeared: make(chan *segment, maxHeld)}
+}
+
+// place puts a tail where it is to begin.
+func (r *Receiver) place(t *tail) error {
+	if !exists(r.path) {
 		r.opts.Logger.Warn("waiting for the file to appear", "file", r.path)
-	case err != nil:
-		return p, err
-	default:
-		defer f.Close()
-		if err := checkFormat(f); err != nil {
-			return p, err
-		}
-		if r.opts.Ephemeral {
-			return endOfLines(f)
-		}
 	}
 	if r.opts.Ephemeral {
-		return p, nil
+		return t.skipToEnd()
 	}
 	if !exists(r.offsetPath) && exists(r.formerOffsetPath) {
 		r.offsetPath = r.formerOffsetPath
 	}
-	if p, err = loadPosition(r.offsetPath); err != nil {
-		return p, err
+	p, err := loadPosition(r.offsetPath)
+	if err != nil {
+		return err
 	}
-	if err := p.save(r.offsetPath); err != nil {
-		return p, fmt.Errorf("cannot keep the offset; name another file with ?offset=: %w", err)
+	var stored time.Time
+	if info, err := os.Stat(r.offsetPath); err == nil {
+		stored = info.ModTime()
 	}
-	return p, nil
+	if err := t.resume(p, stored); err != nil {
+		return err
+	}
+	if err := t.position().save(r.offsetPath); err != nil {
+		return fmt.Errorf("cannot keep the offset; name another file with ?offset=: %w", err)
+	}
+	return nil
 }
 
-func (r *Receiver) follow(ctx context.Context, t *tail) {
-	changes := watch.New(r.opts.Clock, r.path, r.poll)
-	defer changes.Close()
+func (r *Receiver) run(ctx context.Context, t *tail) {
+	var (
+		changed wait.Signal
+		running sync.WaitGroup
+	)
 	defer t.close()
-	for logged := ""; ; {
+	defer running.Wait()
+	running.Go(func() { r.watch(ctx, t.appeared, &changed) })
+	if !r.opts.Ephemeral {
+		running.Go(func() { r.closeErr = r.save(ctx, t.acks) })
+	}
+	for logged := ""; ctx.Err() == nil; {
+		next := changed.Next()
 		if err := t.catchUp(ctx); err != nil && ctx.Err() == nil && err.Error() != logged {
 			r.opts.Logger.Error("cannot read the file; trying again", "error", err)
 			logged = err.Error()
 		}
-		if changes.Wait(ctx) != nil {
-			return
+		select {
+		case <-next:
+		case <-ctx.Done():
 		}
+	}
+}
+
+// watch opens each file that takes the name, also while the route is behind.
+func (r *Receiver) watch(ctx context.Context, appeared chan<- *segment, changed *wait.Signal) {
+	changes := watch.New(r.opts.Clock, r.path, r.poll)
+	defer changes.Close()
+	var latest os.FileInfo
+	for ctx.Err() == nil {
+		info, err := os.Stat(r.path)
+		if err == nil && !os.SameFile(info, latest) && len(appeared) < cap(appeared) {
+			if s, err := openSegment(r.path); err == nil {
+				s.held, latest = true, s.info
+				appeared <- s
+			}
+		}
+		changed.Notify()
+		_ = changes.Wait(ctx) // the loop's condition sees why it ended
 	}
 }
 
@@ -146,5 +175,5 @@ func (r *Receiver) Close(ctx context.Context) error {
 
 // Capabilities declares what it is and can do.
 func (r *Receiver) Capabilities() transport.Capabilities {
-	return transport.Capabilities{Address: addressOf(r.path), KeepsBacklog: r.keepsBacklog}
+	return transport.Capabilities{Address: addressOf(r.path), KeepsBacklog: r.keepsBacklog, Gaps: r.gaps.Load}
 }

@@ -1,5 +1,5 @@
-// Package file is the transport for file: URLs. It reads and appends dumps in
-// bridgectl's own format, one message a line.
+// Package file is the transport for file: URLs. It reads JSON Lines, and appends
+// bridgectl's own records, one message a line.
 package file
 
 import (
