@@ -27,7 +27,9 @@ type SessionHealth struct {
 	Connected    bool     `json:"connected"`
 	Subscribed   bool     `json:"subscribed"`
 	ActiveTopics []string `json:"active_topics"`
-	Error        string   `json:"error,omitempty"`
+	// SessionExpiry is the broker's cap on how long it keeps a backlog without a connection, in seconds.
+	SessionExpiry *int64 `json:"session_expiry_seconds,omitempty"`
+	Error         string `json:"error,omitempty"`
 }
 
 // RouteHealth is the state of a route. Its counts are of messages, since the
@@ -46,9 +48,10 @@ type RouteHealth struct {
 	Stopped      int64 `json:"stopped"` // by a step
 	Failed       int64 `json:"failed"`  // in a step
 	DeadLettered int64 `json:"dead_lettered"`
-	Retries      int64 `json:"retries"`             // of the steps, or of a batch of sends
-	Echoes       int64 `json:"echoes,omitempty"`    // not sent to a target, since they came from there
-	Forwarded    int64 `json:"forwarded,omitempty"` // to the owner, by a standby
+	Retries      int64 `json:"retries"`               // of the steps, or of a batch of sends
+	Echoes       int64 `json:"echoes,omitempty"`      // not sent to a target, since they came from there
+	SourceGaps   int64 `json:"source_gaps,omitempty"` // times that the source had lost messages
+	Forwarded    int64 `json:"forwarded,omitempty"`   // to the owner, by a standby
 }
 
 // A RouteState is where a route is in its life.
@@ -105,6 +108,9 @@ func (r *RouteRunner) health(ctx context.Context) (h RouteHealth, sessions []Ses
 		Stopped: r.pipeline.stopped.Load(), Failed: r.pipeline.failed.Load(),
 		DeadLettered: r.shared.DeadLettered.Load(), Retries: r.shared.Retries.Load(), Echoes: r.shared.Echoes.Load(),
 	}
+	if gaps := transport.CapabilitiesOf(r.route.From).Gaps; gaps != nil {
+		h.SourceGaps = gaps()
+	}
 	active := r.activeFlow()
 	if r.member != nil {
 		h.Forwarded = r.member.Forwarded.Load()
@@ -128,6 +134,9 @@ func (r *RouteRunner) health(ctx context.Context) (h RouteHealth, sessions []Ses
 		session := SessionHealth{
 			Route: h.ID, Target: s.target, Connected: state.Connected, Subscribed: state.Subscribed,
 			ActiveTopics: append([]string{}, state.ActiveTopics...),
+		}
+		if state.SessionExpiry != nil {
+			session.SessionExpiry = new(int64(state.SessionExpiry.Seconds()))
 		}
 		if state.Err != nil {
 			session.Error = state.Err.Error()

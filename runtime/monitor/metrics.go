@@ -48,6 +48,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		emit(counter, "dead_letters_total", "Dead letters written.", r.DeadLettered, route)
 		emit(counter, "retries_total", "Retries of the steps, or of a batch of sends.", r.Retries, route)
 		emit(counter, "echoes_total", "Messages not sent to a target, since they came from there.", r.Echoes, route)
+		emit(counter, "source_gaps_total", "Times that messages were gone from the source before they were read.", r.SourceGaps, route)
 		if r.Role != "" {
 			emit(gauge, "route_owner", "1 if this instance owns the exclusive route.", oneIf(r.Role == runtime.Owner), route)
 			emit(counter, "messages_forwarded_total", "Messages forwarded to the route's owner.", r.Forwarded, route)

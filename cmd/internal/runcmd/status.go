@@ -60,6 +60,11 @@ func printHealth(out io.Writer, h runtime.DeepHealth) error {
 		fmt.Fprintf(w, "%s\t%s\t%t\t%d\t%d\t%d\t%d\t%d\t%d\n", app.Printable(r.ID), app.Printable(state),
 			r.Ready, r.InFlight, r.Received, r.Acknowledged, r.Stopped, r.DeadLettered, r.Retries)
 	}
+	for _, r := range h.Routes {
+		if r.SourceGaps > 0 {
+			fmt.Fprintf(w, "\nGaps in the source of %s: %d. Messages may be lost; the log says where.\n", app.Printable(r.ID), r.SourceGaps)
+		}
+	}
 	printTargets(w, h.Targets)
 	if len(h.Sessions) > 0 {
 		fmt.Fprint(w, "\nROUTE\tSESSION\tCONNECTED\tTOPICS\tERROR\n")
@@ -67,6 +72,12 @@ func printHealth(out io.Writer, h runtime.DeepHealth) error {
 	for _, s := range h.Sessions {
 		fmt.Fprintf(w, "%s\t%s\t%t\t%s\t%s\n", app.Printable(s.Route), app.Printable(cmp.Or(s.Target, "source")),
 			s.Connected, app.Printable(strings.Join(s.ActiveTopics, " ")), app.Printable(s.Error))
+	}
+	for _, s := range h.Sessions {
+		if s.SessionExpiry != nil {
+			fmt.Fprintf(w, "\nThe broker of %s keeps its backlog for only %s without a connection.\n",
+				app.Printable(s.Route), time.Duration(*s.SessionExpiry)*time.Second)
+		}
 	}
 	if h.StoreError != "" {
 		fmt.Fprintf(w, "\nThe store does not answer: %s\n", app.Printable(h.StoreError))
