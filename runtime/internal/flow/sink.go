@@ -26,6 +26,8 @@ type Outlet struct {
 	// Window is the size of a full batch, and Linger how long one is worth waiting for.
 	Window int
 	Linger time.Duration
+	// Gathers lets a batch fill for a moment, where it costs a write to disk.
+	Gathers bool
 	// Put tries for as long as it takes, and concludes each message once, in order:
 	// with nil, with a permanent error, or with the cause of ctx's end. That ends
 	// only the attempts to come, and abort the one under way. Calls may overlap.

@@ -3,6 +3,7 @@ package flow
 import (
 	"context"
 	"hash/maphash"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -117,10 +118,27 @@ func (f *Flow) putReady(o *Outlet, ready <-chan *message) {
 		}
 		if o.Linger > 0 && len(messages) < window {
 			messages = f.linger(o, messages, ready, window)
+		} else if o.Gathers {
+			messages = gather(messages, ready, window)
 		}
 		b.put(f.attempts, f.work, messages...)
 		clear(messages)
 	}
+}
+
+// gather adds what the source and the steps have at hand, as they do once the last
+// batch has freed its slots. It waits for no timer, so a lone message is not delayed.
+func gather(messages []*message, ready <-chan *message, window int) []*message {
+	const turns = 16
+	for idle := 0; idle < turns && len(messages) < window; idle++ {
+		if len(ready) == 0 {
+			runtime.Gosched()
+			continue
+		}
+		messages = append(messages, <-ready)
+		idle = 0
+	}
+	return messages
 }
 
 // linger adds what soon becomes ready. The channel stays open while a message is in flight.

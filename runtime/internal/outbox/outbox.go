@@ -46,7 +46,7 @@ func (o *Outbox) Sink(f store.Fence) flow.Sink {
 	w := &writer{cfg: o.cfg, to: o.to}
 	w.to.Fence = f
 	return flow.Sink{
-		Outlets: []flow.Outlet{{Window: window, Put: w.put}},
+		Outlets: []flow.Outlet{{Window: window, Gathers: true, Put: w.put}},
 		Key:     keyOf,
 		Run: func(ctx, abort context.Context) error {
 			ctx, cancel := context.WithCancel(ctx)
