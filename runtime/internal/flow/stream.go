@@ -3,6 +3,7 @@ package flow
 import (
 	"context"
 	"hash/maphash"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -131,12 +132,29 @@ func (f *Flow) putReady(o *Outlet, ready <-chan *Message) {
 		}
 		if o.Linger > 0 && len(messages) < window {
 			messages = f.linger(o, messages, ready, window)
+		} else if o.Gathers {
+			messages = gather(messages, ready, window)
 		}
 		b.Messages = messages
 		b.put(f.attempts)
 		b.Messages = nil
 		clear(messages) // an idle lane holds on to no payload
 	}
+}
+
+// gather adds what the source and the steps have at hand, as they do once the last
+// batch has freed its slots. It waits for no timer, so a lone message is not delayed.
+func gather(messages []*Message, ready <-chan *Message, window int) []*Message {
+	const turns = 16
+	for idle := 0; idle < turns && len(messages) < window; idle++ {
+		if len(ready) == 0 {
+			runtime.Gosched()
+			continue
+		}
+		messages = append(messages, <-ready)
+		idle = 0
+	}
+	return messages
 }
 
 // linger adds what soon becomes ready. The channel stays open while a message is in flight.
