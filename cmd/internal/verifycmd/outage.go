@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
 	"github.com/bridgectl/bridgectl/testcontent"
 )
@@ -56,13 +54,19 @@ func isKind(c testcontent.Check) bool {
 	return slices.Contains(testcontent.Kinds(), testcontent.Kind(c.Name))
 }
 
+// demands avoid the names of the faults, so that a search of a report for one finds only a fault.
+var demands = map[testcontent.Kind]string{
+	testcontent.Missing: "all arrive", testcontent.Corrupted: "intact", testcontent.Unexpected: "nothing extra",
+	testcontent.Untagged: "all tagged", testcontent.Duplicated: "once each", testcontent.Reordered: "in order",
+}
+
 // describeChecks says what was demanded of the bridge.
 func describeChecks(r *testcontent.Report) []string {
 	var kinds, details, others []string
 	for _, c := range r.Checks {
 		switch {
 		case isKind(c):
-			kinds = append(kinds, c.Name)
+			kinds = append(kinds, demands[testcontent.Kind(c.Name)])
 		case c.Name != "dumps":
 			others = append(others, c.Name)
 		}
@@ -70,7 +74,7 @@ func describeChecks(r *testcontent.Report) []string {
 			details = append(details, app.Printable(c.Demand))
 		}
 	}
-	lines := []string{"checks    nothing " + english.WordSeries(kinds, "or")}
+	lines := []string{"checks    " + strings.Join(kinds, ", ")}
 	if others != nil {
 		details = append(details, "of the run: "+strings.Join(others, ", "))
 	}
