@@ -18,7 +18,7 @@ func TestMonitorReports(t *testing.T) {
 	wantMatch(t, httpGet(api+"/api/v1/monitor/deephealth"), `^200 `+health)
 	wantMatch(t, w.exec(0, "status", api, "--format", "json"), `^`+health)
 	for _, url := range []string{api, api + "/", api + "/metrics", api + "/api/v1/monitor/ready?level=live", strings.TrimPrefix(api, "http://127.0.0.1")} {
-		wantMatch(t, w.exec(0, "status", url), `^Level: full\n`, `\norders +running +true +1 +1 +0 +0 +0\n`)
+		wantMatch(t, w.exec(0, "status", url), `^Level: full\n`, `\norders +running +true +1 +1 +0 +0 +0 +0\n`)
 	}
 	wantMatch(t, httpGet(api+"/metrics"), `\nbridgectl_messages_in_flight{route="orders"} 1\n`)
 

@@ -51,14 +51,14 @@ Exit status: 0 if it answered, whatever its level; 2 if it did not.`,
 
 func printHealth(out io.Writer, h runtime.DeepHealth) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "Level: %s\n\nROUTE\tSTATE\tREADY\tIN FLIGHT\tRECEIVED\tACKNOWLEDGED\tSTOPPED\tDEAD LETTERS\tRETRIES\n", h.Level)
+	fmt.Fprintf(w, "Level: %s\n\nROUTE\tSTATE\tREADY\tIN FLIGHT\tRECEIVED\tACKNOWLEDGED\tDEAD LETTERS\tRETRIES\tSTOPPED\n", h.Level)
 	for _, r := range h.Routes {
 		state := string(r.State)
 		if r.Role != "" {
 			state += ", " + string(r.Role)
 		}
 		fmt.Fprintf(w, "%s\t%s\t%t\t%d\t%d\t%d\t%d\t%d\t%d\n", app.Printable(r.ID), app.Printable(state),
-			r.Ready, r.InFlight, r.Received, r.Acknowledged, r.Stopped, r.DeadLettered, r.Retries)
+			r.Ready, r.InFlight, r.Received, r.Acknowledged, r.DeadLettered, r.Retries, r.Stopped)
 	}
 	for _, r := range h.Routes {
 		if r.SourceGaps > 0 {
