@@ -2,12 +2,15 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -130,12 +133,21 @@ func occupy(t *testing.T) net.Listener {
 	return socket
 }
 
-// freeAddress is for a listener that keeps its port from one start to the next.
+var portsTaken atomic.Int32
+
+// freeAddress is for a listener that keeps its port from one start to the next. The
+// port is below those that the system hands out, so that none of them takes it meanwhile.
 func freeAddress(t *testing.T) string {
 	t.Helper()
-	socket := occupy(t)
-	defer socket.Close()
-	return socket.Addr().String()
+	for {
+		port := 10_000 + (os.Getpid()*500+int(portsTaken.Add(1)))%20_000
+		socket, err := new(net.ListenConfig).Listen(t.Context(), "tcp", fmt.Sprint("127.0.0.1:", port))
+		if !errors.Is(err, syscall.EADDRINUSE) {
+			noError(t, err)
+			noError(t, socket.Close())
+			return socket.Addr().String()
+		}
+	}
 }
 
 func noError(t *testing.T, err error) {

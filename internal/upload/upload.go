@@ -63,13 +63,17 @@ type Limits struct {
 // Serve reads the start of a body, and calls take, which calls read once it has
 // room. take's context has the body's [Size], and ends if the caller hangs up.
 func (l Limits) Serve(w http.ResponseWriter, r *http.Request, take func(ctx context.Context, read func() ([]byte, error)) error) error {
+	// The taker learns of a body that is refused, too.
+	refuse := func(err error) error {
+		return take(r.Context(), func() ([]byte, error) { return nil, err })
+	}
 	if r.ContentLength > l.Size {
-		return ReadError{&http.MaxBytesError{Limit: l.Size}}
+		return refuse(ReadError{&http.MaxBytesError{Limit: l.Size}})
 	}
 	source := http.MaxBytesReader(w, r.Body, l.Size)
 	start, err := l.read(w, io.LimitReader(source, startSize), min(r.ContentLength, startSize))
 	if err != nil {
-		return err
+		return refuse(err)
 	}
 	if len(start) < startSize || r.ContentLength == startSize {
 		return take(r.Context(), func() ([]byte, error) { return start, nil })
