@@ -299,8 +299,16 @@ func slowly(d time.Duration, refused ...string) func(context.Context, transport.
 	}
 }
 
+// A lingering target gets full batches, however the goroutines take turns.
+type lingering struct{ *target }
+
+func (lingering) Capabilities() transport.Capabilities {
+	return transport.Capabilities{Linger: time.Millisecond}
+}
+
 func TestAGracefulStopMakesNoDuplicate(t *testing.T) {
 	withOutbox(t, func(r *rig) {
+		r.route.To = runtime.To(lingering{&r.out})
 		r.out.window = 3
 		r.out.answer(slowly(time.Second, "1"))
 		r.link().fail(errStore, "Claim")
@@ -315,7 +323,7 @@ func TestAGracefulStopMakesNoDuplicate(t *testing.T) {
 		r.must(stop.result())
 		r.expect("0 2", "1@1", 0)
 		r.start()
-		r.pass(2 * time.Second)
+		r.pass(3 * time.Second)
 		r.expect("0 2 3 4", "1@1", 0)
 	})
 }

@@ -3,6 +3,7 @@ package runtime_test
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -150,6 +151,111 @@ func TestEvidenceAgainstAMessageFollowsItIntoTheOutbox(t *testing.T) {
 		equal(r, "times that storing began", log.count(storingBegins), 1)
 		equal(r, "delivered", out.ids(), "600")
 		equal(r, "dead letters", len(r.dead.all()), 600)
+	})
+}
+
+// A returning source is a queue that will discard whatever comes back to it.
+type returning struct{ discarding }
+
+func (q returning) Capabilities() transport.Capabilities {
+	return transport.Capabilities{Consumes: true, Pressure: func() transport.Pressure {
+		if q.queue.Len() > 0 {
+			return transport.MayDiscard
+		}
+		return transport.NoPressure
+	}}
+}
+
+func TestAStopStoresWhatAQueueWouldDiscard(t *testing.T) {
+	for name, outcome := range map[string]memory.SenderFunc{
+		"Down": func(context.Context, transport.Envelope) error { return errDown },
+		"Slow": func(ctx context.Context, _ transport.Envelope) error {
+			return clock.Wait(ctx, clock.Real{}, time.Minute)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			underPressure(t, func(r *rig, _ *logLines) {
+				r.route.From = returning{r.route.From.(discarding)}
+				r.out.answer(outcome)
+				r.start()
+				r.put(numbers(100)...)
+				r.must(r.stop())
+				r.expect("", "", 0)
+
+				r.out.fail(nil)
+				r.start()
+				r.pass(time.Second)
+				r.expect(strings.Join(numbers(100), " "), "", 0)
+			})
+		})
+	}
+}
+
+func TestAStopTakesNothingForASuspendedRoute(t *testing.T) {
+	underPressure(t, func(r *rig, _ *logLines) {
+		r.route.From = returning{r.route.From.(discarding)}
+		r.start()
+		r.must(r.runner.Suspend())
+		r.put("1")
+		r.must(r.stop())
+		r.expect("", "", 1)
+	})
+}
+
+func TestAStoreThatTakesNothingDoesNotHoldUpATargetThatIsBack(t *testing.T) {
+	underPressure(t, func(r *rig, _ *logLines) {
+		ids := numbers(200)
+		r.out.fail(errDown)
+		r.start()
+		r.put(ids[:100]...)
+		r.pass(time.Second)
+		r.link().fail(errStore, "Append")
+		r.put(ids[100:]...)
+		r.pass(time.Minute)
+		r.out.fail(nil)
+		r.pass(2 * longestPause)
+		r.expect(strings.Join(ids, " "), "", 0)
+	})
+}
+
+func TestMessagesOvertakeAFailedStoreOnlyToAvoidALoss(t *testing.T) {
+	underPressure(t, func(r *rig, _ *logLines) {
+		ids := numbers(700)
+		r.out.fail(errDown)
+		r.start()
+		r.put(ids[:100]...)
+		r.pass(time.Second)
+		r.link().fail(errStore)
+		r.put(ids[100:200]...)
+		r.pass(time.Minute)
+		r.out.fail(nil)
+		r.pass(time.Minute)
+		r.expect("", "", 100)
+
+		r.put(ids[200:]...)
+		r.pass(longestPause)
+		r.expect(strings.Join(ids[100:], " "), "", 0)
+
+		r.link().fail(nil)
+		r.pass(3 * ttl)
+		r.expect(strings.Join(slices.Concat(ids[100:], ids[:100]), " "), "", 0)
+	})
+}
+
+func TestARunningInstanceDeliversWhatACrashedOneStored(t *testing.T) {
+	underPressure(t, func(a *rig, _ *logLines) {
+		var idle memory.Queue
+		b := a.peer()
+		b.route.From = discarding{idle.Receiver(), &idle}
+		b.start()
+		a.out.fail(errDown)
+		a.start()
+		a.put(numbers(100)...)
+		a.pass(time.Minute)
+		equal(a, "delivered before the crash", b.out.ids(), "")
+		a.crash()
+		a.pass(3 * ttl)
+		b.expect(strings.Join(numbers(100), " "), "", 0)
 	})
 }
 

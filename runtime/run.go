@@ -92,15 +92,25 @@ func (r *RouteRunner) newFlow(ctx context.Context, fence store.Fence) *flow.Flow
 	if !r.route.Forwards() {
 		cfg.Source = r.route.From
 	}
+	var f *flow.Flow
 	switch {
 	case r.outbox == nil:
 		cfg.Sink = r.shared.Direct(cfg.Targets...)
 	case r.route.Delivery == SharedOutbox:
 		cfg.Sink = r.outbox.Sink(fence)
 	default:
-		cfg.Sink = r.outbox.Overflow(fence, transport.CapabilitiesOf(r.route.From).Pressure, &r.rt.usesStore)
+		source := transport.CapabilitiesOf(r.route.From)
+		// A queue counts each return of a message, and a stop returns all that is held.
+		cfg.AtRisk = func() bool { return source.Consumes && source.Pressure() != transport.NoPressure }
+		cfg.Sink = r.outbox.Overflow(fence, func() transport.Pressure {
+			if errors.Is(f.WhyShut(), flow.ErrStopping) && f.AtRisk() {
+				return transport.WillDiscard
+			}
+			return source.Pressure()
+		}, &r.rt.usesStore)
 	}
-	return flow.New(ctx, cfg)
+	f = flow.New(ctx, cfg)
+	return f
 }
 
 // activeFlow returns the flow that takes the route's messages now, or nil.

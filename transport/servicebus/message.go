@@ -15,6 +15,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/bridgectl/bridgectl/transport"
+	"github.com/bridgectl/bridgectl/transport/internal/session"
 	"github.com/bridgectl/bridgectl/transport/internal/wiretext"
 )
 
@@ -86,7 +87,7 @@ func payloadOf(body azservicebus.AMQPAnnotatedMessageBody) []byte {
 	return bytes.Join(body.Data, nil)
 }
 
-func messageOf(e transport.Envelope) (*azservicebus.AMQPAnnotatedMessage, error) {
+func messageOf(e transport.Envelope, sent *session.History) (*azservicebus.AMQPAnnotatedMessage, error) {
 	p := &azservicebus.AMQPAnnotatedMessageProperties{MessageID: e.ID}
 	m := &azservicebus.AMQPAnnotatedMessage{Properties: p, ApplicationProperties: make(map[string]any, len(e.Headers))}
 	m.Body.Data = [][]byte{e.Payload}
@@ -119,8 +120,13 @@ func messageOf(e transport.Envelope) (*azservicebus.AMQPAnnotatedMessage, error)
 	}
 	delete(m.ApplicationProperties, transport.IDHeader)
 	// A queue that detects duplicates drops a message whose ID it has seen.
-	if _, own := e.Fingerprint(); !own || len(e.ID) > maxID {
-		id := uuid.NewString()
+	var id string
+	if _, own := e.Fingerprint(); own && len(e.ID) <= maxID {
+		id = sent.DeduplicationID(e)
+	} else {
+		id = uuid.NewString()
+	}
+	if id != e.ID {
 		p.MessageID, m.ApplicationProperties[transport.IDHeader] = id, cmp.Or(e.ID, id)
 	}
 	return m, nil

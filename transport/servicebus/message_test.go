@@ -9,6 +9,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/messaging/azservicebus"
 
 	"github.com/bridgectl/bridgectl/transport"
+	"github.com/bridgectl/bridgectl/transport/internal/session"
 )
 
 func TestRoundTrip(t *testing.T) {
@@ -26,7 +27,7 @@ func TestRoundTrip(t *testing.T) {
 		"SharedID":        {"c", map[string]string{transport.CorrelationHeader: "c"}, 1, false},
 	} {
 		e := transport.Envelope{ID: c.id, Subject: "created", Headers: c.headers, Payload: []byte{0, 255}}
-		m, err := messageOf(e)
+		m, err := messageOf(e, newHistory())
 		if err != nil {
 			t.Fatal(name, err)
 		}
@@ -39,8 +40,28 @@ func TestRoundTrip(t *testing.T) {
 	}
 }
 
+func newHistory() *session.History { return &session.History{KeepsFirstID: true} }
+
+func TestOnlyACopyOfTheLatestMessageRepeatsAMessageID(t *testing.T) {
+	sent := newHistory()
+	var ids []string
+	for _, payload := range []string{"on", "off", "on", "on"} {
+		m, err := messageOf(transport.Envelope{ID: "lamp", Payload: []byte(payload)}, sent)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := envelopeOf(m, "orders").ID; got != "lamp" {
+			t.Errorf("a source reads the ID %q", got)
+		}
+		ids = append(ids, idOf(m.Properties.MessageID))
+	}
+	if ids[0] != "lamp" || ids[1] == ids[0] || ids[2] == ids[0] || ids[2] == ids[1] || ids[3] != ids[2] {
+		t.Errorf("the message IDs are %q", ids)
+	}
+}
+
 func TestContentHeadersInAnyCase(t *testing.T) {
-	m, err := messageOf(transport.Envelope{ID: "a", Headers: map[string]string{"Content-Type": "text/plain", "Content-Encoding": "gzip"}})
+	m, err := messageOf(transport.Envelope{ID: "a", Headers: map[string]string{"Content-Type": "text/plain", "Content-Encoding": "gzip"}}, newHistory())
 	if err != nil || len(m.ApplicationProperties) > 0 || *m.Properties.ContentType != "text/plain" || *m.Properties.ContentEncoding != "gzip" {
 		t.Errorf("got %+v, %v", m, err)
 	}
@@ -64,7 +85,7 @@ func TestWhatCannotBeCarried(t *testing.T) {
 		"LargeHeader":   {Headers: map[string]string{"a": strings.Repeat("x", maxProperty)}},
 		"LargeHeaders":  {Headers: map[string]string{"a": large, "b": large}},
 	} {
-		if _, err := messageOf(e); err == nil {
+		if _, err := messageOf(e, newHistory()); err == nil {
 			t.Errorf("%s was accepted", name)
 		}
 	}

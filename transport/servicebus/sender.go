@@ -20,19 +20,21 @@ import (
 type Sender struct {
 	*session.Sender
 	namespace
+	sent session.History
 }
 
 // A target is a sender's link on one connection.
 type target struct {
 	*conn
 	sender *azservicebus.Sender
+	sent   *session.History
 }
 
 // NewSender returns a sender to the queue or the topic that u names. Its parameters
 // are batch, timeout, emulator, ca, cert and key.
 func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
 	p := params.Parse(u.RawQuery)
-	s := &Sender{namespace: newNamespace(u, p)}
+	s := &Sender{namespace: newNamespace(u, p), sent: session.History{KeepsFirstID: true}}
 	if strings.Contains(s.entity, subscriptions) {
 		p.Fail(errors.New("a target is a queue or a topic, not a subscription"))
 	}
@@ -54,13 +56,14 @@ func (s *Sender) dial(sc *session.Conn) (session.Publisher, error) {
 		_, err := sender.NewMessageBatch(ctx, nil)
 		return err
 	})
-	return &target{c, sender}, err
+	return &target{c, sender, &s.sent}, err
 }
 
 func (t *target) Send(ctx context.Context, batch []transport.Envelope, progress func()) []error {
 	ctx, cancel := t.Bind(ctx)
 	defer cancel()
-	return session.SendInParts(batch, messageOf, sameSession, func(part []*azservicebus.AMQPAnnotatedMessage) []error { return t.send(ctx, part, progress) })
+	encode := func(e transport.Envelope) (*azservicebus.AMQPAnnotatedMessage, error) { return messageOf(e, t.sent) }
+	return session.SendInParts(batch, encode, sameSession, func(part []*azservicebus.AMQPAnnotatedMessage) []error { return t.send(ctx, part, progress) })
 }
 
 // sameSession keeps a batch to one session, as a partitioned entity demands.

@@ -66,6 +66,6 @@ func (s *Sender) entryOf(e transport.Envelope) (entry, error) {
 	} else if own != "" {
 		group = fmt.Sprintf("%x", sha256.Sum256([]byte(own)))
 	}
-	out.MessageGroupId, out.MessageDeduplicationId = &group, aws.String(s.sent.deduplicationID(e))
+	out.MessageGroupId, out.MessageDeduplicationId = &group, aws.String(s.sent.DeduplicationID(e))
 	return out, nil
 }

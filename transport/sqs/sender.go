@@ -24,7 +24,7 @@ type Sender struct {
 	group   string // "" unless the queue is FIFO
 	timeout time.Duration
 	client  atomic.Pointer[sqs.Client]
-	sent    history
+	sent    session.History
 }
 
 // NewSender returns a sender to the queue that u names. Its parameters are region,
@@ -45,7 +45,7 @@ func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
 }
 
 func (s *Sender) prepare(ctx context.Context) error {
-	s.sent.forget() // another process may have been sending since
+	s.sent.Forget() // another process may have been sending since
 	client, err := s.newClient(ctx)
 	if err == nil {
 		s.client.Store(client)

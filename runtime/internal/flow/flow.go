@@ -74,6 +74,9 @@ type Config struct {
 	// LeavesRest says that messages may as well wait at the source, so a stop
 	// finishes only the sends that are under way.
 	LeavesRest bool
+	// AtRisk, if set, reports whether the source may discard what a stop gives back
+	// to it. A stop then takes those messages too.
+	AtRisk func() bool
 }
 
 // A Flow runs once: [Flow.Open], and then [Flow.Run].
@@ -143,11 +146,31 @@ func (f *Flow) startWork() {
 	go func() {
 		defer close(f.finished)
 		<-f.Drained()
+		f.takeRest()
 		f.endLanes()
 		lanes.Wait()
 		endSink()
 		sink.Wait()
 	}()
+}
+
+// takeRest admits messages while some are at risk, for StopGrace at most, and sees them through.
+func (f *Flow) takeRest() {
+	if f.AtRisk == nil || f.work.Err() != nil || !f.AtRisk() || !f.setLastCall(true) {
+		return
+	}
+	ctx, cancel := f.Clock.WithTimeout(f.work, f.StopGrace)
+	defer cancel()
+	wasAtRisk := true // one look may fall between two messages
+	for range (wait.Backoff{Min: 50 * time.Millisecond, Max: 50 * time.Millisecond}).Attempts(ctx, f.Clock) {
+		isAtRisk := f.AtRisk()
+		if !isAtRisk && !wasAtRisk {
+			break
+		}
+		wasAtRisk = isAtRisk
+	}
+	f.setLastCall(false)
+	_ = f.changed.Until(context.WithoutCancel(ctx), func() bool { return f.InFlight() == 0 }) // it cannot fail
 }
 
 // Run returns once the flow has stopped, which the end of ctx begins. A stop

@@ -42,6 +42,9 @@ type Gate struct {
 	shut    error // why nothing is admitted, or nil
 	count   int
 	bytes   int
+	// wasSuspended says that the gate was shut already when it closed for good.
+	// lastCall admits messages in spite of that closing.
+	wasSuspended, lastCall bool
 	// These are of uploads that are being read. Only other uploads wait for them.
 	reserved             int
 	slowCount, slowBytes int
@@ -60,7 +63,7 @@ func (g *Gate) try(l limit, size, reserve int) (ok bool, shut error) {
 	if reserve > 0 {
 		l.bytes -= g.reserved
 	}
-	if g.shut != nil || g.count >= l.count || g.bytes >= l.bytes && g.count >= l.least {
+	if g.shut != nil && !g.lastCall || g.count >= l.count || g.bytes >= l.bytes && g.count >= l.least {
 		return false, g.shut
 	}
 	g.bytes += size
@@ -154,16 +157,26 @@ func (g *Gate) Shut(why error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if !errors.Is(g.shut, ErrStopping) {
+		g.wasSuspended = g.shut != nil
 		g.shut = why
 		g.noteChange()
 	}
 }
 
 func (g *Gate) noteChange() {
-	if g.count == 0 && errors.Is(g.shut, ErrStopping) {
+	if g.count == 0 && errors.Is(g.shut, ErrStopping) && !wait.Closed(g.drained) {
 		close(g.drained)
 	}
 	g.changed.Notify()
+}
+
+// setLastCall opens a gate that has drained, unless it was suspended, or closes it again.
+func (g *Gate) setLastCall(open bool) (isOpen bool) {
+	defer g.changed.Notify()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.lastCall = open && !g.wasSuspended
+	return g.lastCall
 }
 
 // Drained is closed once the gate is closed for good, and nothing is in flight.

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"hash/crc32"
 	"hash/fnv"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/bridgectl/bridgectl/transport"
 )
@@ -50,8 +52,18 @@ func (t trail) holds(place string) bool {
 	return false
 }
 
+// machine tells this machine from others, even from those with its host name.
+var machine = sync.OnceValue(func() string {
+	name, _ := os.Hostname()                // either one
+	id, _ := os.ReadFile("/etc/machine-id") // will do
+	return name + " " + string(id)
+})
+
 func placeOf(server, subject string) string {
 	digest := fnv.New64a()
+	if strings.Contains(server, "://localhost:") { // each machine has its own
+		digest.Write([]byte(machine()))
+	}
 	digest.Write([]byte(server))
 	digest.Write([]byte{0})
 	digest.Write([]byte(subject))

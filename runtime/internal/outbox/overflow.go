@@ -55,6 +55,7 @@ type overflow struct {
 	pressure func() transport.Pressure
 	inUse    *atomic.Bool
 	preempts bool
+	gaveUp   time.Time // when the store last failed for too long
 
 	state wait.Guard
 	way   func(context.Context, *flow.Batch) // how batches go now; while it is nil, they wait
@@ -71,6 +72,10 @@ const (
 	lastAnswer = 10 * tick
 	// keepingUp is how many messages a target must take in a tick for the store to be no faster.
 	keepingUp = 1000
+	// storePatience is how long commits may fail before messages go round the store,
+	// and storeRest how long a target that is merely slow then does without it.
+	storePatience = 3 * time.Second
+	storeRest     = time.Minute
 )
 
 // put is the outlet's [flow.Outlet.Put].
@@ -113,7 +118,6 @@ func (v *overflow) run(ctx, abort context.Context) {
 	for ctx.Err() == nil {
 		v.sendUntilPressed(ctx, abort)
 		if ctx.Err() == nil {
-			v.cfg.Logger.Warn("the target is behind and the source would discard messages, so they go to the outbox; keep the store")
 			v.storeUntilDrained(ctx, abort)
 		}
 	}
@@ -152,22 +156,58 @@ func (v *overflow) sendUntilPressed(ctx, abort context.Context) {
 	v.setWay(func(_ context.Context, b *flow.Batch) {
 		_ = v.sender.Try(attempts, sends, b) // put goes on with what is left
 	})
-	for attempt := range (wait.Backoff{Min: time.Second, Max: time.Minute}).Attempts(ctx, v.cfg.Clock) {
-		if v.awaitPressure(ctx) != nil {
-			break
-		}
-		err := v.cfg.Store.Open(ctx)
-		if err == nil {
-			v.inUse.Store(true)
-			break
-		}
-		v.cfg.Logger.Error("the source is about to discard messages, and the store cannot take them", "error", err, "pause", attempt.Pause())
-	}
+	watching, found := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	watcher.Go(func() {
+		defer found()
+		v.awaitAbandoned(watching)
+	})
+	v.awaitNeed(watching)
+	found()
 	v.setWay(nil)
 	endAttempts()
 	// A send that is cut short may arrive all the same, and then arrives twice.
 	defer v.cfg.Clock.AfterFunc(lastAnswer, endSends).Stop()
 	_ = v.awaitIdle(ctx) // the caller sees that ctx has ended
+}
+
+// awaitNeed returns once there is pressure and a store to take it, or ctx has ended.
+func (v *overflow) awaitNeed(ctx context.Context) {
+	for attempt := range (wait.Backoff{Min: time.Second, Max: time.Minute}).Attempts(ctx, v.cfg.Clock) {
+		if v.awaitPressure(ctx) != nil {
+			return
+		}
+		err := v.cfg.Store.Open(ctx)
+		if err == nil {
+			v.inUse.Store(true)
+			v.cfg.Logger.Warn("the target is behind and the source would discard messages, so they go to the outbox; keep the store")
+			return
+		}
+		v.cfg.Logger.Error("the source is about to discard messages, and the store cannot take them", "error", err, "pause", attempt.Pause())
+	}
+}
+
+// awaitAbandoned returns once the queue holds messages that nobody drains, as after
+// another instance's crash, or ctx has ended.
+func (v *overflow) awaitAbandoned(ctx context.Context) {
+	for clock.Wait(ctx, v.cfg.Clock, v.cfg.TTL) == nil {
+		if v.inUse.Load() && v.adopt(ctx) {
+			v.cfg.Logger.Info("delivering what was left in the outbox")
+			return
+		}
+	}
+}
+
+// adopt takes the lease of a queue that is not empty, which also shows that the store can be written.
+func (v *overflow) adopt(ctx context.Context) bool {
+	if depth, err := v.depth(ctx); err != nil || depth == 0 {
+		return false
+	}
+	ctx, cancel := patiently(ctx, v.cfg)
+	defer cancel()
+	l, err := v.cfg.Store.Acquire(ctx, leaseName(v.Queue), v.cfg.Holder, v.cfg.TTL, false)
+	return err == nil && l.Holder.ID == v.cfg.Holder.ID
 }
 
 // awaitPressure returns once holding messages back would lose some.
@@ -192,38 +232,60 @@ func (v *overflow) awaitPressure(ctx context.Context) error {
 		}
 		isDown := record.IsDown() && v.pressure() >= transport.MayDiscard
 		isSlow := wasFull && isFull() && record.Accepted()-accepted < keepingUp
-		if isDown || isSlow {
+		if isDown || isSlow && v.cfg.Clock.Now().Sub(v.gaveUp) > storeRest {
 			return nil
 		}
 	}
 }
 
 // storeUntilDrained lets batches go to the queue, and drains it. When it returns,
-// the queue is empty or ctx has ended.
+// the queue is empty, the store has failed, or ctx has ended.
 func (v *overflow) storeUntilDrained(ctx, abort context.Context) {
 	draining, stop := context.WithCancel(ctx)
 	var drainer sync.WaitGroup
 	drainer.Go(func() { v.Drainer.run(draining, abort, v.preempts) })
-	v.setWay(v.store)
+	commits, endCommits := context.WithCancel(abort)
+	defer endCommits()
+	toStore := func(_ context.Context, b *flow.Batch) {
+		b.Messages = append(b.Messages, b.More(flow.DefaultMaxInFlight)...)
+		_ = v.writer.try(commits, b) // put goes on with what is left
+	}
+	v.setWay(toStore)
+	worked, hasFailed := v.cfg.Clock.Now(), false
 	for attempt := range (wait.Backoff{Min: 2 * tick, Max: 8 * tick}).Attempts(ctx, v.cfg.Clock) {
-		if attempt.Number > 1 && v.catchUp(ctx) {
+		if !v.writer.failing.Load() {
+			worked = v.cfg.Clock.Now()
+		}
+		hasFailed = v.cfg.Clock.Now().Sub(worked) > storePatience && v.mayGoRound(ctx)
+		if hasFailed || attempt.Number > 1 && v.catchUp(ctx) {
 			break
 		}
-		v.setWay(v.store)
+		v.setWay(toStore)
 	}
+	v.setWay(nil)
+	endCommits()
+	_ = v.awaitIdle(ctx) // ctx is looked at below
 	stop()
 	drainer.Wait()
-	if ctx.Err() != nil {
+	switch {
+	case ctx.Err() != nil:
 		v.reportLeft(ctx)
-		return
+	case hasFailed:
+		v.gaveUp = v.cfg.Clock.Now()
+		v.writer.failing.Store(false) // the next commit will tell anew
+		v.cfg.Logger.Error("the store cannot be written, so messages go directly, ahead of any that it still holds")
+	default:
+		v.cfg.Logger.Info("the outbox is empty; sending directly again")
 	}
-	v.cfg.Logger.Info("the outbox is empty; sending directly again")
 }
 
-func (v *overflow) store(ctx context.Context, b *flow.Batch) {
-	b.Messages = append(b.Messages, b.More(flow.DefaultMaxInFlight)...)
-	v.writer.put(ctx, ctx, b)
-	b.Messages = nil
+// mayGoRound reports whether to do without the store would keep the order, or else prevent a loss.
+func (v *overflow) mayGoRound(ctx context.Context) bool {
+	if v.pressure() == transport.WillDiscard {
+		return true
+	}
+	depth, err := v.depth(ctx)
+	return err == nil && depth == 0
 }
 
 // catchUp reports whether the queue is empty, with new batches held back. Under

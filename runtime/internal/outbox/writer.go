@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/bridgectl/bridgectl/internal/wait"
@@ -21,6 +22,7 @@ type writer struct {
 	arrived wait.Signal
 	warned  time.Time
 	pace    pace
+	failing atomic.Bool // the last commit gave an error
 
 	mu      sync.Mutex
 	waiting []*request
@@ -33,17 +35,25 @@ type request struct {
 }
 
 // put is the outlet's [flow.Outlet.Put].
-func (w *writer) put(ctx, _ context.Context, b *flow.Batch) {
+func (w *writer) put(ctx, _ context.Context, b *flow.Batch) { b.ConcludeAll(w.try(ctx, b)) }
+
+// try stores a batch. If ctx ends first, it leaves the rest in b.Messages, and returns why.
+func (w *writer) try(ctx context.Context, b *flow.Batch) error {
 	entries := make([]store.Entry, len(b.Messages))
 	for i, m := range b.Messages {
 		entries[i] = store.Entry{Key: m.Key, Envelope: m.Envelope}
 	}
-	b.ConcludeAll(w.append(ctx, entries))
+	stored, err := w.append(ctx, entries)
+	for _, m := range b.Messages[:stored] {
+		b.Conclude(m, nil)
+	}
+	b.Messages = b.Messages[stored:]
+	return err
 }
 
 // append returns once the entries are durable, however long the store is full or
-// down, or when ctx ends. Some of them may then be stored all the same.
-func (w *writer) append(ctx context.Context, entries []store.Entry) error {
+// down, or when ctx ends. More than it counts may then be stored all the same.
+func (w *writer) append(ctx context.Context, entries []store.Entry) (stored int, err error) {
 	r := &request{entries, make(chan struct{})}
 	w.mu.Lock()
 	w.waiting = append(w.waiting, r)
@@ -51,16 +61,16 @@ func (w *writer) append(ctx context.Context, entries []store.Entry) error {
 	w.arrived.Notify()
 	select {
 	case <-r.stored:
-		return nil
+		return len(entries), nil
 	case <-ctx.Done():
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if wait.Closed(r.stored) {
-		return nil
+		return len(entries), nil
 	}
 	w.waiting = slices.DeleteFunc(w.waiting, func(other *request) bool { return other == r })
-	return context.Cause(ctx)
+	return len(entries) - len(r.entries), context.Cause(ctx)
 }
 
 // run commits until ctx ends, or the appending's fence is refused.
@@ -72,6 +82,7 @@ func (w *writer) run(ctx context.Context) error {
 		}
 		room := w.cfg.Store.Changed(store.Completed, a.Route)
 		taken, err := w.commit(ctx, a)
+		w.failing.Store(err != nil)
 		w.settle(group, taken)
 		switch {
 		case errors.Is(err, store.ErrFenced):

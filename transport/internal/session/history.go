@@ -1,17 +1,21 @@
-package sqs
+package session
 
 import (
 	"crypto/rand"
 	"hash/maphash"
+	"strings"
 	"sync"
 
 	"github.com/bridgectl/bridgectl/transport"
 )
 
-// A history knows the latest message with each recent ID. SQS drops a message whose
-// deduplication ID it has seen, so only a copy of that latest one may repeat it.
+// A History knows the latest message with each recent ID. Some brokers drop a message
+// whose deduplication ID they have seen, so only a copy of that latest one may repeat it.
 // A digest would not do: it would drop the second "on" of "on", "off", "on".
-type history struct {
+type History struct {
+	// KeepsFirstID makes the first message with an ID go under that ID.
+	KeepsFirstID bool
+
 	mu            sync.Mutex
 	recent, older map[uint64]latest // by a hash of the ID
 }
@@ -21,12 +25,13 @@ type latest struct {
 	deduplicationID string
 }
 
-// remembered is how many IDs a history keeps, at least.
+// remembered is how many IDs a History keeps, at least.
 const remembered = 1 << 15
 
 var seed = maphash.MakeSeed()
 
-func (h *history) deduplicationID(e transport.Envelope) string {
+// DeduplicationID returns the ID under which to send a message.
+func (h *History) DeduplicationID(e transport.Envelope) string {
 	fingerprint, ok := e.Fingerprint()
 	if !ok {
 		return rand.Text()
@@ -36,7 +41,10 @@ func (h *history) deduplicationID(e transport.Envelope) string {
 	defer h.mu.Unlock()
 	l, ok := h.recent[key]
 	if !ok {
-		l = h.older[key]
+		l, ok = h.older[key]
+	}
+	if !ok && h.KeepsFirstID {
+		l = latest{fingerprint, strings.Clone(e.ID)}
 	}
 	if l.fingerprint != fingerprint {
 		l = latest{fingerprint, rand.Text()}
@@ -48,7 +56,8 @@ func (h *history) deduplicationID(e transport.Envelope) string {
 	return l.deduplicationID
 }
 
-func (h *history) forget() {
+// Forget makes every message a new one.
+func (h *History) Forget() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.recent, h.older = nil, nil
