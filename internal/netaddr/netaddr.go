@@ -5,7 +5,10 @@ import (
 	"cmp"
 	"fmt"
 	"net"
+	"net/netip"
 	"net/url"
+	"path"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -37,4 +40,14 @@ func Canonical(address string) string {
 		host = "localhost"
 	}
 	return net.JoinHostPort(host, port)
+}
+
+// IsLocal reports whether a host's name or address can mean another machine in
+// another network, as localhost, mosquitto and 192.168.0.2 can.
+func IsLocal(host string) bool {
+	if ip, err := netip.ParseAddr(host); err == nil {
+		return ip.IsPrivate() || !ip.IsGlobalUnicast()
+	}
+	domain := path.Ext(strings.TrimSuffix(host, "."))
+	return slices.Contains([]string{"", ".local", ".localhost", ".internal", ".svc", ".lan", ".home", ".arpa", ".default"}, domain)
 }

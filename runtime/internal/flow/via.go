@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"hash/crc32"
 	"hash/fnv"
+	"net/url"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/bridgectl/bridgectl/internal/netaddr"
 	"github.com/bridgectl/bridgectl/transport"
 )
 
@@ -59,9 +61,23 @@ var machine = sync.OnceValue(func() string {
 	return name + " " + string(id)
 })
 
+// localServers remembers the answers of isLocal, which is asked for every message.
+var localServers sync.Map
+
+func isLocal(server string) bool {
+	known, ok := localServers.Load(server)
+	if !ok {
+		address, _, _ := strings.Cut(server, " ")
+		u, err := url.Parse(address)
+		known = err != nil || netaddr.IsLocal(u.Hostname())
+		localServers.Store(server, known)
+	}
+	return known.(bool)
+}
+
 func placeOf(server, subject string) string {
 	digest := fnv.New64a()
-	if strings.Contains(server, "://localhost:") { // each machine has its own
+	if isLocal(server) { // on another machine, the name may mean another broker
 		digest.Write([]byte(machine()))
 	}
 	digest.Write([]byte(server))
