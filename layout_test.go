@@ -32,6 +32,7 @@ var floors = []string{
 	"audit",
 	"analyzers/golangci",
 	"analyzers/timing",
+	"analyzers/rewrite",
 	"analyzers/internal/typed",
 	"analyzers/policy",
 	"analyzers/allowlist",

@@ -27,6 +27,8 @@ type Options struct {
 	Rules []string
 	// Measure asks for the lengths of the constant sleeps in tests.
 	Measure bool
+
+	overlay map[string][]byte // takes the place of saved files
 }
 
 func (o Options) selects(kind policy.Kind) bool {
@@ -68,6 +70,9 @@ type Finding struct {
 	list listRef
 	path string // as an entry spells it; not File if the file has a root of its own
 }
+
+// Policy returns that of the root which governs the finding.
+func (f *Finding) Policy() *policy.Policy { return f.list.policy }
 
 // A Stale entry matches nothing.
 type Stale struct {

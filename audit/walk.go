@@ -51,7 +51,7 @@ type failure struct {
 
 func walk(opts Options, top *policy.Policy, targets pathSet) *walker {
 	w := &walker{opts: opts, top: top, targets: targets, policies: []*policy.Policy{top}, unread: pathSet{}}
-	w.checker = timing.NewChecker(nil)
+	w.checker = timing.NewChecker(opts.overlay)
 	w.checker.Measure = opts.Measure
 	w.slots = make(chan struct{}, runtime.GOMAXPROCS(0))
 	starts := pathSet{}

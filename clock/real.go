@@ -35,6 +35,12 @@ func (Real) WithDeadline(ctx context.Context, t time.Time) (context.Context, con
 	return context.WithDeadline(ctx, t)
 }
 
+// RealTimer makes a timer of package time a [Timer], for code that has no Clock yet.
+func RealTimer(t *time.Timer) Timer { return realTimer{t} }
+
+// RealTicker makes a ticker of package time a [Ticker], for code that has no Clock yet.
+func RealTicker(t *time.Ticker) Ticker { return realTicker{t} }
+
 type realTimer struct{ *time.Timer }
 
 func (t realTimer) C() <-chan time.Time { return t.Timer.C }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"go/token"
 	"os"
+	"slices"
 
 	"github.com/golangci/plugin-module-register/register"
 	"golang.org/x/tools/go/analysis"
@@ -28,16 +29,22 @@ func newPlugin(settings any) (register.LinterPlugin, error) {
 	return plugin{}, nil
 }
 
-func (plugin) GetLoadMode() string { return register.LoadModeSyntax }
+// GetLoadMode asks for types only with --fix, since findings do not need them.
+func (plugin) GetLoadMode() string {
+	if slices.Contains(os.Args, "--fix") || slices.Contains(os.Args, "--fix=true") {
+		return register.LoadModeTypesInfo
+	}
+	return register.LoadModeSyntax
+}
 
 // BuildAnalyzers returns the audit, and an analyzer that is there for its name.
 // golangci-lint's cache key holds the analyzers' names and no allowlist, and it
 // prints the name of an analyzer that reports unless that is the linter's own.
-func (plugin) BuildAnalyzers() ([]*analysis.Analyzer, error) {
+func (p plugin) BuildAnalyzers() ([]*analysis.Analyzer, error) {
 	audit := *timing.Analyzer
 	audit.Name, audit.Run = name, run
 	return []*analysis.Analyzer{&audit, {
-		Name: name + "_" + digest(os.Args[1:]), // a plugin is not told which packages will be linted
+		Name: name + "_" + p.GetLoadMode() + "_" + digest(os.Args[1:]), // a plugin is not told which packages will be linted
 		Doc:  "make cached findings depend on the allowlists and the configuration",
 		Run:  func(*analysis.Pass) (any, error) { return nil, nil },
 	}}, nil

@@ -57,6 +57,7 @@ func run(pass *analysis.Pass) (any, error) {
 	for _, dir := range slices.Sorted(maps.Keys(texts)) {
 		verdicts, err := CheckPackage(dir, texts[dir])
 		errs = append(errs, err)
+		fixes := suggest(pass, dir, verdicts)
 		for _, v := range verdicts {
 			errs = append(errs, v.Err)
 			for _, f := range v.Findings {
@@ -64,7 +65,7 @@ func run(pass *analysis.Pass) (any, error) {
 					file := saved[dir+path.Base(v.Path)]
 					pass.Report(analysis.Diagnostic{
 						Pos: file.Pos(f.Offset), End: file.Pos(f.Offset + f.Width),
-						Category: f.Rule.Name, Message: f.Diagnostic(),
+						Category: f.Rule.Name, Message: f.Diagnostic(), SuggestedFixes: fixes.at(file, f.Offset),
 					})
 				}
 			}

@@ -1,12 +1,11 @@
-// Package fix rewrites findings of the timing audit where the rewrite is sure
-// to compile and to change nothing but cancellation.
+// Package fix plans the fixes for the findings of a timing audit, and says why the
+// others have none.
 //
 // Unlike the audit it loads types, with the go command, and so it only touches
 // files that are part of the current build.
 package fix
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -18,6 +17,7 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"github.com/bridgectl/bridgectl/analyzers/policy"
+	"github.com/bridgectl/bridgectl/analyzers/rewrite"
 	"github.com/bridgectl/bridgectl/analyzers/timing"
 	"github.com/bridgectl/bridgectl/audit"
 )
@@ -25,6 +25,7 @@ import (
 // A Plan is the set of fixes for an audit's findings. Making one writes nothing.
 type Plan struct {
 	Changes []Change // sorted by path
+	Left    []Left   // in the audit's order
 	// Skipped says which packages may have had fixes, but did not load.
 	Skipped []error
 }
@@ -36,95 +37,139 @@ type Change struct {
 	Fixes    int
 }
 
-// targets are the byte offsets of the findings to fix, by absolute file path.
-type targets map[string][]int
+// Left is a finding that the plan leaves, or leaves another in the place of.
+type Left struct {
+	audit.Finding
+	Why rewrite.Reason
+}
 
-// New plans the fixes for the findings that fail an audit.
-func New(r *audit.Result) *Plan {
-	plan, wanted := &Plan{}, targetsOf(r)
-	byModule := map[string][]string{}
-	for _, dir := range wanted.folders() {
-		if mentionsClock(dir) {
+// The reasons that need no types.
+const (
+	InTest      rewrite.Reason = "in a test, which should wait for a signal or run on fake time"
+	Justified   rewrite.Reason = "justified in the allowlist"
+	NoFix       rewrite.Reason = "of a rule that has no fix"
+	DoesNotLoad rewrite.Reason = "in a package that does not build"
+)
+
+// A folder is the findings of one package.
+type folder struct {
+	dir     string
+	clock   rewrite.OwnClock
+	request rewrite.Request
+}
+
+type planner struct {
+	Plan
+	why      map[rewrite.Site]rewrite.Reason
+	progress func(string)
+}
+
+// New plans the fixes for an audit's findings, also for those that a list allows
+// without a person's justification. It tells progress, if given, what it is doing.
+func New(r *audit.Result, progress ...func(doing string)) *Plan {
+	p := &planner{why: map[rewrite.Site]rewrite.Reason{}, progress: func(doing string) {
+		for _, show := range progress {
+			show(doing)
+		}
+	}}
+	findings := slices.Concat(r.Findings, r.Allowed)
+	slices.SortStableFunc(findings, func(a, b audit.Finding) int { return cmp.Or(strings.Compare(a.File, b.File), a.Offset-b.Offset) })
+	siteOf := func(f audit.Finding) rewrite.Site {
+		return rewrite.Site{Path: filepath.Join(r.Root, filepath.FromSlash(f.File)), Offset: f.Offset}
+	}
+	folders := map[string]*folder{}
+	for _, f := range findings {
+		site := siteOf(f)
+		dir := filepath.Dir(site.Path)
+		if folders[dir] == nil {
+			folders[dir] = &folder{dir: dir, clock: rewrite.FindClock(f.Policy(), dir)}
+		}
+		p.sort(f, site, &folders[dir].request)
+	}
+
+	byModule := map[string][]*folder{}
+	for _, dir := range slices.Sorted(maps.Keys(folders)) {
+		if f := folders[dir]; p.isWorthLoading(f) {
 			module := cmp.Or(policy.FindModule(dir), dir)
-			byModule[module] = append(byModule[module], dir)
+			byModule[module] = append(byModule[module], f)
 		}
 	}
 	for _, module := range slices.Sorted(maps.Keys(byModule)) {
-		pkgs, err := packages.Load(&packages.Config{Mode: packages.LoadSyntax, Dir: module}, byModule[module]...)
-		if err != nil {
-			plan.Skipped = append(plan.Skipped, fmt.Errorf("%s: %w", module, err))
+		p.fixModule(module, byModule[module])
+	}
+
+	slices.SortFunc(p.Changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+	for _, f := range findings {
+		if why := p.why[siteOf(f)]; why != "" {
+			p.Left = append(p.Left, Left{f, why})
 		}
-		for _, pkg := range pkgs {
-			changes, err := fixPackage(pkg, wanted)
-			if err != nil {
-				plan.Skipped = append(plan.Skipped, fmt.Errorf("%s: %w", pkg.ID, err))
+	}
+	return &p.Plan
+}
+
+// sort adds a finding to a request, or notes why it has no place there.
+func (p *planner) sort(f audit.Finding, site rewrite.Site, r *rewrite.Request) {
+	switch {
+	case f.IsJustified():
+		p.why[site] = Justified
+		r.Kept = append(r.Kept, site)
+	case f.Rule == timing.TestSleep:
+		p.why[site] = InTest
+	case !f.Rule.HasFix():
+		p.why[site] = NoFix
+	default:
+		r.Sites = append(r.Sites, site)
+	}
+}
+
+func (p *planner) leave(f *folder, why rewrite.Reason) {
+	for _, site := range f.request.Sites {
+		p.why[site] = why
+	}
+}
+
+func (p *planner) fixModule(module string, folders []*folder) {
+	p.progress("loading the types of " + module)
+	loaded, err := load(module, folders)
+	if err != nil {
+		p.Skipped = append(p.Skipped, fmt.Errorf("%s: %w", module, err))
+	}
+	for i, f := range folders {
+		p.progress(fmt.Sprintf("fixing package %d of %d in %s", i+1, len(folders), module))
+		switch pkg := loaded[f.dir]; {
+		case err != nil:
+			p.leave(f, DoesNotLoad)
+		case pkg == nil:
+			p.leave(f, rewrite.OtherBuild)
+		default:
+			if err := p.fixPackage(f, pkg); err != nil {
+				p.Skipped = append(p.Skipped, fmt.Errorf("%s: %w", pkg.PkgPath, err))
+				p.leave(f, DoesNotLoad)
 			}
-			plan.Changes = append(plan.Changes, changes...)
 		}
 	}
-	slices.SortFunc(plan.Changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
-	return plan
 }
 
-// targetsOf leaves out tests, where a fake clock would make a wait endless,
-// and lines that have an entry, which an edit would make stale.
-func targetsOf(r *audit.Result) targets {
-	wanted := targets{}
-	for i := range r.Findings {
-		f := &r.Findings[i]
-		fixable := f.Rule == timing.UncancellableWait ||
-			f.Rule == timing.RawWait && (f.Call == "time.Sleep" || f.Call == "time.After")
-		if fixable && f.Entry == nil {
-			path := filepath.Join(r.Root, filepath.FromSlash(f.File))
-			wanted[path] = append(wanted[path], f.Offset)
-		}
-	}
-	return wanted
-}
-
-func (t targets) folders() (dirs []string) {
-	for path := range t {
-		dirs = append(dirs, filepath.Dir(path))
-	}
-	slices.Sort(dirs)
-	return slices.Compact(dirs)
-}
-
-// mentionsClock spares loading a package in which no Clock can be declared.
-func mentionsClock(dir string) bool {
-	entries, _ := os.ReadDir(dir) // the audit has reported what cannot be read
-	return slices.ContainsFunc(entries, func(e os.DirEntry) bool {
-		if !strings.HasSuffix(e.Name(), ".go") || strings.HasSuffix(e.Name(), "_test.go") {
-			return false
-		}
-		src, _ := os.ReadFile(filepath.Join(dir, e.Name()))
-		return bytes.Contains(src, []byte("Clock")) || bytes.Contains(src, []byte("type clock "))
-	})
-}
-
-func fixPackage(pkg *packages.Package, wanted targets) (changes []Change, err error) {
+func (p *planner) fixPackage(f *folder, pkg *packages.Package) error {
 	if len(pkg.Errors) > 0 {
-		return nil, pkg.Errors[0]
+		return pkg.Errors[0]
 	}
-	for _, syntax := range pkg.Syntax {
-		lines := pkg.Fset.File(syntax.FileStart)
-		if wanted[lines.Name()] == nil {
-			continue
-		}
-		src, err := os.ReadFile(lines.Name())
-		if err != nil {
-			return nil, err
-		}
-		if len(src) != lines.Size() {
-			return nil, fmt.Errorf("%s changed while it was being read", lines.Name())
-		}
-		f := &file{pkg: pkg, syntax: syntax, lines: lines, src: src}
-		if fixes := f.fix(wanted[lines.Name()]); fixes > 0 {
-			changes = append(changes, Change{Path: lines.Name(), Old: src, New: apply(src, f.edits), Fixes: fixes})
-		}
+	result, err := rewrite.Plan(rewrite.Package{
+		Dir: f.dir, Fset: pkg.Fset, Files: pkg.Syntax, Types: pkg.Types, Info: pkg.TypesInfo,
+		ReadFile: os.ReadFile, Clock: f.clock,
+	}, f.request)
+	maps.Copy(p.why, result.Left)
+	for _, c := range result.Changes {
+		p.Changes = append(p.Changes, Change{Path: c.Path, Old: c.Old, New: c.New, Fixes: len(c.Fixed)})
 	}
-	if changes == nil {
-		return nil, nil
+	return err
+}
+
+// Lists returns the changes that keep the allowlists true to the fixed code.
+func (p *Plan) Lists() ([]audit.ListChange, error) {
+	files := map[string]audit.Rewrite{}
+	for _, c := range p.Changes {
+		files[c.Path] = audit.Rewrite{Old: c.Old, New: c.New}
 	}
-	return compile(pkg, changes)
+	return audit.FollowRewrites(files)
 }

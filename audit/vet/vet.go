@@ -44,13 +44,12 @@ func Run(args []string, stdout, stderr io.Writer) error {
 		_, err := fmt.Fprintln(stdout, `[{"Name":"json","Bool":true,"Usage":"emit JSON output"}]`)
 		return err
 	}
-	if slices.Contains(args, "-fix") {
-		return errors.New("this tool has no fixes for go vet to apply: run its audit command with --fix")
-	}
-
 	cfg, err := readConfig(last)
 	if err != nil || cfg.VetxOnly {
 		return err
+	}
+	if slices.Contains(args, "-fix") {
+		return fix(cfg, slices.Contains(args, "-diff"), stdout)
 	}
 	diagnostics, unsure := check(cfg)
 	if (slices.Contains(args, "-json") || slices.Contains(args, "-json=true")) && unsure == nil {
@@ -72,6 +71,11 @@ type config struct {
 	GoFiles  []string
 	VetxOnly bool   // the package is only a dependency
 	Stdout   string // where JSON goes, from Go 1.26 on
+
+	// These are for fixes.
+	ImportPath, Compiler, GoVersion string
+	ImportMap, PackageFile          map[string]string
+	FixArchive                      string
 }
 
 func readConfig(name string) (cfg config, err error) {
@@ -91,13 +95,17 @@ type diagnostic struct {
 	Message  string `json:"message"`
 }
 
-func check(cfg config) (diagnostics []diagnostic, err error) {
+func verdictsOn(cfg config) ([]timing.File, error) {
 	files := map[string][]byte{}
 	for _, name := range cfg.GoFiles {
 		// The go command passes cgo's output, x.cgo1.go, in place of x.go.
 		files[strings.Replace(filepath.Base(name), ".cgo1.go", ".go", 1)] = nil
 	}
-	verdicts, err := timing.CheckPackage(cfg.Dir, files)
+	return timing.CheckPackage(cfg.Dir, files)
+}
+
+func check(cfg config) (diagnostics []diagnostic, err error) {
+	verdicts, err := verdictsOn(cfg)
 	for _, v := range verdicts {
 		err = errors.Join(err, v.Err)
 		for _, f := range v.Findings {
@@ -119,10 +127,13 @@ func printJSON(cfg config, diagnostics []diagnostic, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
-	data = append(data, '\n')
+	return cfg.print(append(data, '\n'), stdout)
+}
+
+func (cfg config) print(data []byte, stdout io.Writer) error {
 	if cfg.Stdout != "" {
 		return os.WriteFile(cfg.Stdout, data, 0o600)
 	}
-	_, err = stdout.Write(data)
+	_, err := stdout.Write(data)
 	return err
 }

@@ -62,7 +62,7 @@ could not be sure.`,
 	cmd.Flags().StringSliceVar(&opts.rules, "rule", nil, "show only the findings of the rule `NAME`, or with \"stale\" the stale entries (repeatable)")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("rule", cobra.FixedCompletions(audit.RuleNames(), cobra.ShellCompDirectiveNoFileComp)))
 	cmd.Flags().BoolVar(&opts.report, "report", false, "print the timing debt, allowed entries included, in place of the findings")
-	cmd.Flags().BoolVar(&opts.fix, "fix", false, "move waits onto a Clock that is in scope, and make them cancellable")
+	cmd.Flags().BoolVar(&opts.fix, "fix", false, "move waits onto a Clock, and make them cancellable")
 	cmd.Flags().BoolVar(&opts.diff, "diff", false, "print what --fix would change, and write nothing")
 	cmd.MarkFlagsMutuallyExclusive("diff", "format")
 	return cmd

@@ -1,4 +1,4 @@
-package fix
+package rewrite
 
 import (
 	"go/ast"
@@ -13,23 +13,23 @@ import (
 
 // awaitsCancellation reports whether the wait is meant to run after ctx has
 // ended, as a grace period is. A select on ctx.Done would remove it.
-func (f *file) awaitsCancellation(fn function, wait inspector.Cursor, ctx types.Object) bool {
-	ended := f.endOf(ctx, fn.body)
+func (s *source) awaitsCancellation(fn function, wait inspector.Cursor, ctx types.Object) bool {
+	ended := s.endOf(ctx, fn.body)
 	for c := range wait.Enclosing() {
 		switch n := c.Node().(type) {
 		case *ast.FuncLit, *ast.FuncDecl:
 			return false
 		case *ast.CommClause:
-			if n.Comm != nil && ended.MatchString(f.text(n.Comm)) {
+			if n.Comm != nil && ended.MatchString(s.text(n.Comm)) {
 				return true
 			}
 		case *ast.IfStmt:
-			if ended.Match(f.header(n)) {
+			if ended.Match(s.header(n)) {
 				return true
 			}
 		}
 		for earlier, ok := c.PrevSibling(); ok; earlier, ok = earlier.PrevSibling() {
-			if _, otherCase := earlier.Node().(*ast.CommClause); !otherCase && f.outlives(earlier.Node(), ended) {
+			if _, otherCase := earlier.Node().(*ast.CommClause); !otherCase && s.outlives(earlier.Node(), ended) {
 				return true
 			}
 		}
@@ -38,36 +38,36 @@ func (f *file) awaitsCancellation(fn function, wait inspector.Cursor, ctx types.
 }
 
 // endOf matches the ways in which a body asks whether ctx has ended.
-func (f *file) endOf(ctx types.Object, body *ast.BlockStmt) *regexp.Regexp {
+func (s *source) endOf(ctx types.Object, body *ast.BlockStmt) *regexp.Regexp {
 	ways := []string{`\b` + regexp.QuoteMeta(ctx.Name()) + `\.(Done|Err)\(\)`}
 	for n := range ast.Preorder(body) {
-		if alias, ok := n.(*ast.AssignStmt); ok && f.text(alias.Rhs[0]) == ctx.Name()+".Done()" {
-			ways = append(ways, `<-\s*`+regexp.QuoteMeta(f.text(alias.Lhs[0]))+`\b`)
+		if alias, ok := n.(*ast.AssignStmt); ok && s.text(alias.Rhs[0]) == ctx.Name()+".Done()" {
+			ways = append(ways, `<-\s*`+regexp.QuoteMeta(s.text(alias.Lhs[0]))+`\b`)
 		}
 	}
 	return regexp.MustCompile(strings.Join(ways, "|"))
 }
 
 // outlives reports whether a statement sees the context end and then carries on.
-func (f *file) outlives(stmt ast.Node, ended *regexp.Regexp) (found bool) {
+func (s *source) outlives(stmt ast.Node, ended *regexp.Regexp) (found bool) {
 	ast.Inspect(stmt, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.FuncLit:
 			return false
 		case *ast.ExprStmt:
 			_, receives := n.X.(*ast.UnaryExpr)
-			found = found || receives && ended.MatchString(f.text(n))
+			found = found || receives && ended.MatchString(s.text(n))
 		case *ast.CommClause:
-			if n.Comm != nil && ended.MatchString(f.text(n.Comm)) {
+			if n.Comm != nil && ended.MatchString(s.text(n.Comm)) {
 				found = found || !slices.ContainsFunc(n.Body, isReturn)
 				return false
 			}
 		case *ast.ForStmt:
-			found = found || n.Cond != nil && ended.MatchString(f.text(n.Cond))
+			found = found || n.Cond != nil && ended.MatchString(s.text(n.Cond))
 		case *ast.IfStmt:
 			test, ok := n.Cond.(*ast.BinaryExpr)
 			leavesOnceEnded := (!ok || test.Op != token.EQL) && slices.ContainsFunc(n.Body.List, isReturn)
-			found = found || ended.Match(f.header(n)) && !leavesOnceEnded
+			found = found || ended.Match(s.header(n)) && !leavesOnceEnded
 		}
 		return !found
 	})
@@ -75,7 +75,8 @@ func (f *file) outlives(stmt ast.Node, ended *regexp.Regexp) (found bool) {
 }
 
 // header returns the text of an if statement up to its body.
-func (f *file) header(stmt *ast.IfStmt) []byte {
+func (s *source) header(stmt *ast.IfStmt) []byte {
+	f := s.fileOf(stmt.Pos())
 	return f.src[f.lines.Offset(stmt.Pos()):f.lines.Offset(stmt.Body.Pos())]
 }
 

@@ -1,0 +1,95 @@
+package fix
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/bridgectl/bridgectl/analyzers/rewrite"
+)
+
+// isWorthLoading reports whether one of a folder's findings stands where a Clock or a
+// context could be in scope. If none does, it notes why.
+func (p *planner) isWorthLoading(f *folder) bool {
+	files := map[string]*ast.File{}
+	for _, site := range f.request.Sites {
+		if files[site.Path] == nil {
+			// Each file has a set of its own, so that a position is its offset plus one.
+			files[site.Path], _ = parser.ParseFile(token.NewFileSet(), site.Path, nil, parser.SkipObjectResolution)
+		}
+		if files[site.Path] == nil || mayHaveFix(files[site.Path], token.Pos(site.Offset+1)) {
+			return true
+		}
+	}
+	p.leave(f, rewrite.NoReceiver)
+	return false
+}
+
+// mayHaveFix reports whether a position is in a method, in a function with a parameter
+// whose type has a name that is not Go's own, or in an assignment to a field.
+func mayHaveFix(file *ast.File, pos token.Pos) (may bool) {
+	isNamed := func(param *ast.Field) bool {
+		id, ok := param.Type.(*ast.Ident)
+		return !ok || types.Universe.Lookup(id.Name) == nil
+	}
+	ast.Inspect(file, func(n ast.Node) bool {
+		if n == nil || pos < n.Pos() || pos >= n.End() {
+			return false
+		}
+		switch n := n.(type) {
+		case *ast.FuncDecl:
+			may = may || n.Recv != nil || slices.ContainsFunc(n.Type.Params.List, isNamed)
+		case *ast.FuncLit:
+			may = may || slices.ContainsFunc(n.Type.Params.List, isNamed)
+		case *ast.AssignStmt:
+			_, toField := n.Lhs[0].(*ast.SelectorExpr)
+			may = may || toField
+		}
+		return true
+	})
+	return may
+}
+
+// load returns the packages in some folders of a module, with their own tests if those
+// load. It compiles nothing: of all else that they need, it reads only the declarations.
+func load(module string, folders []*folder) (map[string]*packages.Package, error) {
+	var dirs []string
+	for _, f := range folders {
+		dirs = append(dirs, f.dir)
+	}
+	pkgs, err := packages.Load(&packages.Config{
+		Mode: packages.LoadAllSyntax | packages.NeedForTest, Dir: module, Tests: true,
+		ParseFile: func(fset *token.FileSet, path string, src []byte) (*ast.File, error) {
+			if slices.Contains(dirs, filepath.Dir(path)) {
+				return parser.ParseFile(fset, path, src, parser.ParseComments|parser.SkipObjectResolution)
+			}
+			return parseDeclarations(fset, path, src)
+		},
+	}, dirs...)
+	byDir := map[string]*packages.Package{}
+	for _, pkg := range pkgs {
+		withTests := pkg.ForTest == pkg.PkgPath && len(pkg.Errors) == 0
+		isPlain := pkg.ForTest == "" && len(pkg.GoFiles) > 0 && filepath.Dir(pkg.GoFiles[0]) == pkg.Dir
+		if withTests || isPlain && byDir[pkg.Dir] == nil {
+			byDir[pkg.Dir] = pkg
+		}
+	}
+	return byDir, err
+}
+
+func parseDeclarations(fset *token.FileSet, path string, src []byte) (*ast.File, error) {
+	file, err := parser.ParseFile(fset, path, src, parser.SkipObjectResolution)
+	if file != nil {
+		for _, d := range file.Decls {
+			if fn, ok := d.(*ast.FuncDecl); ok {
+				fn.Body = nil
+			}
+		}
+	}
+	return file, err
+}
