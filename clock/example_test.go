@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/clock/clocktest"
 )
 
 func ExampleWait() {
@@ -14,4 +15,16 @@ func ExampleWait() {
 
 	fmt.Println(clock.Wait(ctx, clock.Real{}, time.Hour))
 	// Output: context canceled
+}
+
+// A field of this type works unset, and a test sets it.
+func ExampleOrReal() {
+	var server struct{ clock clock.OrReal }
+	fmt.Println(server.clock.Now().Year() > 2000)
+
+	server.clock = clock.OrReal{Clock: clocktest.NewFake()}
+	fmt.Println(server.clock.Now().Year())
+	// Output:
+	// true
+	// 2000
 }

@@ -16,6 +16,7 @@ func TestGolangci(t *testing.T) {
 	g := buildGolangci(t)
 	t.Run("fixtures", g.fixtures)
 	t.Run("warm cache", g.warmCache)
+	t.Run("fix", g.fix)
 }
 
 // golangci is golangci-lint with the plugin, and the manual's configuration.
@@ -118,5 +119,33 @@ func (g golangci) warmCache(t *testing.T) {
 				t.Errorf("with a bad configuration: status %d\n%s", status, out)
 			}
 		})
+	}
+}
+
+func (g golangci) fix(t *testing.T) {
+	const source = `package p
+
+import "time"
+
+type Clock interface {
+	After(time.Duration) <-chan time.Time
+}
+
+func A(clk Clock) <-chan time.Time { return time.After(1) }
+
+func B(clk Clock) <-chan time.Time { return time.After(2) }
+`
+	dir := t.TempDir()
+	write(t, dir, "go.mod", "module example.com/app\n\ngo 1.26.0\n")
+	write(t, dir, "p.go", source)
+	lint := g.linter(t, dir, nil)
+	if out, status := lint(); status != 1 { // this fills the cache with findings that have no fixes
+		t.Fatalf("before the fix: status %d\n%s", status, out)
+	}
+	out, status := lint("--fix")
+	fixed, err := os.ReadFile(filepath.Join(dir, "p.go"))
+	must(t, err)
+	if status != 0 || string(fixed) != strings.ReplaceAll(source, "time.After(", "clk.After(") {
+		t.Errorf("status %d\n%s\n%s", status, out, fixed)
 	}
 }

@@ -17,5 +17,5 @@ func ExampleNew() {
 	for _, change := range fix.New(result).Changes {
 		fmt.Println(filepath.Base(change.Path), change.Fixes)
 	}
-	// Output: worker.go 1
+	// Output: worker.go 2
 }

@@ -18,16 +18,24 @@ import (
 // In an archive, a line that starts with "-" is only in the file before the
 // fix, and one that starts with "+" only after it.
 func TestFixtures(t *testing.T) {
-	archive, err := txtar.ParseFile("testdata/fixes.txtar")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for name, newline := range map[string]string{"LF": "\n", "CRLF": "\r\n"} {
+	for name, c := range map[string]struct{ archive, newline, clock string }{
+		"LF":              {"fixes", "\n", ""},
+		"CRLF":            {"fixes", "\r\n", ""},
+		"own Clock":       {"moves", "\n", "internal/clock"},
+		"own Clock, CRLF": {"moves", "\r\n", "internal/clock"},
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			dir := t.TempDir()
+			archive, err := txtar.ParseFile("testdata/" + c.archive + ".txtar")
+			if err != nil {
+				t.Fatal(err)
+			}
+			dir, newline := t.TempDir(), c.newline
 			for _, f := range archive.Files {
 				write(t, filepath.Join(dir, f.Name), side(f.Data, '-', newline))
+			}
+			if c.clock != "" {
+				initClock(t, filepath.Join(dir, c.clock))
 			}
 			fixAndBuild(t, dir)
 			for _, f := range archive.Files {
@@ -54,12 +62,49 @@ func TestPackageThatDoesNotBuildIsSkipped(t *testing.T) {
 	write(t, filepath.Join(dir, "go.mod"), "module m\n")
 	const broken = "import \"time\"\nfunc f(c Clock) { <-time.After(1) }\n"
 	write(t, filepath.Join(dir, "a", "a.go"), "package a\n"+broken)
-	write(t, filepath.Join(dir, "b", "b.go"), "package b\n"+strings.ReplaceAll(broken, "Clock", "Thing"))
+	write(t, filepath.Join(dir, "b", "b.go"), "package b\n"+strings.ReplaceAll(broken, "c Clock", "c int")+"var _ = missing\n")
 
-	// Package b has no Clock, so it is not even loaded.
+	// Package b can have no Clock in scope, so it is not even loaded.
 	plan := fix.New(run(t, dir))
 	if len(plan.Changes) != 0 || len(plan.Skipped) != 1 || !strings.Contains(plan.Skipped[0].Error(), "undefined: Clock") {
 		t.Errorf("got %+v, want only package a skipped", plan)
+	}
+}
+
+func TestEachFindingThatIsLeftHasItsReason(t *testing.T) {
+	archive, err := txtar.ParseFile("testdata/moves.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := t.TempDir()
+	for _, f := range archive.Files {
+		write(t, filepath.Join(dir, f.Name), side(f.Data, '-', "\n"))
+	}
+	initClock(t, filepath.Join(dir, "internal/clock"))
+	left := fix.New(run(t, dir)).Left
+	for _, f := range left {
+		_, want, marked := strings.Cut(f.Text, "// left: ")
+		if !marked || !strings.Contains(string(f.Why), want) {
+			t.Errorf("%s:%d is left, since %s", f.File, f.Line, f.Why)
+		}
+	}
+	marks := 0
+	for _, f := range archive.Files {
+		marks += strings.Count(side(f.Data, '-', "\n"), "// left: ")
+	}
+	if len(left) != marks {
+		t.Errorf("%d findings are left, want %d", len(left), marks)
+	}
+}
+
+func initClock(t *testing.T, folder string) {
+	t.Helper()
+	files, err := fix.ClockFiles(folder)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path, text := range files {
+		write(t, path, string(text))
 	}
 }
 
@@ -91,11 +136,18 @@ func fixAndBuild(t *testing.T, dir string) (fixes int) {
 	for _, err := range plan.Skipped {
 		t.Error(err)
 	}
+	lists, err := plan.Lists()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, l := range lists {
+		write(t, l.Path, string(l.Data))
+	}
 	for _, c := range plan.Changes {
 		write(t, c.Path, string(c.New))
 		fixes += c.Fixes
 	}
-	build := exec.CommandContext(t.Context(), "go", "build", "./...")
+	build := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-run=^$", "./...")
 	build.Dir = dir
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
