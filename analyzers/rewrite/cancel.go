@@ -24,7 +24,7 @@ func (s *source) exitAt(stmt inspector.Cursor) (exit, Reason) {
 	ctx := contexts[0]
 	statement, ok := s.returnAt(fn, stmt, ctx.Name())
 	switch {
-	case !s.linesOf(stmt.Node()).alone:
+	case !s.hasOwnLines(stmt.Node()):
 		return exit{}, NotAStatement
 	case s.isTestedForNil(ctx, fn.at):
 		return exit{}, NoContext
@@ -36,6 +36,15 @@ func (s *source) exitAt(stmt inspector.Cursor) (exit, Reason) {
 		return exit{}, SkipsWork
 	}
 	return exit{ctx.Name(), statement}, ""
+}
+
+// hasOwnLines reports whether a statement shares no line with another, nor a select with its cases.
+func (s *source) hasOwnLines(stmt ast.Node) bool {
+	if n, ok := stmt.(*ast.SelectStmt); ok {
+		f := s.fileOf(n.Pos())
+		return linesOf(f.src, f.lines.Offset(n.Pos()), f.lines.Offset(n.Body.Lbrace)+1).alone
+	}
+	return s.linesOf(stmt).alone
 }
 
 func (s *source) linesOf(n ast.Node) span {

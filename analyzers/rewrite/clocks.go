@@ -123,7 +123,7 @@ func (p *planner) clockAt(at inspector.Cursor) (clock, Reason) {
 		return clock{}, ReceiverMayBeNil
 	}
 	h := p.holderOf(namedOf(receivers[0].Type()))
-	if h.why == "" && p.receiverMayBeNil(receivers[0], outer, h.isNew) {
+	if h.why == "" && p.receiverMayBeNil(receivers[0], outer, pos, !mayBeNil(h.typ)) {
 		return clock{}, ReceiverMayBeNil
 	}
 	return h.clockOf(receivers[0].Name())

@@ -61,8 +61,13 @@ func (p *planner) apply(fixes []*fix) (changes []Change) {
 	return changes
 }
 
-// formatLike formats a file's new text if the old one was formatted, with the same line ends.
+// formatLike formats a file's new text if the old one was formatted, with the same
+// line ends and byte order mark.
 func formatLike(old, text []byte) []byte {
+	const mark = "\ufeff"
+	if rest, ok := bytes.CutPrefix(old, []byte(mark)); ok {
+		return append([]byte(mark), formatLike(rest, bytes.TrimPrefix(text, []byte(mark)))...)
+	}
 	gofmt := func(src []byte) []byte {
 		formatted, err := format.Source(src)
 		if err != nil {

@@ -43,20 +43,26 @@ func (s *source) skipsWork(fn function, wait inspector.Cursor, ctx *types.Var) b
 	start := wait.Node().Pos()
 	// begun says that the function may have done what later code undoes, and owed that there is such code.
 	var begun, owed bool
+	var roundBegun bool // the loop does something before the wait
 	effects := s.effectsOf(fn, wait, ctx)
 	for _, e := range effects {
 		pos := e.at.Node().Pos()
 		inLoop := loop != nil && loop.Pos() <= pos && pos < loop.End()
+		roundBegun = roundBegun || inLoop && pos < start && e.at.ParentEdgeKind() != edge.ForStmt_Cond
 		switch {
 		case e.kind == handOver && !s.isOfLater(e, wait):
 			return true
 		case pos < start && !inLoop && s.leavesValue(e, fn, wait):
 			return true
-		case pos > start && e.kind == work:
+		case pos > start && inLoop && roundBegun:
+			return true
+		case pos > start && inLoop && e.kind == work:
 		case pos > start:
 			owed = owed || !inLoop || !s.isEndless(loop) || !isSelect(wait)
 			begun = begun || inLoop && !isSelect(wait) && slices.ContainsFunc(effects, func(other effect) bool { return other.at != e.at })
-		case inLoop && e.kind != action: // the attempt that has failed, and is to be made again
+		case inLoop && e.kind != action:
+			// It has failed and is to be made again, unless each round has an item of its own.
+			begun = begun || s.visitsItems(loop)
 		case inLoop:
 			begun = true
 			owed = owed || !s.isEndless(loop) && !sameBlock(e.at, wait)
@@ -65,6 +71,16 @@ func (s *source) skipsWork(fn function, wait inspector.Cursor, ctx *types.Var) b
 		}
 	}
 	return begun && owed
+}
+
+// visitsItems reports whether a loop ranges over anything but a count.
+func (s *source) visitsItems(n ast.Node) bool {
+	loop, ok := n.(*ast.RangeStmt)
+	if !ok {
+		return false
+	}
+	_, counts := s.Info.TypeOf(loop.X).Underlying().(*types.Basic)
+	return !counts
 }
 
 // isOfLater reports whether an effect is a method call on what a call after the wait has made.
@@ -189,16 +205,20 @@ func (s *source) lockOf(call *ast.CallExpr) string {
 	return ""
 }
 
-// isBalanced reports whether an effect is in a section that one list of statements locks
-// and unlocks, all on one side of the wait.
+// isBalanced reports whether an effect takes or frees a lock that one list of statements
+// locks and unlocks, all on one side of the wait. What is done under the lock still counts.
 func (s *source) isBalanced(e effect, wait inspector.Cursor) bool {
+	call, ok := e.at.Node().(*ast.CallExpr)
+	if !ok || s.lockOf(call) == "" {
+		return false
+	}
 	for c := range e.at.Enclosing() {
 		if !isListed(c) || c.Contains(wait) {
 			continue
 		}
 		locked, ok := s.nearestLock(c, wait, inspector.Cursor.PrevSibling, "Lock", "RLock")
 		unlocked, _ := s.nearestLock(c, wait, inspector.Cursor.NextSibling, "Unlock", "RUnlock")
-		if ok && locked == unlocked {
+		if ok && locked == unlocked && locked == s.lockOf(call) {
 			return true
 		}
 	}
@@ -285,12 +305,22 @@ func (s *source) isOfClock(call *ast.CallExpr) bool {
 	return ok && s.Info.Selections[method] != nil && s.method(s.Info.TypeOf(method.X), method.Sel.Name) != nil
 }
 
-// logs reports whether a function has the shape of Printf or Println, and returns nothing.
+// logs reports whether a function has the shape of Printf or Println, or takes a message
+// and structured fields, and returns nothing.
 func logs(signature *types.Signature) bool {
 	params := signature.Params()
 	if !signature.Variadic() || signature.Results().Len() > 0 {
 		return false
 	}
 	rest, _ := params.At(params.Len() - 1).Type().(*types.Slice)
-	return rest != nil && types.IsInterface(rest.Elem()) || params.Len() == 2 && is(params.At(0).Type(), "string")
+	if rest == nil {
+		return false
+	}
+	switch element := rest.Elem().Underlying().(type) {
+	case *types.Interface:
+		return element.Empty()
+	case *types.Struct:
+		return params.Len() == 2 && is(params.At(0).Type(), "string")
+	}
+	return false
 }

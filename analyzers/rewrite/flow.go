@@ -21,6 +21,7 @@ type pool struct {
 	makers   []*ast.CallExpr     // the calls of package time that fill it
 	types    []*ast.StarExpr     // where its type is spelled
 	channels []*ast.SelectorExpr // where a timer's C is read
+	methods  []string            // the names of the timers' methods that are used
 }
 
 func (p *pool) current() *pool {
@@ -37,6 +38,7 @@ func (p *pool) merge(other *pool) {
 		p.makers = append(p.makers, other.makers...)
 		p.types = append(p.types, other.types...)
 		p.channels = append(p.channels, other.channels...)
+		p.methods = append(p.methods, other.methods...)
 		other.mergedInto = p
 	}
 }
@@ -61,6 +63,13 @@ func findFlows(s *source) *flows {
 			f.declareField(at, n)
 		case *ast.ValueSpec:
 			f.declare(n.Type, n.Names)
+			f.pinResults(n.Values, n.Names...)
+		case *ast.AssignStmt:
+			for _, target := range n.Lhs {
+				if name, ok := target.(*ast.Ident); ok {
+					f.pinResults(n.Rhs, name)
+				}
+			}
 		case ast.Expr:
 			if f.isValue(at, n) {
 				f.follow(at, n)
@@ -68,6 +77,20 @@ func findFlows(s *source) *flows {
 		}
 	}
 	return f
+}
+
+// pinResults pins the timers among some variables, if a call with several results sets them.
+func (f *flows) pinResults(values []ast.Expr, names ...*ast.Ident) {
+	if len(values) != 1 {
+		return
+	}
+	_, isCall := ast.Unparen(values[0]).(*ast.CallExpr)
+	_, isTuple := f.Info.TypeOf(values[0]).(*types.Tuple)
+	for _, name := range names {
+		if isCall && isTuple && holdsTimers(f.Info.TypeOf(name)) {
+			f.of(name).pin(TimerEscapes)
+		}
+	}
 }
 
 func isTimer(t types.Type) bool { return is(t, "*time.Timer") || is(t, "*time.Ticker") }
@@ -121,7 +144,9 @@ func (f *flows) declare(typ ast.Expr, names []*ast.Ident) *pool {
 	}
 	p := f.ofType(typ)
 	for _, name := range names {
-		p.merge(f.ofVariable(f.Info.Defs[name].(*types.Var)))
+		if v := f.variable(name); v != nil { // and not a type parameter
+			p.merge(f.ofVariable(v))
+		}
 	}
 	return p
 }
@@ -163,6 +188,8 @@ func (f *flows) whyFixed(fn *types.Func) Reason {
 		return TimerExported
 	case f.unseenMentions(fn.Name()):
 		return TimerUnseen
+	case fn.Signature().Recv() != nil && f.isInInterface(fn.Name()):
+		return TimerEscapes
 	}
 	for at, id := range each[*ast.Ident](f.root) {
 		if at.ParentEdgeKind() == edge.SelectorExpr_Sel {
@@ -173,6 +200,18 @@ func (f *flows) whyFixed(fn *types.Func) Reason {
 		}
 	}
 	return ""
+}
+
+// isInInterface reports whether an interface of the package has a method with some name.
+func (s *source) isInInterface(name string) bool {
+	for _, declared := range each[*ast.InterfaceType](s.root) {
+		for _, method := range declared.Methods.List {
+			if len(method.Names) == 1 && method.Names[0].Name == name {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // of returns the pool that an expression's timers come from.
@@ -282,6 +321,7 @@ func (f *flows) follow(at inspector.Cursor, e ast.Expr) {
 
 func (f *flows) followMember(p *pool, at inspector.Cursor, member *ast.SelectorExpr) {
 	if member.Sel.Name != "C" {
+		p.methods = append(p.methods, member.Sel.Name)
 		return
 	}
 	p.channels = append(p.channels, member)

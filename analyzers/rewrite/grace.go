@@ -23,6 +23,14 @@ func (s *source) awaitsCancellation(fn function, wait inspector.Cursor, ctx type
 			if n.Comm != nil && ended.MatchString(s.text(n.Comm)) {
 				return true
 			}
+		case *ast.CaseClause:
+			if slices.ContainsFunc(n.List, func(test ast.Expr) bool { return ended.MatchString(s.text(test)) }) {
+				return true
+			}
+		case *ast.SwitchStmt:
+			if n.Tag != nil && ended.MatchString(s.text(n.Tag)) {
+				return true
+			}
 		case *ast.IfStmt:
 			if ended.Match(s.header(n)) {
 				return true
@@ -39,7 +47,8 @@ func (s *source) awaitsCancellation(fn function, wait inspector.Cursor, ctx type
 
 // endOf matches the ways in which a body asks whether ctx has ended.
 func (s *source) endOf(ctx types.Object, body *ast.BlockStmt) *regexp.Regexp {
-	ways := []string{`\b` + regexp.QuoteMeta(ctx.Name()) + `\.(Done|Err)\(\)`}
+	name := regexp.QuoteMeta(ctx.Name())
+	ways := []string{`\b` + name + `\.(Done|Err)\(\)`, `\bCause\(` + name + `\)`}
 	for n := range ast.Preorder(body) {
 		if alias, ok := n.(*ast.AssignStmt); ok && s.text(alias.Rhs[0]) == ctx.Name()+".Done()" {
 			ways = append(ways, `<-\s*`+regexp.QuoteMeta(s.text(alias.Lhs[0]))+`\b`)

@@ -42,7 +42,7 @@ func (p *planner) holderOf(t *types.TypeName) *holder {
 	case len(clocks) == 0:
 		h.field, h.typ, h.isNew = p.freeName(t), p.own.Scope().Lookup(zeroClock).Type(), true
 		h.why = p.whyNoField(h)
-	case p.fieldMayBeNil(t, clocks[0]):
+	case p.fieldMayBeNil(t, clocks[0]) || p.embedsNil(clocks[0].Type()):
 		h.why = ClockMayBeNil
 	default:
 		h.field, h.typ = clocks[0].Name(), clocks[0].Type()
@@ -64,12 +64,39 @@ func (s *source) clockFields(t *types.TypeName) (clocks []*types.Var) {
 // freeName returns a name for the field that no member has, or "".
 func (s *source) freeName(t *types.TypeName) string {
 	for _, name := range []string{"clock", "clk"} {
-		member, _, _ := types.LookupFieldOrMethod(t.Type(), true, s.Types, name)
-		if member == nil && !s.unseenMethod(t, name) {
+		if !s.hasMember(t.Type(), name) && !s.unseenMethod(t, name) && !s.wouldHide(t, name) {
 			return name
 		}
 	}
 	return ""
+}
+
+// wouldHide reports whether a new field would compete with a promoted member that code
+// selects, in a type that embeds both.
+func (s *source) wouldHide(t *types.TypeName, name string) bool {
+	for selector, selection := range s.Info.Selections {
+		if selector.Sel.Name == name && len(selection.Index()) > 1 && embeds(selection.Recv(), t, len(selection.Index())-1) {
+			return true
+		}
+	}
+	return false
+}
+
+// embeds reports whether a type embeds another, within some number of levels.
+func embeds(outer types.Type, t *types.TypeName, depth int) bool {
+	if pointer, ok := outer.Underlying().(*types.Pointer); ok {
+		outer = pointer.Elem()
+	}
+	members, ok := outer.Underlying().(*types.Struct)
+	if !ok || depth == 0 {
+		return false
+	}
+	for field := range members.Fields() {
+		if field.Embedded() && (sharesStruct(field.Type(), t) || embeds(field.Type(), t, depth-1)) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *source) unseenMethod(t *types.TypeName, name string) bool {
@@ -104,8 +131,36 @@ func (s *source) whyNoField(h *holder) Reason {
 		return Unkeyed
 	case s.dependsOnLayout(h.name) || slices.ContainsFunc(members, func(v *types.Var) bool { return is(v.Type(), "structs.HostLayout") }):
 		return Converted
+	case s.isOverwritten(h.name):
+		return Overwritten
 	}
 	return ""
+}
+
+// isOverwritten reports whether a value of the type is replaced as a whole where it may be
+// shared. That writes the new field too, which methods read without a lock.
+func (s *source) isOverwritten(t *types.TypeName) bool {
+	for _, assignment := range each[*ast.AssignStmt](s.root) {
+		for _, target := range assignment.Lhs {
+			if typ := s.Info.TypeOf(target); typ != nil && holdsInline(typ, t, false) && s.mayBeShared(target) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// mayBeShared reports whether a place is neither a local variable nor an element of a map.
+func (s *source) mayBeShared(place ast.Expr) bool {
+	switch place := ast.Unparen(place).(type) {
+	case *ast.Ident:
+		v := s.variable(place)
+		return v != nil && v.Parent() == s.Types.Scope()
+	case *ast.IndexExpr:
+		_, isMap := s.Info.TypeOf(place.X).Underlying().(*types.Map)
+		return !isMap
+	}
+	return true
 }
 
 // sharesStruct reports whether t is the named type, or is declared as it.

@@ -13,11 +13,12 @@ const (
 	NoMethod      Reason = "the Clock in scope has no such method"
 	NotACall      Reason = "the function is used as a value, or is deferred: call the Clock's method in its place"
 
-	ReceiverMayBeNil Reason = "the method does not use its receiver, or allows a nil one: pass a Clock"
+	ReceiverMayBeNil Reason = "the method does not use its receiver, replaces it, or allows a nil one: pass a Clock"
 	NotAStruct       Reason = "the receiver is not a struct, so it has no room for a Clock"
 	OnlyExported     Reason = "the receiver has no unexported field, so a new one could break other packages"
 	Unkeyed          Reason = "the receiver's type is made by a literal without keys: name its fields"
 	Converted        Reason = "the receiver's type is converted, or its layout in memory matters"
+	Overwritten      Reason = "a value of the receiver's type is assigned as a whole, which could race with a new field"
 	VariesByBuild    Reason = "another build declares the receiver's type too"
 	NameTaken        Reason = "the receiver's type has members named clock and clk already"
 

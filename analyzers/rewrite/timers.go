@@ -67,13 +67,19 @@ func (p *planner) whyPinned(pool *pool, makers []maker) Reason {
 		return ""
 	case len(makers) < len(pool.makers) && !p.isOwn(timer):
 		return cmp.Or(pool.why, TimerShared)
-	case len(pool.channels) > 0 && p.channelOf(timer) == "":
+	case len(pool.channels) > 0 && p.channelOf(timer) == "",
+		slices.ContainsFunc(pool.methods, func(name string) bool { return !p.hasMember(timer, name) }):
 		return NoMethod
 	case slices.ContainsFunc(pool.channels, func(c *ast.SelectorExpr) bool { return p.isKept(c.Pos()) }),
 		slices.ContainsFunc(pool.makers, func(c *ast.CallExpr) bool { return p.isKept(c.Pos()) }):
 		return cmp.Or(pool.why, KeptLine)
 	}
 	return pool.why
+}
+
+func (s *source) hasMember(t types.Type, name string) bool {
+	member, _, _ := types.LookupFieldOrMethod(t, true, s.Types, name)
+	return member != nil
 }
 
 // channelOf returns how a timer's channel is spelled after its dot, or "".
