@@ -138,7 +138,7 @@ func B(clk Clock) <-chan time.Time { return time.After(2) }
 	dir := t.TempDir()
 	write(t, dir, "go.mod", "module example.com/app\n\ngo 1.26.0\n")
 	write(t, dir, "p.go", source)
-	lint := g.linter(t, dir, nil)
+	lint := g.linter(t, dir, os.Environ())
 	if out, status := lint(); status != 1 { // this fills the cache with findings that have no fixes
 		t.Fatalf("before the fix: status %d\n%s", status, out)
 	}

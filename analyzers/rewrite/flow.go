@@ -21,7 +21,7 @@ type pool struct {
 	makers   []*ast.CallExpr     // the calls of package time that fill it
 	types    []*ast.StarExpr     // where its type is spelled
 	channels []*ast.SelectorExpr // where a timer's C is read
-	methods  []string            // the names of the timers' methods that are used
+	methods  []inspector.Cursor  // where a timer's method is selected
 }
 
 func (p *pool) current() *pool {
@@ -321,7 +321,7 @@ func (f *flows) follow(at inspector.Cursor, e ast.Expr) {
 
 func (f *flows) followMember(p *pool, at inspector.Cursor, member *ast.SelectorExpr) {
 	if member.Sel.Name != "C" {
-		p.methods = append(p.methods, member.Sel.Name)
+		p.methods = append(p.methods, at)
 		return
 	}
 	p.channels = append(p.channels, member)

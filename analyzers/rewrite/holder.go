@@ -64,7 +64,8 @@ func (s *source) clockFields(t *types.TypeName) (clocks []*types.Var) {
 // freeName returns a name for the field that no member has, or "".
 func (s *source) freeName(t *types.TypeName) string {
 	for _, name := range []string{"clock", "clk"} {
-		if !s.hasMember(t.Type(), name) && !s.unseenMethod(t, name) && !s.wouldHide(t, name) {
+		member, _, _ := types.LookupFieldOrMethod(t.Type(), true, s.Types, name)
+		if member == nil && !s.unseenMethod(t, name) && !s.wouldHide(t, name) {
 			return name
 		}
 	}

@@ -5,6 +5,9 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
 )
 
 func makesTimer(raw string) bool {
@@ -68,7 +71,7 @@ func (p *planner) whyPinned(pool *pool, makers []maker) Reason {
 	case len(makers) < len(pool.makers) && !p.isOwn(timer):
 		return cmp.Or(pool.why, TimerShared)
 	case len(pool.channels) > 0 && p.channelOf(timer) == "",
-		slices.ContainsFunc(pool.methods, func(name string) bool { return !p.hasMember(timer, name) }):
+		slices.ContainsFunc(pool.methods, func(at inspector.Cursor) bool { return !p.hasMethodFor(timer, at) }):
 		return NoMethod
 	case slices.ContainsFunc(pool.channels, func(c *ast.SelectorExpr) bool { return p.isKept(c.Pos()) }),
 		slices.ContainsFunc(pool.makers, func(c *ast.CallExpr) bool { return p.isKept(c.Pos()) }):
@@ -77,9 +80,12 @@ func (p *planner) whyPinned(pool *pool, makers []maker) Reason {
 	return pool.why
 }
 
-func (s *source) hasMember(t types.Type, name string) bool {
-	member, _, _ := types.LookupFieldOrMethod(t, true, s.Types, name)
-	return member != nil
+// hasMethodFor reports whether a Clock's timer has the method that a selector names.
+// One that is used as a value must have the same type too.
+func (s *source) hasMethodFor(timer types.Type, at inspector.Cursor) bool {
+	selector := at.Node().(*ast.SelectorExpr)
+	method, _, _ := types.LookupFieldOrMethod(timer, true, s.Types, selector.Sel.Name)
+	return method != nil && (at.ParentEdgeKind() == edge.CallExpr_Fun || types.Identical(method.Type(), s.Info.TypeOf(selector)))
 }
 
 // channelOf returns how a timer's channel is spelled after its dot, or "".

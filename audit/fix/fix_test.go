@@ -71,6 +71,41 @@ func TestPackageThatDoesNotBuildIsSkipped(t *testing.T) {
 	}
 }
 
+func TestByteOrderMarkStaysOnAFormattedFile(t *testing.T) {
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "go.mod"), "module m\n")
+	write(t, filepath.Join(dir, "a.go"), "\ufeffpackage m\n\nimport \"time\"\n\ntype s struct{ n int }\n\nfunc (x s) f() <-chan time.Time { return time.After(time.Second) }\n")
+	initClock(t, filepath.Join(dir, "clock"))
+
+	changes := fix.New(run(t, dir)).Changes
+	if len(changes) != 1 {
+		t.Fatalf("got %d changes, want 1", len(changes))
+	}
+	got := string(changes[0].New)
+	if !strings.HasPrefix(got, "\ufeffpackage m") || !strings.Contains(got, "\tn     int\n\tclock clock.OrReal\n") {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestSelectWithACaseOnItsFirstLineIsLeft(t *testing.T) {
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "go.mod"), "module m\n")
+	write(t, filepath.Join(dir, "a.go"), `package m
+import ("context"; "time")
+func f(ctx context.Context, t, u *time.Timer) error {
+	select { case <-t.C:
+		println()
+	case <-u.C:
+	}
+	return nil
+}
+`)
+	plan := fix.New(run(t, dir))
+	if len(plan.Changes) != 0 || len(plan.Left) != 1 {
+		t.Errorf("got %d changes and %d left, want 0 and 1", len(plan.Changes), len(plan.Left))
+	}
+}
+
 func TestEachFindingThatIsLeftHasItsReason(t *testing.T) {
 	archive, err := txtar.ParseFile("testdata/moves.txtar")
 	if err != nil {
