@@ -52,7 +52,7 @@ func (s *source) method(t types.Type, function string) *types.Func {
 	for _, name := range want.names {
 		member, _, _ := types.LookupFieldOrMethod(t, true, s.Types, name)
 		m, ok := member.(*types.Func)
-		if !ok {
+		if !ok || m.Pkg() == s.Types && s.isTest(m.Pos()) {
 			continue
 		}
 		params := slices.Collect(m.Signature().Params().Variables())
