@@ -114,7 +114,7 @@ func declares(scope *types.Scope, name string) bool {
 
 // unseenDeclares reports whether an unseen file declares a name for the whole package.
 func (s *source) unseenDeclares(name string) bool {
-	for _, f := range s.unseen {
+	for _, f := range s.unseen() {
 		for _, d := range f.Decls {
 			if fn, ok := d.(*ast.FuncDecl); ok {
 				if fn.Recv == nil && fn.Name.Name == name {

@@ -134,7 +134,7 @@ func (f *flows) ofVariable(v *types.Var) *pool {
 }
 
 func (s *source) unseenMentions(name string) bool {
-	return slices.ContainsFunc(s.unseen, func(f *ast.File) bool { return mentions(f, name) })
+	return slices.ContainsFunc(s.unseen(), func(f *ast.File) bool { return mentions(f, name) })
 }
 
 // declare notes where the type of some variables is spelled, and returns their pool.

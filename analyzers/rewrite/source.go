@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"golang.org/x/tools/go/ast/inspector"
 )
@@ -21,8 +22,8 @@ type source struct {
 	files  map[*token.File]*file
 	byPath map[string]*file
 	// unseen are the package's files that have no types here: those of other builds,
-	// cgo's input, and perhaps the tests.
-	unseen []*ast.File
+	// cgo's input, and perhaps the tests. They are parsed when first needed.
+	unseen func() []*ast.File
 }
 
 // A file is one of the package's, with its text.
@@ -55,18 +56,23 @@ func readSource(pkg Package, kept []Site) (*source, error) {
 		}
 	}
 	entries, err := os.ReadDir(pkg.Dir)
+	s.unseen = sync.OnceValue(func() []*ast.File { return s.parseUnseen(entries) })
+	return s, err
+}
+
+func (s *source) parseUnseen(entries []os.DirEntry) (unseen []*ast.File) {
 	for _, e := range entries {
-		path := filepath.Join(pkg.Dir, e.Name())
+		path := filepath.Join(s.Dir, e.Name())
 		if s.byPath[path] != nil || !strings.HasSuffix(path, ".go") {
 			continue
 		}
 		// What does not parse is in no build, and the part that does is still worth a look.
 		syntax, _ := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
-		if syntax != nil && syntax.Name.Name == pkg.Types.Name() {
-			s.unseen = append(s.unseen, syntax)
+		if syntax != nil && syntax.Name.Name == s.Types.Name() {
+			unseen = append(unseen, syntax)
 		}
 	}
-	return s, err
+	return unseen
 }
 
 func (f *file) lineOf(pos token.Pos) int { return f.lines.PositionFor(pos, false).Line }
@@ -94,7 +100,7 @@ func (s *source) lookup(name string, pos token.Pos) types.Object {
 // unseenNodes yields every node of the unseen files.
 func (s *source) unseenNodes() iter.Seq[ast.Node] {
 	return func(yield func(ast.Node) bool) {
-		for _, f := range s.unseen {
+		for _, f := range s.unseen() {
 			for n := range ast.Preorder(f) {
 				if !yield(n) {
 					return

@@ -89,8 +89,8 @@ func New(r *audit.Result, progress ...func(doing string)) *Plan {
 
 	byModule := map[string][]*folder{}
 	for _, dir := range slices.Sorted(maps.Keys(folders)) {
-		if f := folders[dir]; p.isWorthLoading(f) {
-			module := cmp.Or(policy.FindModule(dir), dir)
+		f, module := folders[dir], cmp.Or(policy.FindModule(dir), dir)
+		if p.isWorthLoading(f) && p.isWorthLoadingTests(module, f) {
 			byModule[module] = append(byModule[module], f)
 		}
 	}
@@ -130,7 +130,7 @@ func (p *planner) leave(f *folder, why rewrite.Reason) {
 
 func (p *planner) fixModule(module string, folders []*folder) {
 	p.progress("loading the types of " + module)
-	loaded, err := load(module, folders)
+	loaded, err := load(module, folders, true)
 	if err != nil {
 		p.Skipped = append(p.Skipped, fmt.Errorf("%s: %w", module, err))
 	}
@@ -150,14 +150,18 @@ func (p *planner) fixModule(module string, folders []*folder) {
 	}
 }
 
-func (p *planner) fixPackage(f *folder, pkg *packages.Package) error {
+func (f *folder) plan(pkg *packages.Package) (rewrite.Result, error) {
 	if len(pkg.Errors) > 0 {
-		return pkg.Errors[0]
+		return rewrite.Result{}, pkg.Errors[0]
 	}
-	result, err := rewrite.Plan(rewrite.Package{
+	return rewrite.Plan(rewrite.Package{
 		Dir: f.dir, Fset: pkg.Fset, Files: pkg.Syntax, Types: pkg.Types, Info: pkg.TypesInfo,
 		ReadFile: os.ReadFile, Clock: f.clock,
 	}, f.request)
+}
+
+func (p *planner) fixPackage(f *folder, pkg *packages.Package) error {
+	result, err := f.plan(pkg)
 	maps.Copy(p.why, result.Left)
 	for _, c := range result.Changes {
 		p.Changes = append(p.Changes, Change{Path: c.Path, Old: c.Old, New: c.New, Fixes: len(c.Fixed)})

@@ -71,6 +71,21 @@ func TestPackageThatDoesNotBuildIsSkipped(t *testing.T) {
 	}
 }
 
+func TestLargeTestsAreLoadedOnlyForAFix(t *testing.T) {
+	for param, fixes := range map[string]int{"time.Duration": 0, "context.Context": 1} {
+		dir := t.TempDir()
+		write(t, filepath.Join(dir, "go.mod"), "module m\n")
+		write(t, filepath.Join(dir, "a.go"), "package m\nimport (\"context\"; \"time\")\nvar _ context.Context\nfunc f(p "+param+") error {\ntime.Sleep(1)\nreturn nil\n}\n")
+		write(t, filepath.Join(dir, "a_test.go"), "package m\n//"+strings.Repeat(" ", 2<<20))
+
+		packages := 0
+		plan := fix.New(run(t, dir), func(doing string) { packages += strings.Count(doing, "fixing package") })
+		if len(plan.Changes) != fixes || packages != fixes || len(plan.Left) != 1 {
+			t.Errorf("with a %s: got %d changes, %d packages with tests and %d left", param, len(plan.Changes), packages, len(plan.Left))
+		}
+	}
+}
+
 func TestByteOrderMarkStaysOnAFormattedFile(t *testing.T) {
 	dir := t.TempDir()
 	write(t, filepath.Join(dir, "go.mod"), "module m\n")

@@ -5,8 +5,11 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"maps"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/packages"
 
@@ -55,15 +58,57 @@ func mayHaveFix(file *ast.File, pos token.Pos) (may bool) {
 	return may
 }
 
-// load returns the packages in some folders of a module, with their own tests if those
-// load. It compiles nothing: of all else that they need, it reads only the declarations.
-func load(module string, folders []*folder) (map[string]*packages.Package, error) {
+// largeTests is the size in bytes from which a folder's tests cost more than a second load.
+const largeTests = 2 << 20
+
+// lasting are the reasons that a package's tests have no bearing on.
+var lasting = []rewrite.Reason{
+	rewrite.NoClock, rewrite.NoReceiver, rewrite.NoMethod, rewrite.NotACall, rewrite.ReceiverMayBeNil, rewrite.OtherBuild,
+	rewrite.NoContext, rewrite.NoPlainReturn, rewrite.AfterTheEnd, rewrite.SkipsWork, rewrite.NotAStatement, rewrite.WaitsElsewhere,
+}
+
+// isWorthLoadingTests reports whether a folder may have a fix, which must then suit its
+// tests. Where those are large and a fix is unlikely, since the module has no Clock of
+// its own, it first plans without them. If that shows that there is none, it notes why.
+func (p *planner) isWorthLoadingTests(module string, f *folder) bool {
+	if f.clock.Path != "" || sizeOfTests(f.dir) < largeTests {
+		return true
+	}
+	p.progress("loading the types of " + f.dir)
+	loaded, err := load(module, []*folder{f}, false)
+	if err != nil || loaded[f.dir] == nil {
+		return true
+	}
+	result, err := f.plan(loaded[f.dir])
+	mayHaveFix := func(site rewrite.Site) bool {
+		return strings.HasSuffix(site.Path, "_test.go") || !slices.Contains(lasting, result.Left[site])
+	}
+	if err != nil || result.Changes != nil || slices.ContainsFunc(f.request.Sites, mayHaveFix) {
+		return true
+	}
+	maps.Copy(p.why, result.Left)
+	return false
+}
+
+func sizeOfTests(dir string) (size int64) {
+	entries, _ := os.ReadDir(dir) // loading will report what is wrong
+	for _, e := range entries {
+		if info, err := e.Info(); err == nil && strings.HasSuffix(e.Name(), "_test.go") {
+			size += info.Size()
+		}
+	}
+	return size
+}
+
+// load returns the packages in some folders of a module, with their own tests if those are
+// asked for and load. It compiles nothing: of all else that they need, it reads only the declarations.
+func load(module string, folders []*folder, tests bool) (map[string]*packages.Package, error) {
 	var dirs []string
 	for _, f := range folders {
 		dirs = append(dirs, f.dir)
 	}
 	pkgs, err := packages.Load(&packages.Config{
-		Mode: packages.LoadAllSyntax | packages.NeedForTest, Dir: module, Tests: true,
+		Mode: packages.LoadAllSyntax | packages.NeedForTest, Dir: module, Tests: tests,
 		ParseFile: func(fset *token.FileSet, path string, src []byte) (*ast.File, error) {
 			if slices.Contains(dirs, filepath.Dir(path)) {
 				return parser.ParseFile(fset, path, src, parser.ParseComments|parser.SkipObjectResolution)
