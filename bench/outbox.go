@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/bridgectl/bridgectl/runtime"
-	"github.com/bridgectl/bridgectl/runtime/outbox"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/runtime/store/postgres"
 	"github.com/bridgectl/bridgectl/runtime/store/sqlite"
@@ -128,7 +127,8 @@ func (d database) route(source *memory.Queue, every int, f func(arrived <-chan s
 	rt, err := runtime.New(runtime.Config{Store: d.store, Logger: slog.New(slog.DiscardHandler)}, runtime.Route{
 		ID: "bench", From: source.Receiver(), Delivery: runtime.SharedOutbox, MaxInFlight: 64,
 		To: runtime.To(memory.SenderFunc(func(context.Context, transport.Envelope) error {
-			if count++; count%every == 0 {
+			count++
+			if count%every == 0 {
 				arrived <- struct{}{}
 			}
 			return nil
@@ -163,7 +163,8 @@ func (d database) drain(n, unit int) (sample, error) {
 	for range n / len(a.Entries) {
 		for i := range a.Entries {
 			e := stamped()
-			a.Entries[i] = store.Entry{Key: outbox.KeyOf(e), Envelope: e}
+			key, _ := e.Fingerprint()
+			a.Entries[i] = store.Entry{Key: key, Envelope: e}
 		}
 		if _, err := d.store.Append(ctx, a); err != nil {
 			return sample{}, err

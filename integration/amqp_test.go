@@ -24,9 +24,9 @@ import (
 	amqp "github.com/rabbitmq/amqp091-go"
 
 	"github.com/bridgectl/bridgectl/clock/clocktest"
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/transport"
 	bridgeamqp "github.com/bridgectl/bridgectl/transport/amqp"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
 
@@ -49,6 +49,11 @@ func TestAMQP(t *testing.T) {
 		"BlockedRoute":      r.blockedRoute,
 		"ForeignHeaders":    r.foreignHeaders,
 		"ForeignMessage":    r.foreignMessage,
+		"Restarts":          r.restarts,
+		"LargeHeaders":      r.headersBeyondTheLibrary,
+		"Stream":            r.streamIsRefused,
+		"KeepsTypes":        r.keepsTypes,
+		"FormerRoute":       r.formerRoute,
 		"RecordLeavesNone":  r.recordLeavesNoQueue,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -69,7 +74,7 @@ func TestAMQPLosesNothing(t *testing.T) {
 
 func TestAMQPMemoryAlarm(t *testing.T) {
 	r, log, fake := startRabbitMQ(t, "vm_memory_high_watermark.absolute = 1MB"), new(brokerLog), clocktest.NewFake()
-	s := amqpTarget(t, r.url("q?declare=classic&heartbeat=1h"), driver.Options{Clock: fake, Logger: slog.New(slog.NewTextHandler(log, nil))})
+	s := amqpTarget(t, r.url("q?declare=classic&heartbeat=1h"), transport.Options{Clock: fake, Logger: slog.New(slog.NewTextHandler(log, nil))})
 	outcome := make(chan error)
 	go func() { outcome <- transport.Send(t.Context(), s, reading) }()
 	log.await(t, "low on memory")
@@ -77,21 +82,21 @@ func TestAMQPMemoryAlarm(t *testing.T) {
 	amqpTransient(t, <-outcome, "no confirm came")
 }
 
-func amqpOptions(t *testing.T) driver.Options {
-	return driver.Options{Route: t.Name(), Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}
+func amqpOptions(t *testing.T) transport.Options {
+	return transport.Options{Route: t.Name(), Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}
 }
 
-func amqpSender(t *testing.T, url string, opts driver.Options) *bridgeamqp.Sender {
+func amqpSender(t *testing.T, url string, opts transport.Options) *bridgeamqp.Sender {
 	t.Helper()
-	return orFatal(bridgeamqp.NewSender(orFatal(driver.ParseURL(url))(t), opts))(t)
+	return orFatal(bridgeamqp.NewSender(orFatal(urltext.Parse(url))(t), opts))(t)
 }
 
 func amqpReceiver(t *testing.T, url string) *bridgeamqp.Receiver {
 	t.Helper()
-	return orFatal(bridgeamqp.NewReceiver(orFatal(driver.ParseURL(url))(t), amqpOptions(t)))(t)
+	return orFatal(bridgeamqp.NewReceiver(orFatal(urltext.Parse(url))(t), amqpOptions(t)))(t)
 }
 
-func amqpTarget(t *testing.T, url string, opts driver.Options) *bridgeamqp.Sender {
+func amqpTarget(t *testing.T, url string, opts transport.Options) *bridgeamqp.Sender {
 	t.Helper()
 	s := amqpSender(t, url, opts)
 	if err := s.Open(t.Context()); err != nil {
@@ -140,7 +145,8 @@ func amqpExpect(t *testing.T, in *transporttest.Intake, ids ...string) {
 	t.Helper()
 	for _, want := range ids {
 		d := in.Next(t)
-		if d.Ack(); d.ID != want {
+		d.Ack()
+		if d.ID != want {
 			t.Fatalf("the message %q arrived; want %q", d.ID, want)
 		}
 	}
@@ -205,7 +211,8 @@ func (r *rabbitMQ) unroutable(t *testing.T) {
 	in, s := r.listen(t, exchange+"&routing_key=bound.*"), amqpTarget(t, r.url(exchange), amqpOptions(t))
 	batch := make([]transport.Envelope, s.Window())
 	for i := range batch {
-		if batch[i].Subject = "astray"; i%100 == 1 {
+		batch[i].Subject = "astray"
+		if i%100 == 1 {
 			batch[i].Subject = fmt.Sprint("bound.", i)
 		}
 	}
@@ -275,7 +282,13 @@ func (r *rabbitMQ) sourceGone(t *testing.T) {
 func (r *rabbitMQ) fullQueue(t *testing.T) {
 	s := amqpTarget(t, r.url(r.queue(t, amqp.Table{"x-max-length": 1, "x-overflow": "reject-publish"})), amqpOptions(t))
 	amqpSend(t, s, "only")
-	amqpTransient(t, transport.Send(t.Context(), s, reading), "is its queue full?")
+	for payload, want := range map[string]bool{"small": false, "larger than any before it": true} {
+		err := transport.Send(t.Context(), s, transport.Envelope{Payload: []byte(payload)})
+		amqpTransient(t, err, "is its queue full?")
+		if transport.IsSuspect(err) != want {
+			t.Errorf("%q is suspect: %t", payload, !want)
+		}
+	}
 }
 
 func (r *rabbitMQ) impossible(t *testing.T) {
@@ -323,7 +336,8 @@ func (r *rabbitMQ) oddButPossible(t *testing.T) {
 func (r *rabbitMQ) neverRequeued(t *testing.T) {
 	queue, attempts := r.queue(t, amqp.Table{"x-queue-type": "quorum", "x-delivery-limit": 1}), new(brokerLog)
 	target := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		if fmt.Fprint(attempts, "."); len(attempts.String()) < 4 {
+		fmt.Fprint(attempts, ".")
+		if len(attempts.String()) < 4 {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}
 	}))
@@ -331,7 +345,8 @@ func (r *rabbitMQ) neverRequeued(t *testing.T) {
 	r.publish(t, queue, amqp.Publishing{MessageId: "held"})
 	bridge := startBridgectl(t, "run", "--from", r.url(queue), "--to", target.URL, "--store", filepath.Join(t.TempDir(), "bridge.db"))
 	attempts.await(t, "....")
-	if bridge.signal(t, syscall.SIGTERM); bridge.wait() != 0 {
+	bridge.signal(t, syscall.SIGTERM)
+	if bridge.wait() != 0 {
 		t.Fatalf("the bridge failed:\n%s", &bridge.stderr)
 	}
 	r.publish(t, queue, amqp.Publishing{MessageId: "next"})
@@ -456,12 +471,13 @@ func (r *rabbitMQ) foreignHeaders(t *testing.T) {
 	in := r.listen(t, queue)
 	r.publish(t, queue, amqp.Publishing{ContentType: "text/plain", CorrelationId: "c", Priority: 3, Headers: amqp.Table{
 		"int": int64(9007199254740993), "float": 1.5, "bool": true, "void": nil, "bytes": []byte("raw"), "decimal": amqp.Decimal{Scale: 2, Value: -105},
-		"time": time.Unix(86400, 0), "table": amqp.Table{"n": int32(1)}, "CC": []driver.Value{"other"},
+		"time": time.Unix(86400, 0), "table": amqp.Table{"n": int32(1)}, "CC": []any{"other"},
 	}})
 	want := map[string]string{
-		"amqp.content-type": "text/plain", transport.CorrelationHeader: "c", "amqp.priority": "3",
+		"content-type": "text/plain", "amqp.content-type": "text/plain", transport.CorrelationHeader: "c", "amqp.priority": "3",
 		"int": "9007199254740993", "float": "1.5", "bool": "true", "void": "", "bytes": "raw", "decimal": "-1.05",
 		"time": "1970-01-02T00:00:00Z", "table": `{"n":1}`, "amqp.cc": `["other"]`,
+		bridgeamqp.TypesHeader: `{"amqp.cc":["string"],"bool":"bool","bytes":"bytes","decimal":"decimal","float":"float64","int":"int64","table":{"n":"int32"},"time":"time","void":"void"}`,
 	}
 	first := in.Next(t)
 	if err := transport.Send(t.Context(), amqpTarget(t, r.url(queue), amqpOptions(t)), first.Envelope); err != nil {
@@ -496,7 +512,8 @@ func (r *rabbitMQ) recordLeavesNoQueue(t *testing.T) {
 	record := startBridgectl(t, "record", url, "--out", filepath.Join(t.TempDir(), "received.jsonl"))
 	record.stderr.await(t, "Subscribed")
 	amqpSend(t, s, "recorded")
-	if record.signal(t, syscall.SIGINT); record.wait() != 0 {
+	record.signal(t, syscall.SIGINT)
+	if record.wait() != 0 {
 		t.Fatalf("record failed:\n%s", &record.stderr)
 	}
 	err := transport.Send(t.Context(), s, reading)

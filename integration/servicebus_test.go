@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,7 +25,6 @@ import (
 
 	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/open"
 	"github.com/bridgectl/bridgectl/transport/servicebus"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
@@ -55,7 +55,8 @@ func startServiceBus(t *testing.T, flags ...string) *serviceBus {
 	}()
 	t.Cleanup(func() {
 		input.Close()
-		if <-b.log.ended.Done(); t.Failed() {
+		<-b.log.ended.Done()
+		if t.Failed() {
 			log := b.log.String()
 			t.Logf("the end of the fake's log:\n%s", log[max(len(log)-2000, 0):])
 		}
@@ -150,7 +151,8 @@ func busExpect(t *testing.T, in *transporttest.Intake, ids ...string) {
 		d.Ack()
 		got = append(got, d.ID)
 	}
-	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(ids))) {
+	slices.Sort(got)
+	if !slices.Equal(got, slices.Sorted(slices.Values(ids))) {
 		t.Fatalf("%q arrived; want %q", got, ids)
 	}
 }
@@ -203,7 +205,8 @@ func emptyBusQueue(t *testing.T, connectionString, queue string) {
 	must(t, err)
 	for {
 		left, err := r.PeekMessages(ctx, 1, &azservicebus.PeekMessagesOptions{FromSequenceNumber: new(int64(0))})
-		if must(t, err); len(left) == 0 {
+		must(t, err)
+		if len(left) == 0 {
 			return
 		}
 		left, err = r.ReceiveMessages(ctx, 1, nil)
@@ -270,7 +273,8 @@ func busRoute(t *testing.T, from, steps, to string) (bridge *invocation, store s
 
 func stopBusRoute(t *testing.T, bridge *invocation) {
 	t.Helper()
-	if bridge.signal(t, syscall.SIGTERM); bridge.wait() != 0 {
+	bridge.signal(t, syscall.SIGTERM)
+	if bridge.wait() != 0 {
 		t.Fatalf("the bridge failed:\n%s", &bridge.stderr)
 	}
 }
@@ -285,7 +289,8 @@ func TestServiceBusSlowStepYieldsOneDelivery(t *testing.T) {
 	busReceiver(t, b.url(to), in)
 	busExpect(t, in, "one")
 	b.log.await(t, "completed "+from)
-	if stopBusRoute(t, bridge); b.count("delivered "+from) != 1 || b.count("accepted "+to) != 1 {
+	stopBusRoute(t, bridge)
+	if b.count("delivered "+from) != 1 || b.count("accepted "+to) != 1 {
 		t.Error("the message was not delivered once and sent once")
 	}
 }
@@ -344,7 +349,8 @@ func TestServiceBusLostLockBringsTheMessageAgain(t *testing.T) {
 	stale.Ack()
 	in.Next(t)
 	must(t, r.Close(t.Context()))
-	if b.log.await(t, "abandoned "); b.count("completed ") != 0 {
+	b.log.await(t, "abandoned ")
+	if b.count("completed ") != 0 {
 		t.Error("the stale acknowledgement settled the second delivery")
 	}
 }
@@ -394,7 +400,8 @@ func TestServiceBusRefusals(t *testing.T) {
 		"amqp:link:message-size-exceeded":     "sent permanent sent",
 		"com.microsoft:argument-error":        "sent permanent sent",
 		"com.microsoft:argument-out-of-range": "sent permanent sent",
-		"amqp:not-allowed":                    "sent transient transient",
+		"amqp:not-allowed":                    "sent suspect suspect",
+		"amqp:internal-error":                 "sent suspect suspect",
 		"amqp:resource-limit-exceeded":        "transient transient transient",
 		"com.microsoft:server-busy":           "transient transient transient",
 	} {
@@ -409,6 +416,8 @@ func TestServiceBusRefusals(t *testing.T) {
 				got = append(got, "sent")
 			case transport.IsPermanent(err):
 				got = append(got, "permanent")
+			case transport.IsSuspect(err):
+				got = append(got, "suspect")
 			default:
 				got = append(got, "transient")
 			}
@@ -450,24 +459,23 @@ func TestServiceBusForeignMessages(t *testing.T) {
 	producer, err := client.NewSender(queue, nil)
 	must(t, err)
 
-	// The SDK panics at this one, which must not keep the others from arriving.
-	must(t, producer.SendMessage(t.Context(), &azservicebus.Message{ApplicationProperties: map[string]driver.Value{"DeadLetterReason": 7}}, nil))
-	r := busReceiver(t, b.url(queue), in)
-	if e := transporttest.WaitEvent(t, r, transport.Disconnected); !strings.Contains(fmt.Sprint(e.Err), "cannot read") {
-		t.Errorf("the connection ended with %v", e.Err)
+	// The SDK would panic at this one.
+	must(t, producer.SendMessage(t.Context(), &azservicebus.Message{ApplicationProperties: map[string]any{"DeadLetterReason": 7}}, nil))
+	busReceiver(t, b.url(queue), in)
+	if d := in.Next(t); d.Headers["DeadLetterReason"] != "7" {
+		t.Errorf("got %q", d.Envelope)
 	}
-	transporttest.WaitEvent(t, r, transport.Connected)
 
 	type body = azservicebus.AMQPAnnotatedMessageBody
 	for _, c := range []struct {
-		id              driver.Value
+		id              any
 		body            body
 		wantID, payload string
 	}{
 		{"text", body{Value: "grüße"}, "text", "grüße"},
 		{uint64(7), body{Value: []byte{0, 255}}, "7", "\x00\xff"},
-		{azamqp.UUID{15: 1}, body{Value: map[string]driver.Value{"n": int64(1<<53 + 1)}}, "00000000-0000-0000-0000-000000000001", `{"n":9007199254740993}`},
-		{[]byte{255, 1}, body{Sequence: [][]driver.Value{{"a", 1}, {true}}}, "ff01", `["a",1,true]`},
+		{azamqp.UUID{15: 1}, body{Value: map[string]any{"n": int64(1<<53 + 1)}}, "00000000-0000-0000-0000-000000000001", `{"n":9007199254740993}`},
+		{[]byte{255, 1}, body{Sequence: [][]any{{"a", 1}, {true}}}, "ff01", `["a",1,true]`},
 		{"parts", body{Data: [][]byte{[]byte("ab"), []byte("cd")}}, "parts", "abcd"},
 	} {
 		m := &azservicebus.AMQPAnnotatedMessage{Properties: &azservicebus.AMQPAnnotatedMessageProperties{MessageID: c.id}, Body: c.body}
@@ -478,13 +486,50 @@ func TestServiceBusForeignMessages(t *testing.T) {
 	}
 }
 
+func TestServiceBusDotNetProperties(t *testing.T) {
+	b, in := startServiceBus(t), new(transporttest.Intake)
+	from, to := b.queue(t), b.queue(t)
+	b.do(t, "dotnet "+from)
+	busSend(t, busSender(t, b.url(from)), "next")
+	bridge, _ := busRoute(t, b.url(from), "", b.url(to))
+	busReceiver(t, b.url(to), in)
+	d := in.Next(t)
+	if d.ID == "next" {
+		d = in.Next(t)
+	}
+	for name, want := range map[string]string{"price": "19.99", "grade": "é", "link": "https://example.com/a", "at": "1970-01-01T00:00:00Z"} {
+		if d.Headers[name] != want || len(d.Payload) != 100_000 {
+			t.Errorf("%s is %q, with a payload of %d bytes; want %q", name, d.Headers[name], len(d.Payload), want)
+		}
+	}
+	b.log.awaitTimes(t, "completed "+from, 2)
+	stopBusRoute(t, bridge)
+	if log := bridge.stderr.String(); strings.Contains(log, "WARN") {
+		t.Error(log)
+	}
+}
+
+func TestServiceBusStoresWhatHasComeBack(t *testing.T) {
+	b, s, h := startServiceBus(t), newSite(t), startWebhook(t, http.StatusServiceUnavailable)
+	from := b.url(b.queue(t))
+	produce(t, from, "held")
+	stop := s.run("--from", from, "--to", h.url, "--shutdown-timeout", "500ms")
+	h.log.await(t, "held")
+	stop()
+	s.run("--from", from, "--to", h.url)
+	b.log.await(t, "completed ")
+	h.status.Store(http.StatusOK)
+	h.accepts(t, "", "held")
+}
+
 func TestServiceBusThroughTheCommands(t *testing.T) {
 	b := startServiceBus(t)
 	t.Setenv(servicebus.ConnectionStringVariable, b.connectionString())
 	from, topic := "servicebus:///"+b.queue(t), b.create(t, 5*time.Minute, "tester")
 	bridge, _ := busRoute(t, from, "", b.url(topic))
 	o := startTest(t, "--send", from, "--receive", b.url(topic+"/subscriptions/tester"), "--count", "1000", "--timeout", "1m").expect(t, "pass")
-	if stopBusRoute(t, bridge); o.Counts.Sent != 1000 || o.Counts.Duplicated != 0 {
+	stopBusRoute(t, bridge)
+	if o.Counts.Sent != 1000 || o.Counts.Duplicated != 0 {
 		t.Errorf("the counts are %+v", o.Counts)
 	}
 	if log := bridge.stderr.String(); strings.Contains(log, "dummy") || strings.Contains(log, "WARN") {

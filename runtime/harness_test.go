@@ -79,11 +79,7 @@ func (r *rig) stop() error { return r.rt.Stop(r.Context()) }
 
 // put gives the source a message for each ID, and lets the route do what it can.
 func (r *rig) put(ids ...string) {
-	var messages []transport.Envelope
-	for _, id := range ids {
-		messages = append(messages, transport.Envelope{ID: id})
-	}
-	r.in.Put(messages...)
+	r.in.Put(envelopes(ids)...)
 	synctest.Wait()
 }
 
@@ -178,7 +174,8 @@ func (r *rig) begin(f func() error) *call {
 // waits checks that the call is still blocked.
 func (c *call) waits() {
 	c.rig.Helper()
-	if synctest.Wait(); wait.Closed(c.done) {
+	synctest.Wait()
+	if wait.Closed(c.done) {
 		c.rig.Fatalf("the call returned too early, with %v", c.err)
 	}
 }
@@ -186,14 +183,15 @@ func (c *call) waits() {
 // result checks that the call ends without time passing, and returns its error.
 func (c *call) result() error {
 	c.rig.Helper()
-	if synctest.Wait(); !wait.Closed(c.done) {
+	synctest.Wait()
+	if !wait.Closed(c.done) {
 		c.rig.Fatal("the call has not returned")
 	}
 	return c.err
 }
 
 // A record is a list that is safe for concurrent use.
-type record[T string | runtime.Result] struct {
+type record[T any] struct {
 	mu      sync.Mutex
 	entries []T
 }
@@ -216,7 +214,7 @@ type target struct {
 	openErr error
 
 	accepted, attempts record[string] // IDs
-	life               record[string] // "open" and "close"
+	calls              record[string] // "open" and "close"
 
 	mu      sync.Mutex
 	outcome memory.SenderFunc
@@ -251,8 +249,8 @@ func (t *target) Send(ctx context.Context, batch []transport.Envelope) []error {
 }
 
 func (t *target) Window() int                 { return cmp.Or(t.window, 8) }
-func (t *target) Open(context.Context) error  { t.life.add("open"); return t.openErr }
-func (t *target) Close(context.Context) error { t.life.add("close"); return nil }
+func (t *target) Open(context.Context) error  { t.calls.add("open"); return t.openErr }
+func (t *target) Close(context.Context) error { t.calls.add("close"); return nil }
 func (t *target) ids() string                 { return words(&t.accepted) }
 
 func words(l *record[string]) string { return strings.Join(l.all(), " ") }

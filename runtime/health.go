@@ -3,6 +3,7 @@ package runtime
 import (
 	"context"
 
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
 )
@@ -12,6 +13,7 @@ type DeepHealth struct {
 	Level    Level           `json:"level"`
 	Sessions []SessionHealth `json:"sessions"`
 	Routes   []RouteHealth   `json:"routes"`
+	Targets  []TargetHealth  `json:"targets"`
 	Outboxes []OutboxHealth  `json:"outboxes,omitempty"`
 	// StoreError is why the outboxes are not known, if they are not.
 	StoreError string `json:"store_error,omitempty"`
@@ -25,7 +27,9 @@ type SessionHealth struct {
 	Connected    bool     `json:"connected"`
 	Subscribed   bool     `json:"subscribed"`
 	ActiveTopics []string `json:"active_topics"`
-	Error        string   `json:"error,omitempty"`
+	// SessionExpiry is the broker's cap on how long it keeps a backlog without a connection, in seconds.
+	SessionExpiry *int64 `json:"session_expiry_seconds,omitempty"`
+	Error         string `json:"error,omitempty"`
 }
 
 // RouteHealth is the state of a route. Its counts are of messages, since the
@@ -44,8 +48,10 @@ type RouteHealth struct {
 	Stopped      int64 `json:"stopped"` // by a step
 	Failed       int64 `json:"failed"`  // in a step
 	DeadLettered int64 `json:"dead_lettered"`
-	Retries      int64 `json:"retries"`             // of the steps, or of a batch of sends
-	Forwarded    int64 `json:"forwarded,omitempty"` // to the owner, by a standby
+	Retries      int64 `json:"retries"`               // of the steps, or of a batch of sends
+	Echoes       int64 `json:"echoes,omitempty"`      // not sent to a target, since they came from there
+	SourceGaps   int64 `json:"source_gaps,omitempty"` // times that the source had lost messages
+	Forwarded    int64 `json:"forwarded,omitempty"`   // to the owner, by a standby
 }
 
 // A RouteState is where a route is in its life.
@@ -74,13 +80,16 @@ func (rt *Runtime) DeepHealth(ctx context.Context) DeepHealth {
 // health is what is known without asking the store.
 func (rt *Runtime) health(ctx context.Context) DeepHealth {
 	runners, running := rt.snapshot()
-	h := DeepHealth{Level: Live, Sessions: []SessionHealth{}, Routes: []RouteHealth{}}
+	h := DeepHealth{Level: Live, Sessions: []SessionHealth{}, Routes: []RouteHealth{}, Targets: []TargetHealth{}}
 	if running {
 		h.Level = Full
 	}
 	for _, r := range runners {
 		route, sessions, level := r.health(ctx)
-		h.Routes, h.Sessions, h.Level = append(h.Routes, route), append(h.Sessions, sessions...), min(h.Level, level)
+		h.Routes = append(h.Routes, route)
+		h.Sessions = append(h.Sessions, sessions...)
+		h.Targets = append(h.Targets, r.targetHealth(ctx)...)
+		h.Level = min(h.Level, level)
 	}
 	return h
 }
@@ -93,23 +102,31 @@ func (r *RouteRunner) Health(ctx context.Context) RouteHealth {
 
 // health also returns the highest level that the route allows.
 func (r *RouteRunner) health(ctx context.Context) (h RouteHealth, sessions []SessionHealth, level Level) {
-	c := &r.counts
 	h = RouteHealth{
-		ID: r.route.ID, State: r.life.Load().state(), InFlight: r.InFlight(),
-		Received: c.received.Load(), Acknowledged: c.acknowledged.Load(), Stopped: c.stopped.Load(),
-		Failed: c.failed.Load(), DeadLettered: c.deadLettered.Load(), Retries: c.retries.Load(), Forwarded: c.forwarded.Load(),
+		ID: r.route.ID, State: r.current.Load().state(), InFlight: r.InFlight(),
+		Received: r.intake.Received.Load(), Acknowledged: r.intake.Acknowledged.Load(),
+		Stopped: r.pipeline.stopped.Load(), Failed: r.pipeline.failed.Load(),
+		DeadLettered: r.shared.DeadLettered.Load(), Retries: r.shared.Retries.Load(), Echoes: r.shared.Echoes.Load(),
 	}
-	current := r.current.Load()
-	if r.route.Exclusive && h.State != RouteStopped {
-		if h.Role = Owner; current == nil {
-			h.Role = Standby
+	if gaps := transport.CapabilitiesOf(r.route.From).Gaps; gaps != nil {
+		h.SourceGaps = gaps()
+	}
+	active := r.activeFlow()
+	if r.member != nil {
+		h.Forwarded = r.member.Forwarded.Load()
+	}
+	switch {
+	case r.member == nil || h.State == RouteStopped:
+	case active != nil:
+		h.Role = Owner
+	default:
+		h.Role = Standby
+		if r.member.StandingBy() {
+			return h, nil, Full
 		}
 	}
-	if h.Role == Standby && r.standingBy.Load() {
-		return h, nil, Full
-	}
 	level = Subscribed
-	if current != nil && current.state() == RouteRunning && wait.Closed(r.Started()) && wait.Closed(r.route.From.Started()) {
+	if active != nil && active.WhyShut() == nil && wait.Closed(r.Started()) && wait.Closed(r.route.From.Started()) {
 		level = Full
 	}
 	for _, s := range r.sessions() {
@@ -118,10 +135,14 @@ func (r *RouteRunner) health(ctx context.Context) (h RouteHealth, sessions []Ses
 			Route: h.ID, Target: s.target, Connected: state.Connected, Subscribed: state.Subscribed,
 			ActiveTopics: append([]string{}, state.ActiveTopics...),
 		}
+		if state.SessionExpiry != nil {
+			session.SessionExpiry = new(int64(state.SessionExpiry.Seconds()))
+		}
 		if state.Err != nil {
 			session.Error = state.Err.Error()
 		}
-		switch sessions = append(sessions, session); {
+		sessions = append(sessions, session)
+		switch {
 		case s.target != "" && r.route.Delivery == SharedOutbox:
 		case !state.Connected:
 			level = min(level, Running)
@@ -139,12 +160,12 @@ type namedSession struct {
 }
 
 func (r *RouteRunner) sessions() (sessions []namedSession) {
-	if s, ok := r.route.From.(transport.Session); ok {
+	if s := transport.CapabilitiesOf(r.route.From).Session; s != nil {
 		sessions = append(sessions, namedSession{s, ""})
 	}
 	for _, t := range r.route.To {
-		if s, ok := t.Sender.(transport.Session); ok {
-			sessions = append(sessions, namedSession{s, t.Name})
+		if s := transport.CapabilitiesOf(t.Sender).Session; s != nil {
+			sessions = append(sessions, namedSession{s, urltext.Display(t.Name)})
 		}
 	}
 	return sessions

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/bridgectl/bridgectl/runtime/internal/flow"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/transport"
 )
@@ -33,34 +34,51 @@ type Route struct {
 	Concurrency int
 	Key         func(transport.Envelope) string
 
-	Delivery Delivery
-	// OutboxDepth is how many messages a [SharedOutbox] keeps for a target before the
+	Delivery DeliveryMode
+	// OutboxDepth is how many messages the outbox keeps for a target before the
 	// route pushes back on its source. The default is 1,000,000.
 	OutboxDepth int
 	// Exclusive lets the route run on one instance at a time, of those that share a store.
 	Exclusive bool
 }
 
-// A Delivery says when a route acknowledges a message.
-type Delivery int
+// A DeliveryMode says when a route acknowledges a message.
+type DeliveryMode int
 
 // The ways to deliver.
 const (
-	DirectHold   Delivery = iota // once every target has accepted it
-	SharedOutbox                 // once it is in the store, from which each target is served on its own
+	// Automatic is DirectHold until the source is about to discard messages. It then
+	// uses the outbox, for the targets that are behind, until that is empty again.
+	Automatic DeliveryMode = iota
+	// DirectHold acknowledges once every target has accepted the message, and never stores it.
+	DirectHold
+	// SharedOutbox acknowledges once it is in the store, from which each target is served on its own.
+	SharedOutbox
 )
 
 // Drains reports whether a queue of the outbox is the route's.
 func (r *Route) Drains(q store.Queue) bool {
-	return r.Delivery == SharedOutbox && r.ID == q.Route && slices.ContainsFunc(r.To, func(t Target) bool { return t.Name == q.Target })
+	return r.hasOutbox() && r.ID == q.Route && slices.ContainsFunc(r.To, func(t Target) bool { return t.Name == q.Target })
+}
+
+func (r *Route) hasOutbox() bool {
+	return r.Delivery == SharedOutbox || r.Delivery == Automatic && transport.CapabilitiesOf(r.From).Pressure != nil
 }
 
 func (r *Route) needsStore() bool { return r.Delivery == SharedOutbox || r.Exclusive }
 
-// A Target is a sender, with the name that logs and dead letters know it by.
+// A Target is a sender, with the name under which the store keeps its messages.
+// If that is a web URL, logs and reports show only the first word of its path.
 type Target struct {
 	Name   string
 	Sender transport.Sender
+}
+
+func (r *Route) targets() (targets []flow.Target) {
+	for _, t := range r.To {
+		targets = append(targets, flow.Target(t))
+	}
+	return targets
 }
 
 // To names senders by their place in the list: "1", "2" and so on.

@@ -11,18 +11,19 @@ import (
 	"time"
 
 	"github.com/bridgectl/bridgectl/runtime"
-	"github.com/bridgectl/bridgectl/runtime/forward"
+	"github.com/bridgectl/bridgectl/runtime/internal/cluster"
 	"github.com/bridgectl/bridgectl/runtime/monitor"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	bridgehttp "github.com/bridgectl/bridgectl/transport/http"
 )
 
 // A listener is a source whose messages a standby forwards.
 type listener struct{ *source }
 
-func (listener) Addr() string { return "" }
+func (listener) Capabilities() transport.Capabilities {
+	return transport.Capabilities{ListensAt: func() string { return "" }}
+}
 
 // An instance serves its monitor on a socket, and so runs in real time.
 type instance struct {
@@ -42,7 +43,8 @@ func forwarding(t *testing.T, from transport.Receiver) (owner, standby *instance
 }
 
 func (i *instance) run(from transport.Receiver) {
-	if i.route.From = (listener{i.requests()}); from != nil {
+	i.route.From = (listener{i.requests()})
+	if from != nil {
 		i.route.From = from
 	}
 	server := httptest.NewUnstartedServer(nil)
@@ -51,7 +53,8 @@ func (i *instance) run(from transport.Receiver) {
 	i.build()
 	api := monitor.Handler(i.rt, "")
 	server.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if i.asked.Add(1); i.detour.Load() != nil {
+		i.asked.Add(1)
+		if i.detour.Load() != nil {
 			i.detour.Load().ServeHTTP(w, r)
 			return
 		}
@@ -130,14 +133,14 @@ func TestAMessageIsNeverForwardedTwice(t *testing.T) {
 	b.must(b.rt.WaitRouteReady(b.Context(), "r"))
 	a.must(a.runner.Start(a.Context()))
 
-	a.says(forward.Send(a.Context(), b.rt.Client(), former.Holder, "r", transport.Envelope{ID: "1"}), "does not own")
+	a.says(cluster.Forward(a.Context(), b.rt.Client(), former.Holder, "r", transport.Envelope{ID: "1"}), "does not own")
 	equal(b.rig, "attempts", b.asked.Load(), 0)
 	a.must(a.post("2"))
 	equal(b.rig, "delivered", b.out.ids(), "2")
 }
 
 func TestAStandbyAnswers503WithNoKnownOwner(t *testing.T) {
-	from, err := bridgehttp.NewReceiver(&url.URL{Scheme: "http", Host: "127.0.0.1:0", Path: "/in"}, driver.Options{})
+	from, err := bridgehttp.NewReceiver(&url.URL{Scheme: "http", Host: "127.0.0.1:0", Path: "/in"}, transport.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,9 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bridgectl/bridgectl/internal/httpauth"
 	"github.com/bridgectl/bridgectl/runtime"
-	"github.com/bridgectl/bridgectl/runtime/forward"
-	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
 // The paths of the API.
@@ -39,7 +38,7 @@ func Handler(rt *runtime.Runtime, token string) http.Handler {
 	})
 	mux.Handle("GET "+MetricsPath, metrics(rt))
 	mux.HandleFunc("POST /api/v1/routes/{id}/{action}", a.control)
-	mux.Handle("POST "+forward.Path, rt.Forwarded())
+	mux.Handle("POST "+runtime.ForwardPath, rt.Forwarded())
 	return mux
 }
 
@@ -77,7 +76,7 @@ func (a api) control(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "routes can be controlled only if a token is configured", http.StatusForbidden)
 		return
 	}
-	if !driver.Authorized(w, r, "Bearer "+a.token) {
+	if !httpauth.Authorized(w, r, "Bearer "+a.token) {
 		return
 	}
 	route, err := a.rt.Route(r.PathValue("id"))
@@ -108,7 +107,7 @@ func (a api) control(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func answer[T Ready | runtime.DeepHealth | runtime.RouteHealth](w http.ResponseWriter, status int, body T) {
+func answer(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(status)

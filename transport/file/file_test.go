@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/file"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
@@ -20,13 +19,13 @@ import (
 type rig struct {
 	*testing.T
 	path     string
-	opts     driver.Options
+	opts     transport.Options
 	intake   *transporttest.Intake
 	receiver *file.Receiver
 }
 
 func newRig(t *testing.T) *rig {
-	return &rig{T: t, path: filepath.Join(t.TempDir(), "in.jsonl"), opts: driver.Options{Logger: slog.New(slog.DiscardHandler)}}
+	return &rig{T: t, path: filepath.Join(t.TempDir(), "in.jsonl"), opts: transport.Options{Logger: slog.New(slog.DiscardHandler)}}
 }
 
 func (r *rig) must(err error) {
@@ -120,6 +119,14 @@ func (in gatedIntake) Deliver(ctx context.Context, d transport.Delivery) error {
 	return err
 }
 
+// openBehind opens a receiver that stalls after its first message, until release.
+func (r *rig) openBehind() (release func()) {
+	gate, release := context.WithCancel(r.Context())
+	r.intake = new(transporttest.Intake)
+	r.openWith(gatedIntake{r.intake, gate})
+	return release
+}
+
 func TestFollowing(t *testing.T) {
 	long := strings.Repeat("l", 5000)
 	for name, test := range map[string]func(r *rig){
@@ -166,9 +173,7 @@ func TestFollowing(t *testing.T) {
 		},
 		"written anew while the route is busy": func(r *rig) {
 			r.add(lines("a", "b"))
-			gate, release := context.WithCancel(r.Context())
-			r.intake = new(transporttest.Intake)
-			r.openWith(gatedIntake{r.intake, gate})
+			release := r.openBehind()
 			r.expect("a")
 			r.write(lines("c", "d"))
 			release()
@@ -180,6 +185,18 @@ func TestFollowing(t *testing.T) {
 			r.expect("a")
 			r.add(lines("b")[12:])
 			r.expect("b")
+		},
+		"ordinary JSON Lines": func(r *rig) {
+			r.add("[1]\n{\"order\":3}\n12")
+			r.open()
+			for _, want := range []string{"[1]", `{"order":3}`, "1234"} {
+				if want == "1234" {
+					r.add("34\n")
+				}
+				if d := r.intake.Next(r); d.Err != nil || string(d.Payload) != want {
+					r.Fatalf("got %q, %v; want %s", d.Payload, d.Err, want)
+				}
+			}
 		},
 		"a target ends a line that was cut short": func(r *rig) {
 			r.add(`{"id":"cut`)
@@ -233,12 +250,32 @@ func TestRefusedSources(t *testing.T) {
 func TestFeeds(t *testing.T) {
 	r, other := newRig(t), newRig(t)
 	sender := r.newSender()
-	if sender.Feeds(r.newReceiver()) == nil || sender.Feeds(other.newReceiver()) != nil {
+	if sender.Capabilities().Address.Feeds(r.newReceiver().Capabilities().Address) == nil || sender.Capabilities().Address.Feeds(other.newReceiver().Capabilities().Address) != nil {
 		t.Error("want a file to feed itself and no other")
 	}
 	r.write("")
 	r.must(os.Symlink(r.path, other.path))
-	if sender.Feeds(other.newReceiver()) == nil {
+	if sender.Capabilities().Address.Feeds(other.newReceiver().Capabilities().Address) == nil {
 		t.Error("want a file to feed a link to it")
+	}
+}
+
+func TestFormerRoutesOffsetIsUsedOnlyIfTheRouteHasNone(t *testing.T) {
+	r := newRig(t)
+	for _, step := range []struct{ route, former, append, want string }{
+		{"old", "", "1", "1"},
+		{"new", "old", "2", "2"},
+		{"own", "none", "3", "1"},
+		{"own", "old", "4", "2"},
+	} {
+		r.must(transport.Send(t.Context(), r.newSender(), transport.Envelope{ID: step.append}))
+		r.opts.Route, r.opts.FormerRoute = step.route, step.former
+		r.open()
+		d := r.intake.Next(t)
+		d.Ack()
+		r.must(r.receiver.Close(t.Context()))
+		if d.ID != step.want {
+			t.Errorf("%+v began with %s", step, d.ID)
+		}
 	}
 }

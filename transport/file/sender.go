@@ -1,5 +1,5 @@
-// Package file is the transport for file: URLs. It reads and appends dumps in
-// bridgectl's own format, one message a line.
+// Package file is the transport for file: URLs. It reads JSON Lines, and appends
+// bridgectl's own records, one message a line.
 package file
 
 import (
@@ -13,14 +13,15 @@ import (
 
 	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/internal/atomicfile"
-	"github.com/bridgectl/bridgectl/testcontent/dump"
+	"github.com/bridgectl/bridgectl/internal/jsonl"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/params"
+	"github.com/bridgectl/bridgectl/transport/internal/wiretext"
 )
 
 // pathOf reads file:out.jsonl, file://out.jsonl and file:///var/out.jsonl.
-func pathOf(u *url.URL, p *driver.Params) string {
-	path := cmp.Or(driver.Unescape(u.Opaque), u.Host+u.Path)
+func pathOf(u *url.URL, p *params.Reader) string {
+	path := cmp.Or(wiretext.Unescape(u.Opaque), u.Host+u.Path)
 	if path == "" || u.Fragment != "" {
 		p.Fail(errors.New("want a path, as in file:out.jsonl; write a # in it as %23"))
 	}
@@ -36,13 +37,14 @@ func pathOf(u *url.URL, p *driver.Params) string {
 type Sender struct {
 	path  string
 	clock clock.Clock
+	sync  func(*os.File) error
 	mu    sync.Mutex // held to write, and not to sync
 }
 
 // NewSender returns a sender to the file at u, which takes no parameters.
-func NewSender(u *url.URL, opts driver.Options) (*Sender, error) {
-	p := driver.NewParams(u.RawQuery)
-	return &Sender{path: pathOf(u, p), clock: opts.WithDefaults().Clock}, p.Err()
+func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
+	p := params.Parse(u.RawQuery)
+	return &Sender{path: pathOf(u, p), clock: opts.WithDefaults().Clock, sync: (*os.File).Sync}, p.Err()
 }
 
 // Open makes the file, if need be.
@@ -52,7 +54,7 @@ func (s *Sender) Open(context.Context) error { return s.append(nil) }
 func (s *Sender) Send(ctx context.Context, batch []transport.Envelope) []error {
 	var lines []byte
 	for _, e := range batch {
-		lines = dump.Append(lines, e, s.clock.Now(), dump.Acked)
+		lines = jsonl.Append(lines, jsonl.Message(e), s.clock.Now(), jsonl.Acked)
 	}
 	err := ctx.Err()
 	if err == nil {
@@ -77,7 +79,7 @@ func (s *Sender) append(lines []byte) error {
 	if err != nil {
 		return err
 	}
-	return f.Sync()
+	return s.sync(f)
 }
 
 // write returns the size that the file had. What a failed write leaves is not
@@ -113,10 +115,16 @@ func (*Sender) Window() int { return window }
 // Close implements [transport.Sender].
 func (*Sender) Close(context.Context) error { return nil }
 
-// Feeds implements [transport.Feeder].
-func (s *Sender) Feeds(from transport.Receiver) func(subject string) bool {
-	r, ok := from.(*Receiver)
-	return driver.FeedsIf(ok && (r.path == s.path || sameFile(r.path, s.path)))
+// Capabilities declares what it is and can do.
+func (s *Sender) Capabilities() transport.Capabilities {
+	return transport.Capabilities{Address: addressOf(s.path)}
+}
+
+// addressOf takes the path for a subject, so that a source also knows a link to its file.
+func addressOf(path string) transport.Address {
+	name := "file:" + filepath.ToSlash(path)
+	receives := func(other string) bool { return other == path || sameFile(other, path) }
+	return transport.Address{Identity: name, Display: name, Server: "file:", Subject: path, Receives: receives}
 }
 
 func sameFile(a, b string) bool {

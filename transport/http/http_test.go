@@ -7,13 +7,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	bridgehttp "github.com/bridgectl/bridgectl/transport/http"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
 
-var quiet = driver.Options{Logger: slog.New(slog.DiscardHandler)}
+var quiet = transport.Options{Logger: slog.New(slog.DiscardHandler)}
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -24,7 +24,7 @@ func check(t *testing.T, err error) {
 
 func parse(t *testing.T, text string) *url.URL {
 	t.Helper()
-	u, err := driver.ParseURL(text)
+	u, err := urltext.Parse(text)
 	check(t, err)
 	return u
 }
@@ -36,7 +36,7 @@ func newReceiver(t *testing.T, text string) *bridgehttp.Receiver {
 	return r
 }
 
-func newSender(t *testing.T, text string, opts driver.Options) *bridgehttp.Sender {
+func newSender(t *testing.T, text string, opts transport.Options) *bridgehttp.Sender {
 	t.Helper()
 	s, err := bridgehttp.NewSender(parse(t, text), opts)
 	check(t, err)
@@ -118,8 +118,9 @@ func TestTLSAndCredentials(t *testing.T) {
 			if (err == nil) != c.accepted || (len(arrived) == 1) != c.accepted {
 				t.Errorf("Send = %v, and %d arrived", err, len(arrived))
 			}
-			if transport.IsPermanent(err) {
-				t.Errorf("%v is permanent, so a wrong setting would dead-letter every message", err)
+			// A server that resets the connection can outrun its own TLS alert.
+			if transport.IsPermanent(err) || transport.IsSuspect(err) && strings.Contains(err.Error(), "tls:") {
+				t.Errorf("%v is %s, so a wrong setting would blame a message", err, kindOf(err))
 			}
 		})
 	}
@@ -136,7 +137,7 @@ func TestFeeds(t *testing.T) {
 		{"http://:8080/in/", "http://localhost:8080/in/next", false},
 		{"http://:8080/in", "http://example.com:8080/in", false},
 	} {
-		if got := newSender(t, c.to, quiet).Feeds(newReceiver(t, c.from)) != nil; got != c.want {
+		if got := newSender(t, c.to, quiet).Capabilities().Address.Feeds(newReceiver(t, c.from).Capabilities().Address) != nil; got != c.want {
 			t.Errorf("%s feeds %s = %t", c.to, c.from, got)
 		}
 	}

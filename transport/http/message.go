@@ -5,14 +5,14 @@ package http
 import (
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/google/uuid"
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/web"
+	"github.com/bridgectl/bridgectl/transport/internal/wiretext"
 )
 
 // The headers that carry an envelope's ID and subject, escaped as a URL's path is.
@@ -20,6 +20,9 @@ const (
 	IDHeader      = "Bridge-Message-Id"
 	SubjectHeader = "Bridge-Subject"
 )
+
+// QueryHeader is the header of a message that holds its request's query, less credentials.
+const QueryHeader = "x-bridge.query"
 
 // ofTheHop reports whether a header, named in lower case, describes one request
 // and not the message in it.
@@ -32,24 +35,28 @@ func ofTheHop(name string) bool {
 	return false
 }
 
-var credentials = []string{"authorization", "proxy-authorization", "cookie"}
-
 // envelopeOf makes the message of a request. Its headers are named in lower case.
 func envelopeOf(r *http.Request, body []byte) transport.Envelope {
 	e := transport.Envelope{
-		ID: driver.Unescape(r.Header.Get(IDHeader)), Subject: r.URL.Path,
+		ID: wiretext.Unescape(r.Header.Get(IDHeader)), Subject: r.URL.Path,
 		Headers: make(map[string]string, len(r.Header)), Payload: body,
 	}
 	if e.ID == "" {
 		e.ID = uuid.NewString()
 	}
 	if subject := r.Header[SubjectHeader]; subject != nil {
-		e.Subject = driver.Unescape(subject[0])
+		e.Subject = wiretext.Unescape(subject[0])
 	}
 	for name, values := range r.Header {
 		name = strings.ToLower(name)
-		if !ofTheHop(name) && !slices.Contains(credentials, name) && !httpguts.HeaderValuesContainsToken(r.Header["Connection"], name) {
+		if !ofTheHop(name) && !web.IsCredential(name) && !httpguts.HeaderValuesContainsToken(r.Header["Connection"], name) {
 			e.Headers[name] = strings.Join(values, ", ")
+		}
+	}
+	if r.URL.RawQuery != "" {
+		// That of an earlier hop comes first.
+		if query := web.WithoutCredentials(e.Headers[QueryHeader] + "&" + r.URL.RawQuery); query != "" {
+			e.Headers[QueryHeader] = query
 		}
 	}
 	return e
@@ -67,9 +74,9 @@ func headerOf(e transport.Envelope) (http.Header, error) {
 		}
 	}
 	if e.ID != "" {
-		h[IDHeader] = []string{driver.Escape(e.ID)}
+		h[IDHeader] = []string{wiretext.Escape(e.ID)}
 	}
-	h[SubjectHeader] = []string{driver.Escape(e.Subject)}
+	h[SubjectHeader] = []string{wiretext.Escape(e.Subject)}
 	if h["User-Agent"] == nil {
 		h["User-Agent"] = nil // or Go would add its own to the message
 	}

@@ -7,23 +7,24 @@ package mqtt
 import (
 	"bufio"
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"net"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/eclipse/paho.golang/packets"
 
-	"github.com/bridgectl/bridgectl/clock"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/internal/netaddr"
+	"github.com/bridgectl/bridgectl/transport"
+	"github.com/bridgectl/bridgectl/transport/internal/params"
+	"github.com/bridgectl/bridgectl/transport/internal/session"
 )
 
 // ErrVersion is why a session cannot connect to a broker that lacks MQTT 5.
@@ -31,6 +32,7 @@ var ErrVersion = errors.New("the broker does not speak MQTT 5")
 
 // A broker is what a receiver's and a sender's URL have in common.
 type broker struct {
+	scheme    string
 	address   string
 	user      *url.Userinfo
 	tls       *tls.Config
@@ -40,14 +42,14 @@ type broker struct {
 	timeout   time.Duration
 }
 
-func newBroker(u *url.URL, p *driver.Params) broker {
+func newBroker(u *url.URL, p *params.Reader) broker {
 	b := broker{
-		address: driver.HostPort(u, "1883"), user: u.User,
+		scheme: u.Scheme, address: netaddr.HostPort(u, "1883"), user: u.User,
 		qos: byte(p.Int("qos", 1, 0, 2)), clientID: p.String("client_id"),
 		keepAlive: p.Duration("keepalive", 30*time.Second), timeout: p.Duration("timeout", 10*time.Second),
 	}
 	if u.Scheme == "mqtts" {
-		b.address, b.tls = driver.HostPort(u, "8883"), p.ClientTLS()
+		b.address, b.tls = netaddr.HostPort(u, "8883"), p.ClientTLS()
 	}
 	if u.Hostname() == "" {
 		p.Fail(errors.New("the URL has no host"))
@@ -61,46 +63,29 @@ func newBroker(u *url.URL, p *driver.Params) broker {
 	return b
 }
 
-// nameClient derives the client ID, unless the URL has one. It has the 23
-// letters and digits that every broker must accept.
-func (b *broker) nameClient(parts ...string) {
-	if b.clientID == "" {
-		sum := sha256.Sum256([]byte(strings.Join(append(parts, strings.ToLower(b.address), b.user.Username()), "\x00")))
-		b.clientID = fmt.Sprintf("bridgectl%x", sum[:7])
-	}
+// deriveID returns a client ID with the 23 letters and digits that every broker must accept.
+func (b *broker) deriveID(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(append(parts, strings.ToLower(b.address), b.user.Username()), "\x00")))
+	return fmt.Sprintf("bridgectl%x", sum[:7])
 }
 
 // connect dials the broker and opens a session with hello, which it completes.
-func (b *broker) connect(ctx context.Context, clk clock.Clock, hello *packets.Connect) (*conn, error) {
-	ctx, cancel := clk.WithTimeout(ctx, b.timeout)
-	defer cancel()
-	dial := new(net.Dialer).DialContext
-	if b.tls != nil {
-		dial = (&tls.Dialer{Config: b.tls}).DialContext
-	}
-	socket, err := dial(ctx, "tcp", b.address)
+func (b *broker) connect(sc *session.Conn, hello *packets.Connect) (*conn, error) {
+	socket, err := sc.Dial(b.address, b.tls)
 	if err != nil {
 		return nil, err
 	}
-
 	password, hasPassword := b.user.Password()
-	hello.ProtocolName, hello.ProtocolVersion, hello.ClientID = "MQTT", 5, b.clientID
+	hello.ProtocolName, hello.ProtocolVersion = "MQTT", 5
 	hello.KeepAlive = uint16(b.keepAlive / time.Second)
 	hello.Username, hello.UsernameFlag = b.user.Username(), b.user.Username() != ""
 	hello.Password, hello.PasswordFlag = []byte(password), hasPassword
 
-	c := newConn(socket, clk)
-	inTime := context.AfterFunc(ctx, func() { socket.Close() })
-	if c.welcome, err = greet(socket, c.in, hello); !inTime() {
-		err = fmt.Errorf("the broker did not answer within %s", b.timeout)
-	}
-	if err != nil {
-		socket.Close()
+	c := newConn(sc, socket)
+	if c.welcome, err = greet(socket, c.in, hello); err != nil {
 		return nil, err
 	}
-	if c.keepAlive = b.keepAlive; valueOr(c.welcome.Properties.ServerKeepAlive, 0) > 0 {
-		c.keepAlive = time.Duration(*c.welcome.Properties.ServerKeepAlive) * time.Second
-	}
+	c.keepAlive = cmp.Or(time.Duration(valueOr(c.welcome.Properties.ServerKeepAlive, 0))*time.Second, b.keepAlive)
 	return c, nil
 }
 
@@ -137,9 +122,19 @@ func refusal(what string, code byte, reason string) error {
 }
 
 // valueOr returns a property of a packet, or what its absence means.
-func valueOr[T byte | uint16 | uint32 | int](property *T, absent T) T {
+func valueOr[T any](property *T, absent T) T {
 	if property == nil {
 		return absent
 	}
 	return *property
+}
+
+// addressOf returns the address of a topic, or of some filters.
+func (b *broker) addressOf(group string, topics ...string) transport.Address {
+	server := "mqtt://" + netaddr.Canonical(b.address)
+	return transport.Address{
+		Identity: fmt.Sprintf("%s %q %q", server, group, slices.Sorted(slices.Values(topics))),
+		Display:  b.scheme + "://" + b.address + "/" + strings.Join(topics, ","),
+		Server:   server,
+	}
 }

@@ -15,9 +15,9 @@ import (
 
 	"github.com/eclipse/paho.golang/packets"
 
-	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
+	"github.com/bridgectl/bridgectl/transport/internal/session"
 )
 
 // ErrTakenOver is why a session is disconnected when another client connects with its ID.
@@ -25,23 +25,26 @@ var ErrTakenOver = errors.New("another client with the same client ID took the s
 
 var errClosed = errors.New("the connection is closed")
 
+// A hangup is an end of a connection that a message may have caused.
+type hangup struct{ error }
+
+func (h hangup) Unwrap() error { return h.error }
+
 const bufferSize = 64 << 10
 
 // A conn is one connection to a broker. Packets that are queued while a write
 // is under way leave together in the next.
 type conn struct {
+	*session.Conn
 	socket    net.Conn
 	in        *bufio.Reader
-	clock     clock.Clock
 	welcome   *packets.Connack
 	keepAlive time.Duration
-
-	life context.Context // ends with the connection, and says why
-	end  context.CancelCauseFunc
 
 	heard   atomic.Bool // since the last ping
 	stalled atomic.Bool // the reader waits for room, so silence says nothing
 	mute    atomic.Bool // a write has failed
+	forget  atomic.Bool // the goodbye is to remove the session
 
 	wake    chan struct{}
 	wrote   wait.Signal
@@ -53,14 +56,13 @@ type conn struct {
 	leaving bool
 }
 
-func newConn(socket net.Conn, clk clock.Clock) *conn {
-	c := &conn{socket: socket, clock: clk, wake: make(chan struct{}, 1), out: new(bytes.Buffer)}
+func newConn(sc *session.Conn, socket net.Conn) *conn {
+	c := &conn{Conn: sc, socket: socket, wake: make(chan struct{}, 1), out: new(bytes.Buffer)}
 	c.in = bufio.NewReaderSize(c, bufferSize)
-	c.life, c.end = context.WithCancelCause(context.Background())
 	return c
 }
 
-// Read counts any byte as a sign of life, since one large packet can take long.
+// Read counts any byte as a sign that the broker is there, since one large packet can take long.
 func (c *conn) Read(p []byte) (int, error) {
 	n, err := c.socket.Read(p)
 	c.heard.Store(true)
@@ -69,37 +71,46 @@ func (c *conn) Read(p []byte) (int, error) {
 
 // serve passes packets to handle until the connection ends, and returns why it did.
 //
-// When ctx ends, it writes what is queued and goodbye, and reads on until the
+// When ctx ends, it writes what is queued and a goodbye, and reads on until the
 // broker hangs up. To close with unread input would reset the connection, and
 // the broker would never see the last acknowledgements.
-func (c *conn) serve(ctx, abort context.Context, goodbye *packets.Disconnect, handle func(packets.Packet)) error {
-	defer context.AfterFunc(ctx, func() { _ = c.queue(goodbye) })()
-	defer context.AfterFunc(abort, func() { c.end(errClosed) })()
+func (c *conn) serve(ctx context.Context, handle func(packets.Packet)) error {
+	defer context.AfterFunc(ctx, func() { _ = c.queue(goodbye(c.forget.Load())) })()
 	var helpers sync.WaitGroup
 	helpers.Go(c.writeQueued)
-	helpers.Go(func() {
-		c.ping()
-		c.socket.Close()
-	})
-	c.end(c.read(handle))
+	helpers.Go(c.ping)
+	c.Drop(c.read(handle))
 	helpers.Wait()
-	return context.Cause(c.life)
+	return context.Cause(c)
+}
+
+func goodbye(removeSession bool) *packets.Disconnect {
+	bye := &packets.Disconnect{Properties: new(packets.Properties)}
+	if removeSession {
+		bye.Properties.SessionExpiryInterval = new(uint32(0))
+	}
+	return bye
 }
 
 func (c *conn) read(handle func(packets.Packet)) error {
 	for {
 		p, err := packets.ReadPacket(c.in)
 		if err != nil {
-			return fmt.Errorf("the connection broke: %w", err)
+			return hangup{fmt.Errorf("the connection broke: %w", err)}
 		}
 		switch bye, ok := p.Content.(*packets.Disconnect); {
 		case !ok:
 			handle(p.Content)
 		case bye.ReasonCode == packets.DisconnectSessionTakenOver:
+			c.Log.Error("session taken over; is the route running twice?", "error", ErrTakenOver) // only an operator can end that
 			return ErrTakenOver
 		default:
 			reason, _, _ := strings.Cut(bye.Reason(), " - ")
-			return fmt.Errorf("the broker disconnected: %s (0x%02X)", reason, bye.ReasonCode)
+			err := fmt.Errorf("the broker disconnected: %s (0x%02X)", reason, bye.ReasonCode)
+			if mayBlameMessage(bye.ReasonCode) {
+				return hangup{err}
+			}
+			return err
 		}
 	}
 }
@@ -109,7 +120,7 @@ func (c *conn) read(handle func(packets.Packet)) error {
 func (c *conn) queue(p packets.Packet) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.leaving || c.life.Err() != nil {
+	if c.leaving || c.Err() != nil {
 		return errClosed
 	}
 	before := c.out.Len()
@@ -122,7 +133,8 @@ func (c *conn) queue(p packets.Packet) error {
 		return transport.Permanent(err)
 	}
 	_, c.leaving = p.(*packets.Disconnect)
-	if c.queued++; before == 0 {
+	c.queued++
+	if before == 0 {
 		select {
 		case c.wake <- struct{}{}:
 		default:
@@ -136,6 +148,8 @@ func (c *conn) flush(ctx context.Context) error {
 	c.mu.Lock()
 	queued := c.queued
 	c.mu.Unlock()
+	ctx, cancel := c.Bind(ctx)
+	defer cancel()
 	return c.wrote.Until(ctx, func() bool { return c.written.Load() >= queued })
 }
 
@@ -143,7 +157,7 @@ func (c *conn) writeQueued() {
 	for batch := new(bytes.Buffer); ; {
 		select {
 		case <-c.wake:
-		case <-c.life.Done():
+		case <-c.Done():
 			return
 		}
 		c.mu.Lock()
@@ -157,8 +171,8 @@ func (c *conn) writeQueued() {
 		}
 		c.written.Store(queued)
 		c.wrote.Notify()
-		if half, ok := c.socket.(interface{ CloseWrite() error }); ok && leaving {
-			_ = half.CloseWrite() // if that fails, so does the reader
+		if leaving {
+			c.closeWrite()
 			return
 		}
 		if batch.Cap() > 16*bufferSize {
@@ -167,22 +181,28 @@ func (c *conn) writeQueued() {
 	}
 }
 
+func (c *conn) closeWrite() {
+	if half, ok := c.socket.(interface{ CloseWrite() error }); ok {
+		_ = half.CloseWrite() // if that fails, so does the reader
+	}
+}
+
 // ping keeps the connection alive however long the reader is stalled, and ends
 // it after one and a half keepalives of silence.
 func (c *conn) ping() {
-	ticker := c.clock.NewTicker(c.keepAlive / 2)
+	ticker := c.Clock.NewTicker(c.keepAlive / 2)
 	defer ticker.Stop()
 	for silent := 0; ; silent++ {
 		select {
 		case <-ticker.C():
-		case <-c.life.Done():
+		case <-c.Done():
 			return
 		}
 		if c.heard.Swap(false) || c.stalled.Load() {
 			silent = 0
 		}
 		if silent == 3 || c.mute.Load() {
-			c.end(errors.New("the broker stopped answering"))
+			c.Drop(errors.New("the broker stopped answering"))
 		}
 		_ = c.queue(&packets.Pingreq{}) // it fails only as the connection ends
 	}

@@ -49,7 +49,8 @@ func TestIDOfAPublish(t *testing.T) {
 				t.Errorf("the headers are %q", e.Headers)
 			}
 			again, err := PublishFromEnvelope(e)
-			if check(t, err); string(again.Properties.CorrelationData) != c.correlation {
+			check(t, err)
+			if string(again.Properties.CorrelationData) != c.correlation {
 				t.Errorf("the correlation data goes on as %q", again.Properties.CorrelationData)
 			}
 		})
@@ -60,6 +61,28 @@ func TestRepeatedPropertyIsJoined(t *testing.T) {
 	e := EnvelopeFromPublish(&packets.Publish{Properties: &packets.Properties{User: []packets.User{{Key: "k", Value: "1"}, {Key: "k", Value: "2"}}}})
 	if e.Headers["k"] != "1, 2" {
 		t.Errorf("the headers are %q", e.Headers)
+	}
+}
+
+func TestContentTypeAndEncoding(t *testing.T) {
+	const json, text = "application/json", "text/plain"
+	both := map[string]string{transport.ContentTypeHeader: json, ContentTypeHeader: json}
+	differing := map[string]string{transport.ContentTypeHeader: text, ContentTypeHeader: json}
+	for _, c := range []struct {
+		sent, want map[string]string
+		user       int
+	}{
+		{map[string]string{"Content-Type": json}, both, 0},
+		{map[string]string{ContentTypeHeader: json}, both, 0},
+		{both, both, 0},
+		{differing, differing, 1},
+		{map[string]string{"Content-Encoding": "gzip"}, map[string]string{transport.ContentEncodingHeader: "gzip"}, 1},
+	} {
+		p, err := PublishFromEnvelope(transport.Envelope{Subject: "t", Headers: c.sent})
+		check(t, err)
+		if got := EnvelopeFromPublish(p).Headers; !maps.Equal(got, c.want) || len(p.Properties.User) != c.user {
+			t.Errorf("%q arrived as %q, with the user properties %q", c.sent, got, p.Properties.User)
+		}
 	}
 }
 
@@ -87,14 +110,15 @@ func TestWhatMQTTCannotCarry(t *testing.T) {
 
 func TestHeaderCannotForgeTheID(t *testing.T) {
 	p, err := PublishFromEnvelope(transport.Envelope{ID: "real", Subject: "t", Headers: map[string]string{IDProperty: "forged"}})
-	if check(t, err); EnvelopeFromPublish(p).ID != "real" {
+	check(t, err)
+	if EnvelopeFromPublish(p).ID != "real" {
 		t.Errorf("the properties are %q", p.Properties.User)
 	}
 }
 
 func TestEnvelopesSurviveTheWire(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	names := []string{"a", "B", "ü", ContentTypeHeader, ResponseTopicHeader, RetainHeader, BinaryCorrelationHeader, transport.CorrelationHeader}
+	names := []string{"a", "B", "ü", transport.ContentEncodingHeader, ResponseTopicHeader, RetainHeader, BinaryCorrelationHeader, transport.CorrelationHeader}
 	values := []string{"", "true", "text/plain", "a/#", "AP8=", "AP9=", "世界", strings.Repeat("A", 300)}
 	for range 2000 {
 		sent := transport.Envelope{ID: uuid.NewString(), Subject: "a/b", Headers: map[string]string{}, Payload: make([]byte, random.IntN(200))}

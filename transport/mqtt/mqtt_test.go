@@ -14,23 +14,24 @@ import (
 	mochi "github.com/mochi-mqtt/server/v2"
 	mochipackets "github.com/mochi-mqtt/server/v2/packets"
 
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/params"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
 
 var quiet = slog.New(slog.DiscardHandler)
 
-func parse[T *Receiver | *Sender](newEnd func(*url.URL, driver.Options) (T, error), text string, opts driver.Options) (T, error) {
-	u, err := driver.ParseURL(text)
+func parse[T transport.End](newEnd func(*url.URL, transport.Options) (T, error), text string, opts transport.Options) (end T, err error) {
+	u, err := urltext.Parse(text)
 	if err != nil {
-		return nil, err
+		return end, err
 	}
 	opts.Logger = cmp.Or(opts.Logger, quiet)
 	return newEnd(u, opts)
 }
 
-func build[T *Receiver | *Sender](t *testing.T, newEnd func(*url.URL, driver.Options) (T, error), text string, opts driver.Options) T {
+func build[T transport.End](t *testing.T, newEnd func(*url.URL, transport.Options) (T, error), text string, opts transport.Options) T {
 	t.Helper()
 	end, err := parse(newEnd, text, opts)
 	check(t, err)
@@ -91,7 +92,8 @@ func serveMochi(t *testing.T, credentials string, config *tls.Config) string {
 	check(t, server.AddHook(&doorman{credentials: credentials}, nil))
 	check(t, server.Serve())
 	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if check(t, err); config != nil {
+	check(t, err)
+	if config != nil {
 		l = tls.NewListener(l, config)
 	}
 	// The broker's own listeners race with its Close.
@@ -115,7 +117,7 @@ func serveMochi(t *testing.T, credentials string, config *tls.Config) string {
 
 func serverTLS(t *testing.T, files transporttest.TLSFiles) *tls.Config {
 	t.Helper()
-	p := driver.NewParams(files.Params())
+	p := params.Parse(files.Params())
 	config := p.ServerTLS()
 	check(t, p.Err())
 	return config
@@ -130,7 +132,7 @@ func TestConformance(t *testing.T) {
 	run := func(t *testing.T, serve func(*testing.T) (root, params string)) {
 		transporttest.Run(t, traits, func(t *testing.T) transporttest.Channel {
 			root, params := serve(t)
-			opts := driver.Options{Route: "orders"}
+			opts := transport.Options{Route: "orders"}
 			return transporttest.Channel{
 				Sender:   func() transport.Sender { return build(t, NewSender, root+params, opts) },
 				Receiver: func() transport.Receiver { return build(t, NewReceiver, root+"/orders/#"+params, opts) },
@@ -156,7 +158,7 @@ func TestWrongCredentialsShowInHealth(t *testing.T) {
 		"mqtts://plant:secret@" + address:                       "certificate",
 		"mqtt://plant:secret@" + address:                        "may want TLS",
 	} {
-		s := build(t, NewSender, text, driver.Options{})
+		s := build(t, NewSender, text, transport.Options{})
 		check(t, s.Open(t.Context()))
 		closeNow(t, s.Close)
 		wantError(t, failure(t, s), want)

@@ -1,6 +1,7 @@
 package mqtt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -15,10 +16,12 @@ import (
 // A publisher matches the publishes of one connection with the broker's answers.
 type publisher struct {
 	*conn
+	s    *Sender
 	free chan uint16 // packet IDs: as many as the broker lets be unanswered
 
 	mu      wait.Guard
 	waiting []place // by packet ID
+	started int64   // publishes
 }
 
 // A call is one batch on its way. The publisher's lock guards it.
@@ -27,36 +30,71 @@ type call struct {
 	unanswered int  // and one more while publishes are still being queued
 	halted     bool // by a transient error
 	answered   chan struct{}
+	progress   func()
 }
 
 type place struct {
 	call  *call
 	index int
+	order int64 // among the connection's publishes
 }
 
 var errUnanswered = errors.New("not sent, since an earlier message failed")
 
-func newPublisher(c *conn) *publisher {
+func newPublisher(s *Sender, c *conn) *publisher {
 	quota := min(max(valueOr(c.welcome.Properties.ReceiveMaximum, math.MaxUint16), 1), 2*window)
-	p := &publisher{conn: c, free: make(chan uint16, quota), waiting: make([]place, quota+1)}
+	p := &publisher{conn: c, s: s, free: make(chan uint16, quota), waiting: make([]place, quota+1)}
 	for id := range quota {
 		p.free <- id + 1
 	}
 	return p
 }
 
-// publish sends n packets without waiting for each, and then waits for them all.
-func (p *publisher) publish(ctx context.Context, n int, packet func(i int) (*packets.Publish, error)) []error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	defer context.AfterFunc(p.life, func() { cancel(context.Cause(p.life)) })()
+func (p *publisher) Serve(ctx context.Context) error {
+	err := p.serve(ctx, p.handle)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.culprit(err).call != nil {
+		return transport.Suspect(err)
+	}
+	return err
+}
 
-	c := &call{outcomes: slices.Repeat([]error{errUnanswered}, n), unanswered: 1, answered: make(chan struct{})}
+// culprit returns the publish that may have ended the connection, if any may. A
+// broker takes them in order, so that is the oldest without an answer.
+func (p *publisher) culprit(cause error) (oldest place) {
+	if _, ok := errors.AsType[hangup](cause); !ok {
+		return place{}
+	}
+	for _, at := range p.waiting {
+		if at.call != nil && (oldest.call == nil || at.order < oldest.order) {
+			oldest = at
+		}
+	}
+	return oldest
+}
+
+func (p *publisher) packet(e transport.Envelope) (*packets.Publish, error) {
+	if p.s.topic != "" {
+		e = e.UnderSubject(p.s.topic)
+	}
+	packet, err := PublishFromEnvelope(e)
+	if err == nil {
+		packet.QoS = p.s.qos
+		packet.Retain = packet.Retain && valueOr(p.welcome.Properties.RetainAvailable, 1) == 1
+	}
+	return packet, err
+}
+
+// Send publishes without waiting for each answer, and then waits for them all.
+func (p *publisher) Send(ctx context.Context, batch []transport.Envelope, progress func()) []error {
+	n := len(batch)
+	c := &call{outcomes: slices.Repeat([]error{errUnanswered}, n), unanswered: 1, answered: make(chan struct{}), progress: progress}
 	var unconfirmable []int // of QoS 0
 	for i := 0; i < n && ctx.Err() == nil; i++ {
-		pub, err := packet(i)
+		pub, err := p.packet(batch[i])
 		if err == nil && pub.QoS > 0 {
-			err = p.start(ctx, place{c, i}, pub)
+			err = p.start(ctx, place{call: c, index: i}, pub)
 		} else if err == nil {
 			if err = p.queue(pub); err == nil {
 				unconfirmable = append(unconfirmable, i)
@@ -77,8 +115,9 @@ func (p *publisher) publish(ctx context.Context, n int, packet func(i int) (*pac
 	select {
 	case <-c.answered:
 	case <-ctx.Done():
+	case <-p.Done():
 	}
-	return p.outcomes(c, context.Cause(ctx))
+	return p.outcomes(c, cmp.Or(context.Cause(ctx), context.Cause(p)))
 }
 
 // start queues a publish once the broker's quota allows.
@@ -87,6 +126,8 @@ func (p *publisher) start(ctx context.Context, at place, pub *packets.Publish) e
 	case pub.PacketID = <-p.free:
 	case <-ctx.Done():
 		return ctx.Err()
+	case <-p.Done():
+		return errClosed
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -98,6 +139,8 @@ func (p *publisher) start(ctx context.Context, at place, pub *packets.Publish) e
 		p.free <- pub.PacketID
 		return err
 	}
+	p.started++
+	at.order = p.started
 	p.waiting[pub.PacketID] = at
 	at.call.unanswered++
 	return nil
@@ -107,6 +150,9 @@ func (p *publisher) start(ctx context.Context, at place, pub *packets.Publish) e
 func (p *publisher) outcomes(c *call, cause error) (errs []error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if at := p.culprit(cause); at.call == c {
+		c.outcomes[at.index] = transport.Suspect(cause)
+	}
 	for i, err := range c.outcomes {
 		if cause != nil && errors.Is(err, errUnanswered) {
 			err = cause
@@ -138,8 +184,8 @@ func (p *publisher) handle(packet packets.Packet) {
 
 var noProperties = new(packets.Properties)
 
-// verdict is permanent only if the broker blames the message. A missing right or
-// a full quota would otherwise dead-letter them all.
+// verdict is permanent only if the broker blames the message. A missing right may
+// concern one topic or all of them, and a full quota says nothing of the message.
 func verdict(code byte) error {
 	if code < packets.PubackUnspecifiedError { // every such code is a success, and brokers use more than the standard lists
 		return nil
@@ -148,7 +194,23 @@ func verdict(code byte) error {
 	case packets.PubackTopicNameInvalid, packets.PubackPayloadFormatInvalid, packets.DisconnectPacketTooLarge:
 		return transport.Permanent(refusal("the message", code, (&packets.Disconnect{ReasonCode: code}).Reason()))
 	}
-	return refusal("the message", code, (&packets.Puback{ReasonCode: code}).Reason())
+	err := refusal("the message", code, (&packets.Puback{ReasonCode: code}).Reason())
+	if mayBlameMessage(code) {
+		return transport.Suspect(err)
+	}
+	return err
+}
+
+// mayBlameMessage reports whether one message can earn a reason code, which means
+// the same in an answer and in a DISCONNECT.
+func mayBlameMessage(code byte) bool {
+	switch code {
+	case packets.DisconnectUnspecifiedError, packets.DisconnectMalformedPacket, packets.DisconnectProtocolError,
+		packets.DisconnectImplementationSpecificError, packets.DisconnectNotAuthorized, packets.DisconnectTopicNameInvalid,
+		packets.DisconnectPacketTooLarge, packets.DisconnectPayloadFormatInvalid, packets.DisconnectRetainNotSupported:
+		return true
+	}
+	return false
 }
 
 func (p *publisher) conclude(id uint16, outcome error) {
@@ -161,12 +223,14 @@ func (p *publisher) conclude(id uint16, outcome error) {
 	p.waiting[id] = place{}
 	at.call.outcomes[at.index] = outcome
 	at.call.halted = at.call.halted || outcome != nil && !transport.IsPermanent(outcome)
+	at.call.progress()
 	at.call.countDown()
 	p.free <- id
 }
 
 func (c *call) countDown() {
-	if c.unanswered--; c.unanswered == 0 {
+	c.unanswered--
+	if c.unanswered == 0 {
 		close(c.answered)
 	}
 }

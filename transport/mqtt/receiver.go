@@ -2,7 +2,6 @@ package mqtt
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"math"
 	"net/url"
@@ -11,26 +10,27 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/eclipse/paho.golang/packets"
-
-	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/params"
+	"github.com/bridgectl/bridgectl/transport/internal/session"
 )
 
 // A Receiver subscribes in a persistent session, so the broker keeps whatever is
 // not acknowledged, and whatever is published while the receiver is away.
 type Receiver struct {
-	transport.Session
+	*session.Receiver
 	broker
 	filters   []string
 	group     string // of a shared subscription
 	expiry    uint32 // of the session, in seconds
 	prefetch  uint16
 	ephemeral bool
+	opts      transport.Options
 
-	link       *driver.Link
-	started    wait.Latch
+	move       *move       // from a former session, or nil
+	leaves     *move       // is set in the receiver that empties that session
+	hadSession atomic.Bool // in this process
+	latest     atomic.Pointer[subscriber]
 	mostBehind atomic.Int64
 }
 
@@ -38,38 +38,41 @@ const (
 	never = math.MaxUint32 * time.Second
 	// ephemeralExpiry lets a session outlive a broken connection, and not a crash for long.
 	ephemeralExpiry = 5 * time.Minute
+
+	// A broker's limit on what it queues does not count what it has sent, so a large
+	// prefetch buys time. What exceeds the inbox waits in the socket.
+	defaultPrefetch = 4096
+	inboxSize       = 2 * window
 )
 
 // NewReceiver returns a receiver of the topic filter in u's path, and of those in
 // its parameter topic. Its other parameters are a sender's, and share,
 // session_expiry and prefetch.
-func NewReceiver(u *url.URL, opts driver.Options) (*Receiver, error) {
-	p, opts := driver.NewParams(u.RawQuery), opts.WithDefaults()
-	r := &Receiver{broker: newBroker(u, p), ephemeral: opts.Ephemeral}
+func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
+	p, opts := params.Parse(u.RawQuery), opts.WithDefaults()
+	r := &Receiver{broker: newBroker(u, p), ephemeral: opts.Ephemeral, opts: opts}
 	if err := r.setFilters(strings.TrimPrefix(u.Path, "/"), p.All("topic"), p.String("share")); err != nil {
 		p.Fail(err)
 	}
 
-	// The filters are no part of the client ID, or to change one would orphan the backlog.
-	identity, expiry, prefetch := []string{opts.Route, "from"}, never, 2*window
-	switch {
-	case r.ephemeral:
-		identity, expiry = append(identity, rand.Text()), ephemeralExpiry
+	expiry, prefetch := never, defaultPrefetch
+	if r.ephemeral {
+		expiry = ephemeralExpiry
 		prefetch = math.MaxUint16 // so that a backlog waits where MostBehind sees it
-		if r.clientID != "" {
-			r.clientID += rand.Text()[:8] // or it would drain and remove the session of a route with this URL
-		}
-	case opts.Route == "":
-		identity = append(identity, r.filters...)
 	}
-	if r.group != "" {
-		identity = append(identity, r.group, opts.Instance)
-	}
-	r.nameClient(identity...)
 	r.expiry = uint32(max(min(p.Duration("session_expiry", expiry), never)/time.Second, 1))
 	r.prefetch = uint16(p.Int("prefetch", prefetch, 1, math.MaxUint16))
-	r.link = driver.NewLink(r.address, opts)
-	r.Session = r.link
+
+	caps := transport.Capabilities{
+		Address: r.addressOf(r.group, r.filters...), MostBehind: r.MostBehind,
+		Consumes: r.group != "", KeepsBacklog: r.clientID == "" && !r.ephemeral,
+	}
+	caps.Address.Receives = r.wants
+	if !r.ephemeral {
+		caps.Pressure = r.pressure
+	}
+	r.name()
+	r.Receiver = session.NewReceiver(session.Config{Capabilities: caps, Options: opts, Peer: r.address, Timeout: r.timeout}, r.open)
 	return r, p.Err()
 }
 
@@ -93,7 +96,8 @@ func (r *Receiver) setFilters(path string, more []string, group string) error {
 		if err := checkFilter(filter); err != nil {
 			return err
 		}
-		if r.group = own; !slices.Contains(r.filters, filter) {
+		r.group = own
+		if !slices.Contains(r.filters, filter) {
 			r.filters = append(r.filters, filter)
 		}
 	}
@@ -104,47 +108,61 @@ func (r *Receiver) wants(topic string) bool {
 	return slices.ContainsFunc(r.filters, func(filter string) bool { return matches(filter, topic) })
 }
 
-// ClientID is the name of the session at the broker.
-func (r *Receiver) ClientID() string { return r.clientID }
-
-// Consumes implements [transport.Consumer].
-func (r *Receiver) Consumes() bool { return r.group != "" }
-
-// MostBehind implements [transport.Laggard]. Only an ephemeral receiver measures it.
+// MostBehind is the longest backlog seen. Only an ephemeral receiver measures it.
 func (r *Receiver) MostBehind() int { return int(r.mostBehind.Load()) }
 
-// Open implements [transport.Receiver].
-func (r *Receiver) Open(ctx context.Context, intake transport.Intake) error {
-	// It outlives each connection: if the broker lost the session, it has the only copies.
-	inbox := driver.NewInbox(int(r.prefetch))
-	connections := 0
-	return r.link.Start(ctx, func(ctx, abort context.Context) error {
-		c, err := r.connect(ctx, r.link.Clock, &packets.Connect{
-			Properties: &packets.Properties{SessionExpiryInterval: &r.expiry, ReceiveMaximum: &r.prefetch},
-		})
-		if err != nil {
-			return err
-		}
-		r.link.Log.Info("connected", "client_id", r.clientID, "resumed", c.welcome.SessionPresent)
-		if connections++; connections > 1 && !c.welcome.SessionPresent {
-			r.link.Log.Warn("the broker has lost the session, and any message that it held")
-		}
-		goodbye := &packets.Disconnect{Properties: new(packets.Properties)}
-		if r.ephemeral {
-			goodbye.Properties.SessionExpiryInterval = new(uint32(0))
-		}
-		s := newSubscriber(ctx, r, c, inbox)
-		defer s.stop()
-		return alarm(r.link, c.serve(ctx, abort, goodbye, s.handle))
-	}, func(ctx context.Context) { inbox.Forward(ctx, intake) })
+// How many unacknowledged messages make for pressure. Brokers do not tell their limit,
+// and Mosquitto's is 1,000, which counts these too once the connection is gone.
+const (
+	mayDiscardFrom  = 10
+	willDiscardFrom = 500
+)
+
+func (r *Receiver) pressure() transport.Pressure {
+	s := r.latest.Load()
+	if s == nil {
+		return transport.NoPressure
+	}
+	switch held := s.unacknowledged.Load(); {
+	case held >= int64(min(willDiscardFrom, r.prefetch)) || s.conn.stalled.Load():
+		return transport.WillDiscard
+	case held >= mayDiscardFrom:
+		return transport.MayDiscard
+	}
+	return transport.NoPressure
 }
 
-// Started is closed once every subscription has been granted.
-func (r *Receiver) Started() <-chan struct{} { return r.started.Done() }
-
-// Close leaves the subscriptions in place.
-func (r *Receiver) Close(ctx context.Context) error {
-	r.link.Stop(ctx)
-	r.started.Set(false)
-	return nil
+func (r *Receiver) open(_ context.Context, intake transport.Intake) (session.Reader, error) {
+	size := min(int(r.prefetch), inboxSize)
+	if r.ephemeral {
+		size = int(r.prefetch)
+		r.hadSession.Store(false)
+	}
+	// It outlives each connection: if the broker lost the session, it has the only copies.
+	inbox := session.NewInbox(size)
+	dial := func(sc *session.Conn) (session.Serve, error) {
+		if r.move != nil {
+			if err := r.move.look(sc); err != nil {
+				return nil, err
+			}
+		}
+		c, err := r.resume(sc)
+		if err != nil {
+			return nil, err
+		}
+		c.Log.Info("connected", "client_id", r.clientID, "resumed", c.welcome.SessionPresent)
+		return func(ctx context.Context) error {
+			s := newSubscriber(ctx, r, c, inbox)
+			defer s.stop()
+			return c.serve(ctx, s.handle)
+		}, nil
+	}
+	work := func(ctx, abort context.Context) {
+		if r.move != nil {
+			r.move.forward(ctx, abort, inbox, intake)
+		} else {
+			inbox.Forward(ctx, intake)
+		}
+	}
+	return session.Reader{Dial: dial, Work: work}, nil
 }

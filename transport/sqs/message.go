@@ -1,9 +1,7 @@
 package sqs
 
 import (
-	"crypto/rand"
 	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"regexp"
 	"sync"
@@ -30,7 +28,7 @@ func envelopeOf(m *types.Message, queue string) transport.Envelope {
 			e.ID = id
 		}
 	}
-	if tid != "" && sqswire.TID(e) == "" { // somebody passed on the body alone
+	if tid != "" && sqswire.TID(e.Headers) == "" { // somebody passed on the body alone
 		e.Headers[transport.TIDHeader] = tid
 	}
 	return e
@@ -47,18 +45,19 @@ const stringType = "String"
 // Its count makes it slow to compile, so only those who use it pay for that.
 var validGroup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[!-~]{1,128}$`) })
 
-// entryOf takes a group for a FIFO queue, and "" for another.
-func entryOf(e transport.Envelope, group string) (entry, error) {
+func (s *Sender) entryOf(e transport.Envelope) (entry, error) {
 	var out entry
-	out.MessageBody, out.MessageAttributes = aws.String(sqswire.Body(e)), map[string]types.MessageAttributeValue{}
+	e = e.UnderSubject(s.name)
+	out.MessageBody, out.MessageAttributes = aws.String(sqswire.Body(e.Payload, e.Headers)), map[string]types.MessageAttributeValue{}
 	out.size = len(*out.MessageBody)
-	for name, value := range sqswire.Attributes(e) {
+	for name, value := range sqswire.Attributes(e.ID, e.Headers) {
 		out.MessageAttributes[name] = types.MessageAttributeValue{DataType: aws.String(stringType), StringValue: &value}
 		out.size += len(name) + len(stringType) + len(value)
 	}
 	if out.size > maxBytes {
 		return out, fmt.Errorf("the message takes %d bytes, and SQS's limit is %d", out.size, maxBytes)
 	}
+	group := s.group
 	if group == "" {
 		return out, nil
 	}
@@ -67,10 +66,6 @@ func entryOf(e transport.Envelope, group string) (entry, error) {
 	} else if own != "" {
 		group = fmt.Sprintf("%x", sha256.Sum256([]byte(own)))
 	}
-	// SQS drops a message whose deduplication ID it has seen, so only a redelivery may repeat one.
-	out.MessageGroupId, out.MessageDeduplicationId = &group, aws.String(rand.Text())
-	if fingerprint, ok := e.Fingerprint(); ok {
-		out.MessageDeduplicationId = aws.String(hex.EncodeToString(fingerprint[:]))
-	}
+	out.MessageGroupId, out.MessageDeduplicationId = &group, aws.String(s.sent.DeduplicationID(e))
 	return out, nil
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/sqs"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
 )
@@ -33,8 +32,8 @@ func TestConformance(t *testing.T) {
 }
 
 func TestWrongURLs(t *testing.T) {
-	newSender := func(u *url.URL) error { _, err := sqs.NewSender(u, driver.Options{}); return err }
-	newReceiver := func(u *url.URL) error { _, err := sqs.NewReceiver(u, driver.Options{}); return err }
+	newSender := func(u *url.URL) error { _, err := sqs.NewSender(u, transport.Options{}); return err }
+	newReceiver := func(u *url.URL) error { _, err := sqs.NewReceiver(u, transport.Options{}); return err }
 	for _, tt := range []struct {
 		build     func(*url.URL) error
 		url, want string
@@ -69,7 +68,7 @@ func TestNoRegion(t *testing.T) {
 
 func TestFeeds(t *testing.T) {
 	q := standardQueue()
-	if s := q.sender(t, ""); s.Feeds(q.receiver(t, nil).Receiver) == nil || s.Feeds(standardQueue().receiver(t, nil).Receiver) != nil {
+	if s := q.sender(t, ""); s.Capabilities().Address.Feeds(q.receiver(t, nil).Receiver.Capabilities().Address) == nil || s.Capabilities().Address.Feeds(standardQueue().receiver(t, nil).Receiver.Capabilities().Address) != nil {
 		t.Error("a sender must feed its own queue, and no other")
 	}
 }
@@ -77,7 +76,8 @@ func TestFeeds(t *testing.T) {
 func expectFewCalls(t *testing.T, q *queue, action string, messages int) {
 	t.Helper()
 	each := float64(q.count(action)) / float64(messages)
-	if t.Logf("%s: %.3f calls a message", action, each); each > 0.15 {
+	t.Logf("%s: %.3f calls a message", action, each)
+	if each > 0.15 {
 		t.Error("want at most 0.15")
 	}
 }

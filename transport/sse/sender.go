@@ -1,7 +1,6 @@
 package sse
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -12,14 +11,14 @@ import (
 
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport/internal/params"
+	"github.com/bridgectl/bridgectl/transport/internal/web"
 )
 
 // A Sender serves each message to every client that listens. It accepts a
 // message once that is flushed to one of them, and holds it while there is none.
 type Sender struct {
-	endpoint *driver.Endpoint
-	path     string
+	endpoint *web.Endpoint
 	buffer   int // bytes, for each client
 	log      *slog.Logger
 
@@ -46,11 +45,11 @@ type chunk struct {
 
 // NewSender returns a sender that listens at u. Its parameters are buffer, token
 // and, for sses, cert, key and ca.
-func NewSender(u *url.URL, opts driver.Options) (*Sender, error) {
-	p := driver.NewParams(u.RawQuery + "&" + u.EscapedFragment())
+func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
+	p := params.Parse(u.RawQuery + "&" + u.EscapedFragment())
 	return &Sender{
-		path: cmp.Or(u.Path, "/"), buffer: p.Size("buffer", 8<<20), log: opts.WithDefaults().Logger,
-		endpoint: driver.NewEndpoint(u, p, u.Scheme == "sses", opts),
+		buffer: p.Size("buffer", 8<<20), log: opts.WithDefaults().Logger,
+		endpoint: web.NewEndpoint(u, p, u.Scheme == "sses", opts),
 	}, p.Err()
 }
 
@@ -65,10 +64,9 @@ func (s *Sender) WaitClientConnected(ctx context.Context, n int) error {
 // Dropped counts the clients that were disconnected because their buffer was full.
 func (s *Sender) Dropped() int64 { return s.dropped.Load() }
 
-// Feeds implements [transport.Feeder].
-func (s *Sender) Feeds(from transport.Receiver) func(subject string) bool {
-	r, ok := from.(*Receiver)
-	return driver.FeedsIf(ok && r.url.Path == s.path && driver.SameAddress(r.address(), s.Addr()))
+// Capabilities declares what it is and can do.
+func (s *Sender) Capabilities() transport.Capabilities {
+	return transport.Capabilities{Address: s.endpoint.Address}
 }
 
 // Open implements [transport.Sender].
@@ -130,7 +128,8 @@ func (s *Sender) serve(w http.ResponseWriter, r *http.Request) {
 	c := &client{wake: make(chan struct{}, 1), leave: leave}
 	defer s.mu.Do(func() { s.remove(c) })
 	s.mu.Change(func() {
-		if s.clients = append(s.clients, c); !s.open {
+		s.clients = append(s.clients, c)
+		if !s.open {
 			s.remove(c)
 		}
 	})

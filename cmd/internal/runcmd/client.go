@@ -9,22 +9,23 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/bridgectl/bridgectl/internal/netaddr"
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/runtime/monitor"
-	"github.com/bridgectl/bridgectl/transport/driver"
 )
 
 // monitorURL returns what precedes the API's paths, given a monitor's address
 // or any URL of it.
 func monitorURL(text string) (string, error) {
 	if !strings.Contains(text, "://") {
-		address, err := driver.ListenAddress(text)
+		address, err := netaddr.Listen(text)
 		if err != nil { // which repeats the text, and with it any password
 			return "", errors.New("give the monitor's URL, or an address such as 127.0.0.1:8081")
 		}
 		text = "http://" + address
 	}
-	u, err := driver.ParseURL(text)
+	u, err := urltext.Parse(text)
 	if err != nil {
 		return "", err
 	}
@@ -39,7 +40,7 @@ func monitorURL(text string) (string, error) {
 const maxAnswer = 16 << 20
 
 // get asks a monitor. Any other server's 200 is an error.
-func get[T monitor.Ready | runtime.DeepHealth](ctx context.Context, url string) (answer T, err error) {
+func get[T any](ctx context.Context, url string) (answer T, err error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return answer, err

@@ -11,7 +11,9 @@ import (
 
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
 	"github.com/bridgectl/bridgectl/runtime"
+	"github.com/bridgectl/bridgectl/runtime/routefile"
 	"github.com/bridgectl/bridgectl/runtime/store"
+	"github.com/bridgectl/bridgectl/transport"
 )
 
 func newPurge() *cobra.Command {
@@ -50,13 +52,14 @@ func newReplay() *cobra.Command {
 		Short: "Send dead letters again, and remove those that are delivered",
 		Long: `Replay sends each letter to the target that refused it, and to no other. One that
 failed in a step runs the steps again. With no IDs it replays every letter.
-It needs the routes: their file, or the --from and --to that run was given.
+Replays of one route take turns, so that no letter is sent by two.
+It needs the routes: their file, or the --from, --to and --id that run was given.
 
 Exit status: 0 all delivered, 1 some remain, 2 could not run.`,
 		Example: "  bridgectl dlq replay routes.yaml\n  bridgectl dlq replay routes.yaml 7 8",
 	}
 	s.register(cmd)
-	cmd.Flags().Var((*app.Duration)(&timeout), "timeout", "how long to keep trying a target that is down")
+	cmd.Flags().Var((*app.Duration)(&timeout), "timeout", "how long to keep trying a target that is down, or to wait for another replay")
 	return s.command(cmd, func(cmd *cobra.Command) error { return s.replay(cmd, timeout) })
 }
 
@@ -66,7 +69,11 @@ func (s *selection) replay(cmd *cobra.Command, timeout time.Duration) error {
 	}
 	ctx, _, stop := app.Signals(cmd.Context())
 	defer stop()
-	rt, err := runtime.New(runtime.Config{Logger: s.log, DeadLetters: s.store}, s.file.Routes...)
+	routes, err := s.replayRoutes()
+	if err != nil {
+		return err
+	}
+	rt, err := runtime.New(runtime.Config{Logger: s.log, DeadLetters: s.store}, routes...)
 	if err != nil {
 		return err
 	}
@@ -81,17 +88,22 @@ func (s *selection) replay(cmd *cobra.Command, timeout time.Duration) error {
 		route, err := rt.Route(id)
 		for ids := range slices.Chunk(byRoute[id], pageSize) {
 			var letters []store.Letter
+			gone := len(ids) // those that another command has dealt with
 			if err == nil {
 				letters, err = s.store.List(ctx, store.Query{IDs: ids})
 			}
 			if err == nil {
 				err = route.Replay(ctx, letters, timeout, func(l store.Letter, err error) {
+					gone--
 					if err == nil {
 						replayed++
 					} else {
 						cmd.PrintErrf("Letter %d: %s\n", l.ID, app.Printable(err.Error()))
 					}
 				})
+			}
+			if err == nil {
+				total -= gone
 			}
 		}
 		if err != nil {
@@ -102,4 +114,18 @@ func (s *selection) replay(cmd *cobra.Command, timeout time.Duration) error {
 		return err
 	}
 	return app.ErrFailed
+}
+
+// replayRoutes returns the routes, and that of --from under its former ID too.
+func (s *selection) replayRoutes() ([]runtime.Route, error) {
+	former := s.single
+	former.ID = routefile.FormerID(s.file.Routes[0].ID)
+	if former.From == "" || former.ID == "" {
+		return s.file.Routes, nil
+	}
+	file, err := routefile.FromURLs(former, transport.Options{Logger: s.log})
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(s.file.Routes, file.Routes), nil
 }

@@ -12,25 +12,26 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bridgectl/bridgectl/clock"
-	"github.com/bridgectl/bridgectl/internal/routefile"
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/runtime"
+	"github.com/bridgectl/bridgectl/runtime/routefile"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/runtime/store/postgres"
 	"github.com/bridgectl/bridgectl/runtime/store/sqlite"
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/transport"
 )
 
 const storeUsage = "the store's `LOCATION`: a file or a postgres:// URL (default: the route file's, or " + runtime.DefaultStore + ")"
 
 // storeAt returns the store at a path or a URL. It connects to nothing yet.
-func storeAt(location string) (store.Store, error) {
-	if err := routefile.CheckStore(location); err != nil {
+func storeAt(location string, log *slog.Logger) (store.Store, error) {
+	if err := urltext.CheckStore(location); err != nil {
 		return nil, err
 	}
 	if strings.Contains(location, "://") {
 		return postgres.New(location, clock.Real{})
 	}
-	return sqlite.New(location), nil
+	return sqlite.NewWithLogger(location, log), nil
 }
 
 // A stored is the store that a command looks into, found through a route file or a flag.
@@ -65,14 +66,14 @@ func refuseEmpty(cmd *cobra.Command, args []string) error {
 // open takes the route file's path, or "".
 func (s *stored) open(cmd *cobra.Command, path string) (err error) {
 	s.log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-	if path != "" || s.from != "" {
-		if s.file, err = s.load(path, driver.Options{Logger: s.log}); err != nil {
+	if path != "" || s.single.From != "" {
+		if s.file, err = s.load(path, transport.Options{Logger: s.log}); err != nil {
 			return err
 		}
 		s.location = cmp.Or(s.location, s.file.Store)
 	}
 	s.location = cmp.Or(s.location, runtime.DefaultStore)
-	if s.store, err = storeAt(s.location); err != nil {
+	if s.store, err = storeAt(s.location, s.log); err != nil {
 		return err
 	}
 	// A new, empty store would answer "nothing" to a mistyped path.

@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/bridgectl/bridgectl/transport/driver"
+	"github.com/bridgectl/bridgectl/internal/urltext"
 )
 
 // An output holds the flags that say where a dump goes.
@@ -37,12 +38,17 @@ func (o *output) isFile() (bool, error) {
 	return true, nil
 }
 
-func create(path string) (*os.File, error) {
+// create opens a dump for writing. The path "-" means standard output.
+func create(path string, stdout io.Writer) (io.WriteCloser, error) {
 	if path == "-" {
-		return os.Stdout, nil
+		return keptOpen{stdout}, nil
 	}
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 }
+
+type keptOpen struct{ io.Writer }
+
+func (keptOpen) Close() error { return nil }
 
 // A synced file has each write on disk before it returns.
 type synced struct{ *os.File }
@@ -60,9 +66,9 @@ func samePath(a, b string) bool {
 
 // apart fails if a URL names one of the tester's own dumps, which would feed on itself.
 func apart(url string, dumps ...string) error {
-	u, err := driver.ParseURL(url)
+	u, err := urltext.Parse(url)
 	if err == nil && u.Scheme == "file" && slices.ContainsFunc(dumps, func(path string) bool { return samePath(path, cmp.Or(u.Opaque, u.Path)) }) {
-		return fmt.Errorf("%s is also where the dump goes; give one of them another name", driver.Redact(url))
+		return fmt.Errorf("%s is also where the dump goes; give one of them another name", urltext.Show(url))
 	}
 	return nil
 }

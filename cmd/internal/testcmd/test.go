@@ -18,9 +18,9 @@ import (
 	"github.com/bridgectl/bridgectl/bridgetest/scenario"
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
 	"github.com/bridgectl/bridgectl/cmd/internal/verifycmd"
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/testcontent"
 	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/driver"
 	"github.com/bridgectl/bridgectl/transport/http"
 	"github.com/bridgectl/bridgectl/transport/open"
 )
@@ -89,7 +89,7 @@ func (o *testOptions) run(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	err = work.run(ctx, test)
-	app.ClearProgress()
+	app.ClearProgress(cmd.ErrOrStderr())
 	if err != nil {
 		return plainly(err)
 	}
@@ -135,18 +135,17 @@ func (o *testOptions) prepare(ctx context.Context, cmd *cobra.Command, args []st
 		Window: o.window, Stage: s.Stage, Faults: s.Faults, ProgressEvery: 100 * time.Millisecond,
 	}
 	if test.From, err = open.Receiver(o.receive, transports(cmd)); err != nil {
-		return test, fmt.Errorf("%s: %w", driver.Redact(o.receive), err)
+		return test, fmt.Errorf("%s: %w", urltext.Show(o.receive), err)
 	}
 	if n := len(s.Faults); n > 0 && s.Faults[n-1].After > test.Count {
 		return test, fmt.Errorf("%s would begin after %d sent, and the count is only %d", s.Faults[n-1].Name, s.Faults[n-1].After, test.Count)
 	}
-	if to, ok := test.To.(transport.Feeder); ok {
-		if feeds := to.Feeds(test.From); feeds != nil && feeds(test.Subject) {
-			cmd.PrintErrln("Note: what is sent reaches the receiving URL directly, so a pass says nothing of a bridge.")
-		}
+	feeds := transport.CapabilitiesOf(test.To).Address.Feeds(transport.CapabilitiesOf(test.From).Address)
+	if feeds != nil && feeds(test.Subject) {
+		cmd.PrintErrln("Note: what is sent reaches the receiving URL directly, so a pass says nothing of a bridge.")
 	}
 	test.Progress = func(c bridgetest.Counts) {
-		app.ShowProgress(fmt.Sprintf("%s sent, %s arrived", app.Number(c.Sent()), app.Number(c.Arrived)))
+		app.ShowProgress(cmd.ErrOrStderr(), fmt.Sprintf("%s sent, %s arrived", app.Number(c.Sent()), app.Number(c.Arrived)))
 	}
 	return test, nil
 }

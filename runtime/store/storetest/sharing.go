@@ -69,7 +69,8 @@ func missesNoAppend(r *rig) {
 	defer appenders.Wait()
 	for i, name := range []string{"w", "x", "y", "z"} {
 		ids, targets := numbered(name+" ", each), []string{"a", "b"}
-		if want[name] = ids; i >= 2 {
+		want[name] = ids
+		if i >= 2 {
 			slices.Reverse(targets)
 		}
 		appenders.Go(func() {
@@ -81,23 +82,28 @@ func missesNoAppend(r *rig) {
 			}
 		})
 	}
-	want["shared"] = []string{"shared"} // it stays in b, which nobody drains
 
 	got, after := map[string][]string{}, int64(0)
-	for n := 0; n < 4*each+1 && !r.Failed(); {
+	for n := 0; n < 4*each && !r.Failed(); {
 		next := appended.Next()
 		rows := r.claim("a", after, 7)
 		if len(rows) == 0 {
 			r.await("the rest", next)
 		}
 		for _, row := range rows {
-			name, _, _ := strings.Cut(row.Envelope.ID, " ")
-			got[name], after, n = append(got[name], row.Envelope.ID), row.Position, n+1
+			after = row.Position
+			if name, _, own := strings.Cut(row.Envelope.ID, " "); own {
+				got[name] = append(got[name], row.Envelope.ID)
+				n++
+			}
 		}
 		r.ok(r.s.Complete(r.ctx, r.fence, queue("a"), after))
 	}
 	if fmt.Sprint(got) != fmt.Sprint(want) {
 		r.Errorf("got %v, want %v", got, want)
+	}
+	if n := len(r.claim("b", 0, roomy)); n != 4*each+1 {
+		r.Errorf("the queue that nobody drains has %d rows, want the shared one once", n)
 	}
 }
 
@@ -117,7 +123,8 @@ func opensFromManyAtOnce(r *rig) {
 	handles.Wait()
 	r.ok(errors.Join(errs[:]...))
 	for i, l := range leases {
-		if r.wantQueue(fmt.Sprint(i), fmt.Sprint(i)); l.Fence != leases[0].Fence || l.Holder != leases[0].Holder {
+		r.wantQueue(fmt.Sprint(i), fmt.Sprint(i))
+		if l.Fence != leases[0].Fence || l.Holder != leases[0].Holder {
 			r.Errorf("the lease is both %+v and %+v", leases[0], l)
 		}
 	}

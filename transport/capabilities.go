@@ -1,0 +1,65 @@
+package transport
+
+import (
+	"context"
+	"time"
+)
+
+// An End is a [Receiver] or a [Sender].
+type End interface {
+	Close(ctx context.Context) error
+}
+
+// Capabilities are what an end declares of itself. The zero value describes a
+// plain end, with no address and no connection.
+type Capabilities struct {
+	Address Address
+	// Session is its connection, if it holds one.
+	Session Session
+
+	// Consumes says that a receiver takes messages away from other readers, as one of a queue does.
+	Consumes bool
+	// KeepsBacklog says that a source keeps messages under the name of the route,
+	// where a route with another name does not find them.
+	KeepsBacklog bool
+	// ListensAt is set for a receiver whose messages come to it, through
+	// [Intake.Serve]. It returns the address that the receiver listens on.
+	ListensAt func() string
+	// MostBehind is set for a receiver whose source drops messages, without a word,
+	// for a reader who is too far behind. It returns the longest backlog seen.
+	MostBehind func() int
+	// Gaps is set for a receiver that can tell when messages were gone before it read
+	// them. It returns how often that was so, since how many they were is not known.
+	Gaps func() int64
+	// Pressure is set for a receiver whose source discards messages when a route
+	// holds them back. It says how near that is now, and must not block.
+	Pressure func() Pressure
+
+	// Linger is how long a sender's batch is worth waiting for to fill, where a
+	// call costs much more than a message.
+	Linger time.Duration
+}
+
+// Pressure is how near a source is to discarding messages.
+type Pressure int
+
+// The degrees of pressure.
+const (
+	NoPressure Pressure = iota
+	// MayDiscard says that messages are safe only if the route gets on with them.
+	MayDiscard
+	// WillDiscard says that the source is running out of room, since the route is too slow.
+	WillDiscard
+)
+
+// CapabilitiesOf returns what an end declares with a method Capabilities, if it
+// has one. An end that is itself a [Session] need not declare that.
+func CapabilitiesOf(e End) (c Capabilities) {
+	if e, ok := e.(interface{ Capabilities() Capabilities }); ok {
+		c = e.Capabilities()
+	}
+	if c.Session == nil {
+		c.Session, _ = e.(Session)
+	}
+	return c
+}
