@@ -27,8 +27,8 @@ var floors = []string{
 	"bridgetest/*",
 	"bridgetest/ends",
 
-	"audit/fix",
-	"audit/vet",
+	"audit/*",
+	"audit/internal/*",
 	"audit",
 	"analyzers/golangci",
 	"analyzers/timing",

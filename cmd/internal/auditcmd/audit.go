@@ -3,6 +3,7 @@ package auditcmd
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/bridgectl/bridgectl/analyzers/policy"
 	"github.com/bridgectl/bridgectl/audit"
+	"github.com/bridgectl/bridgectl/audit/measure"
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
 )
 
@@ -20,6 +22,7 @@ type auditOptions struct {
 	format            string
 	rules             []string
 	fix, diff, report bool
+	measure           bool
 }
 
 // scope is the part of the tree that a command works on.
@@ -54,7 +57,7 @@ could not be sure.`,
   bridgectl audit --report
   bridgectl audit --fix --diff`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			return runAudit(cmd.OutOrStdout(), cmd.ErrOrStderr(), opts, paths)
+			return runAudit(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr(), opts, paths)
 		},
 	}
 	opts.register(cmd)
@@ -62,13 +65,14 @@ could not be sure.`,
 	cmd.Flags().StringSliceVar(&opts.rules, "rule", nil, "show only the findings of the rule `NAME`, or with \"stale\" the stale entries (repeatable)")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("rule", cobra.FixedCompletions(audit.RuleNames(), cobra.ShellCompDirectiveNoFileComp)))
 	cmd.Flags().BoolVar(&opts.report, "report", false, "print the timing debt, allowed entries included, in place of the findings")
+	cmd.Flags().BoolVar(&opts.measure, "measure", false, "with --report, run the tests once, and show what each sleep in them cost")
 	cmd.Flags().BoolVar(&opts.fix, "fix", false, "move waits onto a Clock, and make them cancellable")
 	cmd.Flags().BoolVar(&opts.diff, "diff", false, "print what --fix would change, and write nothing")
 	cmd.MarkFlagsMutuallyExclusive("diff", "format")
 	return cmd
 }
 
-func runAudit(stdout, stderr io.Writer, opts auditOptions, paths []string) error {
+func runAudit(ctx context.Context, stdout, stderr io.Writer, opts auditOptions, paths []string) error {
 	if err := opts.check(); err != nil {
 		return err
 	}
@@ -87,8 +91,14 @@ func runAudit(stdout, stderr io.Writer, opts auditOptions, paths []string) error
 			return err
 		}
 	}
+	var costs *measure.Costs
+	if opts.measure {
+		if costs, err = measureSleeps(ctx, stderr, result); err != nil {
+			return err
+		}
+	}
 	out := bufio.NewWriter(stdout)
-	if err := opts.print(out, result); err != nil {
+	if err := opts.print(out, result, costs); err != nil {
 		return err
 	}
 	if err := out.Flush(); err != nil {
@@ -99,6 +109,8 @@ func runAudit(stdout, stderr io.Writer, opts auditOptions, paths []string) error
 
 func (o auditOptions) check() error {
 	switch {
+	case o.measure && !o.report:
+		return errors.New("--measure goes with --report")
 	case o.report && o.diff:
 		return errors.New("--report and --diff each replace the findings: use one of them")
 	case o.report && o.format != "text" && o.format != "json":
@@ -107,12 +119,12 @@ func (o auditOptions) check() error {
 	return nil
 }
 
-func (o auditOptions) print(w *bufio.Writer, r *audit.Result) error {
+func (o auditOptions) print(w *bufio.Writer, r *audit.Result, costs *measure.Costs) error {
 	switch {
 	case o.report && o.format == "json":
-		return printJSONReport(w, r)
+		return printJSONReport(w, r, costs)
 	case o.report:
-		printReport(w, r)
+		printReport(w, r, costs)
 	case o.format == "json":
 		return printJSON(w, r)
 	case o.format == "sarif":

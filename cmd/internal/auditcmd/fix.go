@@ -1,6 +1,7 @@
 package auditcmd
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -57,29 +58,47 @@ func countFixes(changes []fix.Change) string {
 // applyFixes rewrites the source, and returns the audit of what is there then.
 func applyFixes(stderr io.Writer, r *audit.Result, opts audit.Options) (*audit.Result, error) {
 	plan := planFixes(stderr, r)
-	_, err := writeLocked(func() ([]audit.ListChange, error) {
-		changes, err := plan.Lists()
-		for _, c := range plan.Changes { // the source is written together with the lists
-			changes = append(changes, audit.ListChange{Path: c.Path, Data: c.New})
-		}
-		return changes, err
-	})
-	if err != nil {
+	if err := saveChanges(plan.Changes, plan.Lists); err != nil {
 		return nil, err
 	}
 	printLeft(stderr, r, plan, "Fixed")
 	return audit.Run(opts)
 }
 
+// saveChanges writes source files together with the lists that follow them. It
+// refuses if one of the files has been edited meanwhile.
+func saveChanges(changes []fix.Change, lists func() ([]audit.ListChange, error)) error {
+	_, err := writeLocked(func() ([]audit.ListChange, error) {
+		all, err := lists()
+		for _, c := range changes {
+			if now, err := os.ReadFile(c.Path); err != nil || !bytes.Equal(now, c.Old) {
+				return nil, fmt.Errorf("%s has changed meanwhile, so no file was written", c.Path)
+			}
+			all = append(all, audit.ListChange{Path: c.Path, Data: c.New})
+		}
+		return all, err
+	})
+	return err
+}
+
 // printDiff prints the fixes as a patch that applies at the root.
 func printDiff(stdout, stderr io.Writer, r *audit.Result) error {
 	plan := planFixes(stderr, r)
-	lists, err := plan.Lists()
+	if err := printPatch(stdout, r.Root, plan.Changes, plan.Lists); err != nil {
+		return err
+	}
+	printLeft(stderr, r, plan, "Would fix")
+	return nil
+}
+
+// printPatch prints what saveChanges would write, as a patch that applies in a folder.
+func printPatch(stdout io.Writer, dir string, changes []fix.Change, lists func() ([]audit.ListChange, error)) error {
+	all, err := lists()
 	if err != nil {
 		return err
 	}
-	changes := slices.Clone(plan.Changes)
-	for _, l := range lists {
+	changes = slices.Clone(changes)
+	for _, l := range all {
 		old, err := os.ReadFile(l.Path)
 		if err != nil {
 			return err
@@ -87,7 +106,7 @@ func printDiff(stdout, stderr io.Writer, r *audit.Result) error {
 		changes = append(changes, fix.Change{Path: l.Path, Old: old, New: l.Data})
 	}
 	for _, c := range changes {
-		rel, err := filepath.Rel(r.Root, c.Path)
+		rel, err := filepath.Rel(dir, c.Path)
 		if err != nil {
 			return err
 		}
@@ -98,7 +117,6 @@ func printDiff(stdout, stderr io.Writer, r *audit.Result) error {
 			}
 		}
 	}
-	printLeft(stderr, r, plan, "Would fix")
 	return nil
 }
 

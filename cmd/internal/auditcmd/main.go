@@ -22,6 +22,6 @@ func Main(ctx context.Context, call app.Call, name, short string, more ...*cobra
 		}
 		return app.Status(name, err, call.Err)
 	}
-	commands := append([]*cobra.Command{newAudit(), newAllowlist(), newClock(), newExplain()}, more...)
+	commands := append([]*cobra.Command{newAudit(), newAllowlist(), newClock(), newSynctest(), newExplain()}, more...)
 	return app.Execute(ctx, app.New(name, short, commands...), call)
 }

@@ -7,10 +7,11 @@ import (
 	"strings"
 
 	"github.com/bridgectl/bridgectl/audit"
+	"github.com/bridgectl/bridgectl/audit/measure"
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
 )
 
-func printReport(w *bufio.Writer, r *audit.Result) {
+func printReport(w *bufio.Writer, r *audit.Result, costs *measure.Costs) {
 	debt, local := r.Debt(), localPaths(r.Root)
 	heading := func(name string) {
 		fmt.Fprintln(w, app.Bold.Sprintf("%7s  %7s  %7s  %s", "Total", "Failing", "Allowed", name))
@@ -34,7 +35,9 @@ func printReport(w *bufio.Writer, r *audit.Result) {
 		}
 		fmt.Fprintln(w)
 	}
-	if len(debt.Sleeps) > 0 {
+	if costs != nil {
+		printCosts(w, costs, local)
+	} else if len(debt.Sleeps) > 0 {
 		width := max(9, len(debt.Slept.String()))
 		fmt.Fprintln(w, app.Bold.Sprintf("%*s  %s", width, "Sleep", "Test"))
 		for i := range debt.Sleeps {
@@ -56,6 +59,7 @@ type jsonReport struct {
 	Packages []jsonPackage `json:"packages"`
 	Slept    float64       `json:"sleep_seconds_lower_bound"`
 	Sleeps   []jsonSleep   `json:"sleeps"`
+	Measured []jsonCost    `json:"measured,omitzero"`
 	jsonNotes
 	Errors []string `json:"errors,omitempty"`
 }
@@ -84,7 +88,7 @@ type jsonSleep struct {
 	Allowed bool    `json:"allowed"`
 }
 
-func printJSONReport(w io.Writer, r *audit.Result) error {
+func printJSONReport(w io.Writer, r *audit.Result, costs *measure.Costs) error {
 	debt := r.Debt()
 	return newEncoder(w).Encode(jsonReport{
 		Files:     r.Files,
@@ -98,6 +102,7 @@ func printJSONReport(w io.Writer, r *audit.Result) error {
 		Sleeps: each(debt.Sleeps, func(f audit.Finding) jsonSleep {
 			return jsonSleep{f.File, f.Line, f.Column, f.Sleeps.Seconds(), f.Allowed}
 		}),
+		Measured:  newJSONCosts(costs),
 		jsonNotes: newJSONNotes(r),
 		Errors:    each(r.Errors, error.Error),
 	})

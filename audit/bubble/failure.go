@@ -1,0 +1,129 @@
+package bubble
+
+import (
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// A failure is why a test does not pass on fake time.
+type failure struct {
+	kind   failureKind
+	reason string
+	path   string // with line, the place in the module, if one is known
+	line   int
+}
+
+type failureKind int
+
+const (
+	hopeless failureKind = iota
+	leak                 // goroutines outlive the test
+	mismatch             // an assertion fails, or there is a race
+)
+
+// These match the runtime's dump of goroutines, and what package testing logs.
+var (
+	goroutine = regexp.MustCompile(`(?m)^goroutine \d+ [^\n\[]*\[([^\n]*)\]:\n((?:.+\n)+)`)
+	frame     = regexp.MustCompile(`(?m)^\s+(\S.*\.go):(\d+)`)
+	logged    = regexp.MustCompile(`(?m)^\x16? +(\S+\.go):(\d+): (.*)`)
+	crashed   = regexp.MustCompile(`(?m)^(?:panic|fatal error): .*`)
+)
+
+// diagnose reads the output of a trial that failed.
+func (s *suite) diagnose(output string) failure {
+	crash := crashed.FindString(output)
+	switch {
+	case strings.Contains(crash, "main bubble goroutine has exited"):
+		return s.at(failure{kind: leak, reason: "a goroutine that starts here outlives the test"}, inBubble(output, "", "created by "))
+	case strings.Contains(crash, "all goroutines in bubble are blocked"):
+		return s.at(failure{kind: mismatch, reason: "on fake time it waits here for ever"}, inBubble(output, "", ""))
+	case strings.Contains(crash, "test timed out"):
+		return s.diagnoseHang(output)
+	case strings.Contains(crash, "bubble"):
+		_, stack, _ := strings.Cut(output, crash)
+		return s.at(failure{reason: "it cannot run in a bubble: " + crash}, stack)
+	case crash != "":
+		_, stack, _ := strings.Cut(output, crash)
+		return s.at(failure{kind: mismatch, reason: "on fake time it ends in a " + crash}, stack)
+	case strings.Contains(output, "WARNING: DATA RACE"):
+		_, report, _ := strings.Cut(output, "WARNING: DATA RACE")
+		return s.at(failure{kind: mismatch, reason: "it has a data race"}, report)
+	}
+	f := failure{kind: mismatch, reason: "it fails on fake time: " + firstProblem(output)}
+	if m := lastLogged(output); m != nil {
+		f.path = filepath.Join(s.Dir, m[1])
+		f.line, _ = strconv.Atoi(m[2]) // the pattern admits nothing else
+	}
+	return f
+}
+
+// diagnoseHang finds the goroutine that keeps the bubble's time from moving.
+func (s *suite) diagnoseHang(output string) failure {
+	for _, c := range []struct{ state, reason string }{
+		{"IO wait", "it waits for a real socket or file, which stops fake time"},
+		{"syscall", "it waits for the system, which stops fake time"},
+		{"chan receive,", "it waits on a channel from outside the bubble"},
+		{"chan send,", "it waits on a channel from outside the bubble"},
+		{"select,", "it waits on a channel from outside the bubble"},
+		{"sync.WaitGroup.Wait,", "it waits on a WaitGroup from outside the bubble"},
+		{"sync.Mutex", "it waits for a lock that is held across a sleep, which stops fake time"},
+		{"sync.RWMutex", "it waits for a lock that is held across a sleep, which stops fake time"},
+	} {
+		if stack := inBubble(output, c.state, ""); stack != "" {
+			return s.at(failure{reason: c.reason}, stack)
+		}
+	}
+	return s.at(failure{reason: "it never ends on fake time, as when a loop spins until a time has passed"}, inBubble(output, "runn", ""))
+}
+
+// inBubble returns the stacks of the bubble's goroutines whose state has a prefix, each from a mark on.
+func inBubble(output, state, from string) string {
+	var stacks strings.Builder
+	for _, m := range goroutine.FindAllStringSubmatch(output, -1) {
+		if strings.HasPrefix(m[1], state) && strings.Contains(m[1], "synctest bubble") && !strings.Contains(m[2], "synctest.Run(") {
+			_, stack, _ := strings.Cut(m[2], from)
+			stacks.WriteString(stack)
+		}
+	}
+	return stacks.String()
+}
+
+// at gives a failure the first place in some stacks that is the module's or, failing that, anyone's.
+func (s *suite) at(f failure, stacks string) failure {
+	for _, prefix := range []string{s.Module.Dir, ""} {
+		for _, m := range frame.FindAllStringSubmatch(stacks, -1) {
+			if path := filepath.FromSlash(m[1]); strings.HasPrefix(path, prefix) {
+				f.path = path
+				f.line, _ = strconv.Atoi(m[2]) // the pattern admits nothing else
+				return f
+			}
+		}
+	}
+	return f
+}
+
+// lastLogged returns what was logged last before the first failure.
+func lastLogged(output string) []string {
+	before, _, _ := strings.Cut(output, "--- FAIL")
+	if all := logged.FindAllStringSubmatch(before, -1); all != nil {
+		return all[len(all)-1]
+	}
+	return nil
+}
+
+// firstProblem returns a line that says what went wrong in a run.
+func firstProblem(output string) string {
+	if crash := crashed.FindString(output); crash != "" {
+		return crash
+	}
+	if m := lastLogged(output); m != nil && strings.TrimSpace(m[3]) != "" {
+		return m[3]
+	}
+	if _, problem, ok := strings.Cut(output, "Error:"); ok { // as testify words it
+		output = problem
+	}
+	line, _, _ := strings.Cut(strings.TrimSpace(strings.ReplaceAll(output, "\x16", "")), "\n")
+	return line
+}

@@ -1,0 +1,181 @@
+package bubble
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/format"
+	"go/parser"
+	"go/token"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/tools/go/ast/astutil"
+
+	"github.com/bridgectl/bridgectl/audit"
+)
+
+// An edit replaces a range of a file.
+type edit struct {
+	start, end token.Pos
+	text       string
+}
+
+func insertion(at token.Pos, text string) edit { return edit{at, at, text} }
+
+// measureMark begins the line that a trial prints for each difference of two times.
+const measureMark = "bridgectl-measured"
+
+// measureFile is added to a trial, for each name that the tests' package has.
+const measureFile = `package %s
+
+import (
+	"fmt"
+	"time"
+)
+
+func bridgectlMeasured(line int, d time.Duration) time.Duration {
+	fmt.Println("` + measureMark + `", line, d == 0)
+	return d
+}
+`
+
+// rewrite returns the files with some tests converted. Those of a trial also report what the tests measure.
+func (s *source) rewrite(tests []*candidate, before run, isTrial bool) (map[string][]byte, error) {
+	edits := map[*ast.File][]edit{}
+	for _, c := range tests {
+		fn := s.tests[c.Name]
+		bodies := fn.bodies(c.Name, before)
+		if bodies == nil { // the wait is not in a subtest, or is spread over many
+			bodies = fn.bodies(c.Name, run{})
+		}
+		for _, b := range bodies {
+			opening, closing := s.wrap(fn, b)
+			edits[fn.file] = slices.Concat(edits[fn.file], opening, s.cures(fn, b, c.recipe))
+			if isTrial {
+				edits[fn.file] = append(edits[fn.file], s.watchMeasures(fn, b)...)
+			}
+			edits[fn.file] = append(edits[fn.file], closing)
+		}
+	}
+	files := map[string][]byte{}
+	s.tried = map[string]*audit.Rewrite{}
+	for file, all := range edits {
+		path := s.fset.File(file.FileStart).Name()
+		text, err := s.apply(file, all)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		files[path] = text
+		s.tried[path] = &audit.Rewrite{Old: unindented(s.texts[path]), New: unindented(text)}
+		if isTrial {
+			files[filepath.Join(filepath.Dir(path), "bridgectl_"+file.Name.Name+"_trial_test.go")] = fmt.Appendf(nil, measureFile, file.Name.Name)
+		}
+	}
+	return files, nil
+}
+
+func unindented(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\t"), nil) }
+
+func (s *source) text(n ast.Node) string {
+	lines := s.fset.File(n.Pos())
+	return string(s.texts[lines.Name()][lines.Offset(n.Pos()):lines.Offset(n.End())])
+}
+
+// lineEnd returns the end of the line on which a position is, unless that is past limit.
+func (s *source) lineEnd(pos, limit token.Pos) token.Pos {
+	lines := s.fset.File(pos)
+	rest, _, _ := bytes.Cut(s.texts[lines.Name()][lines.Offset(pos):], []byte("\n"))
+	if end := pos + token.Pos(len(rest)); end < limit && (len(bytes.TrimSpace(rest)) == 0 || bytes.HasPrefix(bytes.TrimSpace(rest), []byte("//"))) {
+		return end
+	}
+	return pos
+}
+
+// param returns the name of a body's *testing.T, or "" if it has none to use.
+func (b body) param() string {
+	if names := b.signature.Params.List[0].Names; len(names) > 0 && names[0].Name != "_" {
+		return names[0].Name
+	}
+	return ""
+}
+
+// wrap puts a body in a bubble. A call of Parallel, which a bubble does not allow, goes before it.
+func (s *source) wrap(fn *testFunc, b body) (opening []edit, closing edit) {
+	if b.value != nil {
+		t := s.text(fn.Type.Params.List[0].Type)
+		return []edit{insertion(b.value.Pos(), "func(t "+t+") {\nsynctest.Test(t, ")}, insertion(b.value.End(), ")\n}")
+	}
+	param, t := b.signature.Params.List[0], cmp.Or(b.param(), "t")
+	if b.param() == "" {
+		opening = append(opening, edit{param.Pos(), param.Type.Pos(), "t "})
+	}
+	head := fmt.Sprintf("\nsynctest.Test(%s, func(%s %s) {", t, t, s.text(param.Type))
+	start := s.lineEnd(b.block.Lbrace+1, b.block.Rbrace)
+	switch i := slices.IndexFunc(b.block.List, func(stmt ast.Stmt) bool { return fn.calls(stmt, "(*testing.T).Parallel") }); {
+	case i == 0:
+		start = s.lineEnd(b.block.List[0].End(), b.block.Rbrace)
+	case i > 0:
+		parallel := b.block.List[i]
+		head = "\n" + s.text(parallel) + head
+		opening = append(opening, edit{parallel.Pos(), min(s.lineEnd(parallel.End(), b.block.Rbrace)+1, b.block.Rbrace), ""})
+	}
+	// A blank line after Parallel belongs before the bubble.
+	if lines := s.fset.File(start); bytes.HasPrefix(s.texts[lines.Name()][lines.Offset(start):], []byte("\n\n")) && start > b.block.Lbrace+1 {
+		start++
+	}
+	if s.fset.PositionFor(b.block.Lbrace, false).Line == s.fset.PositionFor(b.block.Rbrace, false).Line {
+		return append(opening, insertion(start, head+"\n")), insertion(b.block.Rbrace, "\n})\n")
+	}
+	return append(opening, insertion(start, head)), insertion(b.block.Rbrace, "})\n")
+}
+
+// watchMeasures has a trial print whether each difference of two times is zero.
+func (s *source) watchMeasures(fn *testFunc, b body) (edits []edit) {
+	if b.block == nil {
+		return nil
+	}
+	for n := range ast.Preorder(b.block) {
+		if _, ok := n.(*ast.CallExpr); ok && (fn.calls(n, "time.Since") || fn.calls(n, "(time.Time).Sub")) {
+			line := s.fset.PositionFor(n.Pos(), false).Line
+			edits = append(edits, insertion(n.Pos(), fmt.Sprintf("bridgectlMeasured(%d, ", line)), insertion(n.End(), ")"))
+		}
+	}
+	return edits
+}
+
+// apply makes the edits, brings the imports up to date, and formats the result.
+func (s *source) apply(file *ast.File, edits []edit) ([]byte, error) {
+	lines := s.fset.File(file.FileStart)
+	old := s.texts[lines.Name()]
+	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end)) })
+	var text []byte
+	done := 0
+	for _, e := range edits {
+		text = append(append(text, old[done:max(done, lines.Offset(e.start))]...), e.text...)
+		done = max(done, lines.Offset(e.end))
+	}
+	text = append(text, old[done:]...)
+
+	fset := token.NewFileSet()
+	changed, err := parser.ParseFile(fset, lines.Name(), text, parser.ParseComments)
+	if err != nil {
+		return nil, err
+	}
+	astutil.AddImport(fset, changed, "testing/synctest")
+	if bytes.Contains(text, []byte(letFinish)) {
+		astutil.AddImport(fset, changed, "time")
+	}
+	if !astutil.UsesImport(changed, "context") {
+		astutil.DeleteImport(fset, changed, "context")
+	}
+	var out bytes.Buffer
+	if err := format.Node(&out, fset, changed); err != nil {
+		return nil, err
+	}
+	if bytes.Contains(old, []byte("\r\n")) {
+		return bytes.ReplaceAll(out.Bytes(), []byte("\n"), []byte("\r\n")), nil
+	}
+	return out.Bytes(), nil
+}

@@ -1,0 +1,143 @@
+package bubble
+
+import (
+	"context"
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"os"
+	"strings"
+
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/bridgectl/bridgectl/audit"
+	"github.com/bridgectl/bridgectl/audit/internal/gotool"
+)
+
+// source is the test files of a package, with their types.
+type source struct {
+	fset  *token.FileSet
+	tests map[string]*testFunc
+	texts map[string][]byte
+	// tried holds the files as the last trial had them.
+	tried map[string]*audit.Rewrite
+}
+
+// A testFunc is the declaration of a top-level test.
+type testFunc struct {
+	*ast.FuncDecl
+	file *ast.File
+	info *types.Info
+}
+
+func (s *suite) loadSource(ctx context.Context) (*source, error) {
+	pkgs, err := gotool.Load(ctx, s.Module.Dir, []string{s.Dir}, "-tags="+s.Tags)
+	if err != nil {
+		return nil, err
+	}
+	src := &source{tests: map[string]*testFunc{}, texts: map[string][]byte{}}
+	for _, pkg := range pkgs {
+		src.fset = pkg.Fset
+		for _, file := range pkg.Syntax {
+			path := pkg.Fset.File(file.FileStart).Name()
+			if !strings.HasSuffix(path, "_test.go") {
+				continue
+			}
+			if src.texts[path], err = os.ReadFile(path); err != nil {
+				return nil, err
+			}
+			for _, d := range file.Decls {
+				if fn, ok := d.(*ast.FuncDecl); ok && fn.Recv == nil && fn.Body != nil {
+					src.tests[fn.Name.Name] = &testFunc{fn, file, pkg.TypesInfo}
+				}
+			}
+		}
+	}
+	return src, nil
+}
+
+func (s *source) placeOf(test string) (path string, line int) {
+	if s.tests[test] == nil {
+		return "", 0
+	}
+	p := s.fset.PositionFor(s.tests[test].Pos(), false)
+	return p.Filename, p.Line
+}
+
+// whyNot says why there is nothing to try for a test, if that is so.
+func (s *source) whyNot(test string) string {
+	switch fn := s.tests[test]; {
+	case fn == nil:
+		return "its source was not found"
+	case ast.IsGenerated(fn.file):
+		return "it is in a generated file"
+	case len(fn.bodies(test, run{})) == 0:
+		return "it has bubbles already, and waits outside them"
+	}
+	return ""
+}
+
+// calls reports whether a node is a call of the function with a full name, such as "time.Sleep".
+func (fn *testFunc) calls(n ast.Node, name string) bool {
+	if stmt, ok := n.(*ast.ExprStmt); ok {
+		n = stmt.X
+	}
+	call, ok := n.(*ast.CallExpr)
+	if !ok {
+		return false
+	}
+	callee, ok := typeutil.Callee(fn.info, call).(*types.Func)
+	return ok && callee.FullName() == name
+}
+
+// A body is what is to run in one bubble: a test or a subtest that has no subtests itself.
+type body struct {
+	signature *ast.FuncType
+	block     *ast.BlockStmt
+	// value is set instead for a subtest whose function is not written in place.
+	value ast.Expr
+}
+
+// bodies returns the parts of a test that need a bubble. A bubble cannot hold subtests,
+// so each of those gets its own, unless a run has shown it to be quick.
+func (fn *testFunc) bodies(name string, before run) []body {
+	return fn.bodiesIn(name, body{signature: fn.Type, block: fn.Body}, before)
+}
+
+func (fn *testFunc) bodiesIn(name string, b body, before run) (all []body) {
+	isLeaf := true
+	ast.Inspect(b.block, func(n ast.Node) bool {
+		if fn.calls(n, "testing/synctest.Test") {
+			isLeaf = false
+			return false
+		}
+		call, ok := n.(*ast.CallExpr)
+		if !ok || !fn.calls(call, "(*testing.T).Run") {
+			return true
+		}
+		isLeaf = false
+		sub := name + "/" + fn.subtestName(call.Args[0])
+		if _, ran := before.tests[sub]; ran && before.took(sub) < worthwhile/10 {
+			return false
+		}
+		if literal, ok := call.Args[1].(*ast.FuncLit); ok {
+			all = append(all, fn.bodiesIn(sub, body{signature: literal.Type, block: literal.Body}, before)...)
+		} else {
+			all = append(all, body{value: call.Args[1]})
+		}
+		return false
+	})
+	if isLeaf {
+		return []body{b}
+	}
+	return all
+}
+
+// subtestName returns the name as package testing shows it, or "?" if it is computed.
+func (fn *testFunc) subtestName(e ast.Expr) string {
+	if value := fn.info.Types[e].Value; value != nil {
+		return strings.ReplaceAll(constant.StringVal(value), " ", "_")
+	}
+	return "?"
+}

@@ -1,0 +1,53 @@
+// Package gotool runs the go command and test programs on changed copies of a user's
+// files. The user's own stay as they are.
+package gotool
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+)
+
+// Command returns a command whose whole family of processes ends with ctx.
+func Command(ctx context.Context, dir, program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir = dir
+	cmd.WaitDelay = time.Second // a child that a test left behind may hold its output open
+	isolate(cmd)
+	return cmd
+}
+
+// Run runs a [Command], ends what it leaves behind, and returns its output.
+func Run(cmd *exec.Cmd) (string, error) {
+	out, err := cmd.CombinedOutput()
+	if cmd.Process != nil {
+		_ = cmd.Cancel() // usually nothing is left
+	}
+	return string(out), err
+}
+
+// Overlay writes files, by the absolute path that each stands in for, into a folder
+// below scratch. It returns the flag that has the go command use them.
+func Overlay(scratch string, files map[string][]byte) (flag string, err error) {
+	dir, err := os.MkdirTemp(scratch, "overlay")
+	if err != nil {
+		return "", err
+	}
+	replace := map[string]string{}
+	for path, text := range files {
+		replace[path] = filepath.Join(dir, fmt.Sprint(len(replace), ".go"))
+		if err := os.WriteFile(replace[path], text, 0o600); err != nil {
+			return "", err
+		}
+	}
+	index, err := json.Marshal(map[string]map[string]string{"Replace": replace})
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, "overlay.json")
+	return "-overlay=" + path, os.WriteFile(path, index, 0o600)
+}

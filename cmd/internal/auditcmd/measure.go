@@ -1,0 +1,71 @@
+package auditcmd
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/bridgectl/bridgectl/audit"
+	"github.com/bridgectl/bridgectl/audit/measure"
+	"github.com/bridgectl/bridgectl/cmd/internal/app"
+)
+
+// measureSleeps runs the tests, and says if some of them failed.
+func measureSleeps(ctx context.Context, stderr io.Writer, r *audit.Result) (*measure.Costs, error) {
+	ctx, _, stop := app.Signals(ctx)
+	defer stop()
+	app.ShowProgress(stderr, "running the tests")
+	costs, err := measure.Run(ctx, r)
+	app.ClearProgress(stderr)
+	if err != nil {
+		return nil, err
+	}
+	for _, output := range costs.Failures {
+		fmt.Fprintln(stderr, "Some tests failed, so sleeps that they would have reached are missing:")
+		for line := range strings.Lines(output) {
+			fmt.Fprintln(stderr, " ", app.Printable(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "  ")))
+		}
+	}
+	return costs, nil
+}
+
+func printCosts(w io.Writer, costs *measure.Costs, local func(string) string) {
+	const shown = 3
+	fmt.Fprintln(w, app.Bold.Sprintf("%9s  %7s  %s", "Slept", "Calls", "Sleep"))
+	var total time.Duration
+	for _, s := range costs.Sleeps {
+		total += s.Total
+		note := strings.Join(s.Tests[:min(len(s.Tests), shown)], ", ")
+		switch {
+		case !s.Measurable:
+			note = "not measured: it is not a statement of its own"
+		case s.Calls == 0:
+			note = "never reached"
+		case len(s.Tests) > shown:
+			note += fmt.Sprintf(" and %d more", len(s.Tests)-shown)
+		}
+		fmt.Fprintf(w, "%8.2fs  %7s  %s:%d:%d  %s\n", s.Total.Seconds(), app.Number(s.Calls), app.Printable(local(s.File)), s.Line, s.Column, app.Faint.Sprint(note))
+	}
+	fmt.Fprintf(w, "%8.2fs  in %s, in one run of the tests\n\n", total.Seconds(), app.Count(len(costs.Sleeps), "sleep"))
+}
+
+type jsonCost struct {
+	File       string   `json:"file"`
+	Line       int      `json:"line"`
+	Column     int      `json:"column"`
+	Measurable bool     `json:"measurable"`
+	Calls      int      `json:"calls"`
+	Seconds    float64  `json:"seconds"`
+	Tests      []string `json:"tests"`
+}
+
+func newJSONCosts(costs *measure.Costs) []jsonCost {
+	if costs == nil {
+		return nil
+	}
+	return each(costs.Sleeps, func(s measure.Sleep) jsonCost {
+		return jsonCost{s.File, s.Line, s.Column, s.Measurable, s.Calls, s.Total.Seconds(), append([]string{}, s.Tests...)}
+	})
+}
