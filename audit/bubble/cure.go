@@ -1,11 +1,13 @@
 package bubble
 
 import (
+	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
 	"iter"
 	"slices"
+	"time"
 )
 
 // A recipe is what a test gets beyond its bubble.
@@ -13,6 +15,8 @@ type recipe struct {
 	stops    bool // what it makes is stopped, closed or cancelled at its end
 	finishes bool // time then runs on, for goroutines that are still asleep
 	settles  bool // after each sleep, it waits for what else was due at that instant
+	// begins, if set, is when it begins, in place of the midnight on 1 January at which a bubble does.
+	begins time.Time
 }
 
 // improve changes a test's recipe to mend a failure, and reports whether there is anything new to try.
@@ -28,21 +32,30 @@ func (s *source) improve(c *candidate, kind failureKind) bool {
 		r.finishes = true
 	case kind == mismatch && !r.settles && adds(recipe{settles: true}):
 		r.settles = true
+	case (kind == mismatch || kind == otherPath) && r.begins.IsZero() && adds(recipe{begins: c.alone.began}):
+		r.begins = c.alone.began
 	default:
 		return false
 	}
 	return true
 }
 
-const letFinish = "time.Sleep(time.Minute) // let the goroutines that are still asleep finish"
+const (
+	letFinish      = "time.Sleep(time.Minute) // let the goroutines that are still asleep finish"
+	ordinaryMoment = "// begin at an ordinary moment, and not at New Year"
+)
 
 func (s *source) cures(fn *testFunc, b body, r recipe) (edits []edit) {
 	if b.block == nil || len(b.block.List) == 0 {
 		return nil
 	}
+	first := b.block.List[max(slices.IndexFunc(b.block.List, func(stmt ast.Stmt) bool { return !fn.calls(stmt, "(*testing.T).Parallel") }), 0)]
+	if t := r.begins.UTC(); !r.begins.IsZero() {
+		date := fmt.Sprintf("time.Date(%d, time.%s, %d, %d, %d, %d, 5e8, time.UTC)", t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second())
+		edits = append(edits, insertion(first.Pos(), "time.Sleep(time.Until("+date+")) "+ordinaryMoment+"\n"))
+	}
 	if r.finishes {
-		first := slices.IndexFunc(b.block.List, func(stmt ast.Stmt) bool { return !fn.calls(stmt, "(*testing.T).Parallel") })
-		edits = append(edits, insertion(b.block.List[max(first, 0)].Pos(), "defer "+letFinish+"\n"))
+		edits = append(edits, insertion(first.Pos(), "defer "+letFinish+"\n"))
 	}
 	after := func(stmt ast.Stmt, text string) {
 		edits = append(edits, insertion(s.lineEnd(stmt.End(), b.block.Rbrace), "\n"+text))

@@ -18,9 +18,10 @@ type failure struct {
 type failureKind int
 
 const (
-	hopeless failureKind = iota
-	leak                 // goroutines outlive the test
-	mismatch             // an assertion fails, or there is a race
+	hopeless  failureKind = iota
+	leak                  // goroutines outlive the test
+	mismatch              // an assertion fails, or there is a race
+	otherPath             // it passes, and runs other code
 )
 
 // These match the runtime's dump of goroutines, and what package testing logs.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/bridgectl/bridgectl/audit/internal/gotool"
+	"github.com/bridgectl/bridgectl/clock"
 )
 
 // A session is what the suites of one conversion share.
@@ -58,6 +59,7 @@ func (s *suite) covering() string { return "-coverpkg=" + s.Module.Path + "/..."
 type run struct {
 	output string
 	ok     bool
+	began  time.Time
 	cpu    time.Duration
 	// tests has each test and subtest that ended, and order the top-level ones as they did.
 	tests   map[string]outcome
@@ -80,8 +82,9 @@ func (s *suite) run(ctx context.Context, program string, cover bool, flags ...st
 	}
 	cmd := gotool.Command(ctx, s.Dir, program, append([]string{"-test.v=test2json", "-test.paniconexit0"}, flags...)...)
 	cmd.Env = append(cmd.Environ(), "GORACE=atexit_sleep_ms=0", "GOTRACEBACK=all")
+	began := clock.Real{}.Now()
 	out, err := gotool.Run(cmd)
-	r := run{output: out, ok: err == nil, tests: map[string]outcome{}, covered: map[string]bool{}}
+	r := run{began: began, output: out, ok: err == nil, tests: map[string]outcome{}, covered: map[string]bool{}}
 	if cmd.ProcessState != nil {
 		r.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	}

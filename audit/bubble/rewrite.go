@@ -164,7 +164,7 @@ func (s *source) apply(file *ast.File, edits []edit) ([]byte, error) {
 		return nil, err
 	}
 	astutil.AddImport(fset, changed, "testing/synctest")
-	if bytes.Contains(text, []byte(letFinish)) {
+	if bytes.Contains(text, []byte(letFinish)) || bytes.Contains(text, []byte(ordinaryMoment)) {
 		astutil.AddImport(fset, changed, "time")
 	}
 	if !astutil.UsesImport(changed, "context") {

@@ -43,6 +43,7 @@ func (s *suite) try(ctx context.Context, program string, c *candidate) {
 		c.Reason = "it skips itself on fake time"
 	case site != 0:
 		c.Reason, c.Line = "it measures how long real work takes, which is always zero on fake time", site
+	case block != "" && s.source.improve(c, otherPath):
 	case block != "":
 		file, position, _ := strings.Cut(strings.TrimPrefix(block, s.Module.Path), ":")
 		line, _, _ := strings.Cut(position, ".")
