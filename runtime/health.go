@@ -13,6 +13,7 @@ type DeepHealth struct {
 	Level    Level           `json:"level"`
 	Sessions []SessionHealth `json:"sessions"`
 	Routes   []RouteHealth   `json:"routes"`
+	Targets  []TargetHealth  `json:"targets"`
 	Outboxes []OutboxHealth  `json:"outboxes,omitempty"`
 	// StoreError is why the outboxes are not known, if they are not.
 	StoreError string `json:"store_error,omitempty"`
@@ -26,7 +27,9 @@ type SessionHealth struct {
 	Connected    bool     `json:"connected"`
 	Subscribed   bool     `json:"subscribed"`
 	ActiveTopics []string `json:"active_topics"`
-	Error        string   `json:"error,omitempty"`
+	// SessionExpiry is the broker's cap on how long it keeps a backlog without a connection, in seconds.
+	SessionExpiry *int64 `json:"session_expiry_seconds,omitempty"`
+	Error         string `json:"error,omitempty"`
 }
 
 // RouteHealth is the state of a route. Its counts are of messages, since the
@@ -45,8 +48,10 @@ type RouteHealth struct {
 	Stopped      int64 `json:"stopped"` // by a step
 	Failed       int64 `json:"failed"`  // in a step
 	DeadLettered int64 `json:"dead_lettered"`
-	Retries      int64 `json:"retries"`             // of the steps, or of a batch of sends
-	Forwarded    int64 `json:"forwarded,omitempty"` // to the owner, by a standby
+	Retries      int64 `json:"retries"`               // of the steps, or of a batch of sends
+	Echoes       int64 `json:"echoes,omitempty"`      // not sent to a target, since they came from there
+	SourceGaps   int64 `json:"source_gaps,omitempty"` // times that the source had lost messages
+	Forwarded    int64 `json:"forwarded,omitempty"`   // to the owner, by a standby
 }
 
 // A RouteState is where a route is in its life.
@@ -75,7 +80,7 @@ func (rt *Runtime) DeepHealth(ctx context.Context) DeepHealth {
 // health is what is known without asking the store.
 func (rt *Runtime) health(ctx context.Context) DeepHealth {
 	runners, running := rt.snapshot()
-	h := DeepHealth{Level: Live, Sessions: []SessionHealth{}, Routes: []RouteHealth{}}
+	h := DeepHealth{Level: Live, Sessions: []SessionHealth{}, Routes: []RouteHealth{}, Targets: []TargetHealth{}}
 	if running {
 		h.Level = Full
 	}
@@ -83,6 +88,7 @@ func (rt *Runtime) health(ctx context.Context) DeepHealth {
 		route, sessions, level := r.health(ctx)
 		h.Routes = append(h.Routes, route)
 		h.Sessions = append(h.Sessions, sessions...)
+		h.Targets = append(h.Targets, r.targetHealth(ctx)...)
 		h.Level = min(h.Level, level)
 	}
 	return h
@@ -100,7 +106,10 @@ func (r *RouteRunner) health(ctx context.Context) (h RouteHealth, sessions []Ses
 		ID: r.route.ID, State: r.current.Load().state(), InFlight: r.InFlight(),
 		Received: r.intake.Received.Load(), Acknowledged: r.intake.Acknowledged.Load(),
 		Stopped: r.pipeline.stopped.Load(), Failed: r.pipeline.failed.Load(),
-		DeadLettered: r.shared.DeadLettered.Load(), Retries: r.shared.Retries.Load(),
+		DeadLettered: r.shared.DeadLettered.Load(), Retries: r.shared.Retries.Load(), Echoes: r.shared.Echoes.Load(),
+	}
+	if gaps := transport.CapabilitiesOf(r.route.From).Gaps; gaps != nil {
+		h.SourceGaps = gaps()
 	}
 	active := r.activeFlow()
 	if r.member != nil {
@@ -125,6 +134,9 @@ func (r *RouteRunner) health(ctx context.Context) (h RouteHealth, sessions []Ses
 		session := SessionHealth{
 			Route: h.ID, Target: s.target, Connected: state.Connected, Subscribed: state.Subscribed,
 			ActiveTopics: append([]string{}, state.ActiveTopics...),
+		}
+		if state.SessionExpiry != nil {
+			session.SessionExpiry = new(int64(state.SessionExpiry.Seconds()))
 		}
 		if state.Err != nil {
 			session.Error = state.Err.Error()

@@ -42,7 +42,8 @@ type Route struct {
 	// long it then waits for each of: cancelled work, the source, the targets.
 	ShutdownTimeout, StopGrace time.Duration
 
-	Retries, DeadLettered atomic.Int64
+	Retries, DeadLettered, Echoes atomic.Int64
+	records                       sync.Map // by target
 }
 
 // Intake counts what a route takes from its source, and is told when the number
@@ -73,6 +74,9 @@ type Config struct {
 	// LeavesRest says that messages may as well wait at the source, so a stop
 	// finishes only the sends that are under way.
 	LeavesRest bool
+	// AtRisk, if set, reports whether the source may discard what a stop gives back
+	// to it. A stop then takes those messages too.
+	AtRisk func() bool
 }
 
 // A Flow runs once: [Flow.Open], and then [Flow.Run].
@@ -87,6 +91,7 @@ type Flow struct {
 
 	lanes       []lane
 	streamLimit limit
+	widenings   atomic.Int32  // the outlets that have asked for more than streamLimit
 	finished    chan struct{} // the gate is closed, and all work has ended
 	over        chan struct{} // the stop waits for no more answers
 }
@@ -96,7 +101,7 @@ func New(ctx context.Context, cfg Config) *Flow {
 	cfg.Intake = cmp.Or(cfg.Intake, &Intake{IdleChanged: func() {}})
 	cfg.MaxInFlight = cmp.Or(cfg.MaxInFlight, DefaultMaxInFlight)
 	cfg.Concurrency = min(max(cfg.Concurrency, 1), cfg.MaxInFlight)
-	f := &Flow{Config: cfg, Gate: NewGate(cfg.Intake.IdleChanged), finished: make(chan struct{}), over: make(chan struct{})}
+	f := &Flow{Config: cfg, Gate: NewGate(cfg.Clock, cfg.Intake.IdleChanged), finished: make(chan struct{}), over: make(chan struct{})}
 	f.work, f.abort = context.WithCancelCause(context.WithoutCancel(ctx))
 	f.attempts, f.giveUp = f.work, func(error) {}
 	if cfg.LeavesRest {
@@ -141,11 +146,31 @@ func (f *Flow) startWork() {
 	go func() {
 		defer close(f.finished)
 		<-f.Drained()
+		f.takeRest()
 		f.endLanes()
 		lanes.Wait()
 		endSink()
 		sink.Wait()
 	}()
+}
+
+// takeRest admits messages while some are at risk, for StopGrace at most, and sees them through.
+func (f *Flow) takeRest() {
+	if f.AtRisk == nil || f.work.Err() != nil || !f.AtRisk() || !f.setLastCall(true) {
+		return
+	}
+	ctx, cancel := f.Clock.WithTimeout(f.work, f.StopGrace)
+	defer cancel()
+	wasAtRisk := true // one look may fall between two messages
+	for range (wait.Backoff{Min: 50 * time.Millisecond, Max: 50 * time.Millisecond}).Attempts(ctx, f.Clock) {
+		isAtRisk := f.AtRisk()
+		if !isAtRisk && !wasAtRisk {
+			break
+		}
+		wasAtRisk = isAtRisk
+	}
+	f.setLastCall(false)
+	_ = f.changed.Until(context.WithoutCancel(ctx), func() bool { return f.InFlight() == 0 }) // it cannot fail
 }
 
 // Run returns once the flow has stopped, which the end of ctx begins. A stop

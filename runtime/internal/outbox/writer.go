@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/bridgectl/bridgectl/internal/wait"
@@ -13,13 +14,15 @@ import (
 	"github.com/bridgectl/bridgectl/runtime/store"
 )
 
-// A writer commits together all that was handed to it during the last commit. So
-// a lone message waits for nothing, and many share one write to disk.
+// A writer commits together all that was handed to it during the last commit, up to
+// batchBytes. So a lone message waits for nothing, and many share one write to disk.
 type writer struct {
 	cfg     lease.Config
 	to      store.Appending
 	arrived wait.Signal
 	warned  time.Time
+	pace    pace
+	failing atomic.Bool // the last commit gave an error
 
 	mu      sync.Mutex
 	waiting []*request
@@ -32,20 +35,25 @@ type request struct {
 }
 
 // put is the outlet's [flow.Outlet.Put].
-func (w *writer) put(ctx, _ context.Context, b flow.Batch) {
-	entries := make([]store.Entry, len(b.Envelopes))
-	for i, e := range b.Envelopes {
-		entries[i] = store.Entry{Key: b.Keys[i], Envelope: e}
+func (w *writer) put(ctx, _ context.Context, b *flow.Batch) { b.ConcludeAll(w.try(ctx, b)) }
+
+// try stores a batch. If ctx ends first, it leaves the rest in b.Messages, and returns why.
+func (w *writer) try(ctx context.Context, b *flow.Batch) error {
+	entries := make([]store.Entry, len(b.Messages))
+	for i, m := range b.Messages {
+		entries[i] = store.Entry{Key: m.Key, Envelope: m.Envelope}
 	}
-	err := w.append(ctx, entries)
-	for i := range entries {
-		b.Conclude(i, err)
+	stored, err := w.append(ctx, entries)
+	for _, m := range b.Messages[:stored] {
+		b.Conclude(m, nil)
 	}
+	b.Messages = b.Messages[stored:]
+	return err
 }
 
 // append returns once the entries are durable, however long the store is full or
-// down, or when ctx ends. Some of them may then be stored all the same.
-func (w *writer) append(ctx context.Context, entries []store.Entry) error {
+// down, or when ctx ends. More than it counts may then be stored all the same.
+func (w *writer) append(ctx context.Context, entries []store.Entry) (stored int, err error) {
 	r := &request{entries, make(chan struct{})}
 	w.mu.Lock()
 	w.waiting = append(w.waiting, r)
@@ -53,16 +61,16 @@ func (w *writer) append(ctx context.Context, entries []store.Entry) error {
 	w.arrived.Notify()
 	select {
 	case <-r.stored:
-		return nil
+		return len(entries), nil
 	case <-ctx.Done():
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if wait.Closed(r.stored) {
-		return nil
+		return len(entries), nil
 	}
 	w.waiting = slices.DeleteFunc(w.waiting, func(other *request) bool { return other == r })
-	return context.Cause(ctx)
+	return len(entries) - len(r.entries), context.Cause(ctx)
 }
 
 // run commits until ctx ends, or the appending's fence is refused.
@@ -74,6 +82,7 @@ func (w *writer) run(ctx context.Context) error {
 		}
 		room := w.cfg.Store.Changed(store.Completed, a.Route)
 		taken, err := w.commit(ctx, a)
+		w.failing.Store(err != nil)
 		w.settle(group, taken)
 		switch {
 		case errors.Is(err, store.ErrFenced):
@@ -110,20 +119,29 @@ func (w *writer) warn(err error) {
 }
 
 func (w *writer) commit(ctx context.Context, a store.Appending) (int, error) {
-	ctx, cancel := patiently(ctx, w.cfg)
-	defer cancel()
+	ctx, end := w.pace.begin(ctx, w.cfg)
+	defer end()
 	return w.cfg.Store.Append(ctx, a)
 }
 
-// gather waits for requests, and returns them with what they have to append.
+// gather waits for requests, and returns the first ones with as much of what they
+// have to append as suits one commit. That is at least one entry, however large.
 func (w *writer) gather(ctx context.Context) (group []*request, a store.Appending) {
 	a = w.to
 	_ = w.arrived.Until(ctx, func() bool { // the caller sees that ctx has ended
 		w.mu.Lock()
 		defer w.mu.Unlock()
+		size := 0
 		for _, r := range w.waiting {
+			n := 0
+			for ; n < len(r.entries) && size < batchBytes; n++ {
+				size += sizeOf(r.entries[n].Envelope) * len(a.Targets)
+			}
 			group = append(group, r)
-			a.Entries = append(a.Entries, r.entries...)
+			a.Entries = append(a.Entries, r.entries[:n]...)
+			if size >= batchBytes {
+				break
+			}
 		}
 		return group != nil
 	})
