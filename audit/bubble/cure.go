@@ -49,7 +49,7 @@ func (s *source) cures(fn *testFunc, b body, r recipe) (edits []edit) {
 	if b.block == nil || len(b.block.List) == 0 {
 		return nil
 	}
-	first := b.block.List[max(slices.IndexFunc(b.block.List, func(stmt ast.Stmt) bool { return !fn.calls(stmt, "(*testing.T).Parallel") }), 0)]
+	first := b.block.List[fn.outside(b)]
 	if t := r.begins.UTC(); !r.begins.IsZero() {
 		date := fmt.Sprintf("time.Date(%d, time.%s, %d, %d, %d, %d, 5e8, time.UTC)", t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second())
 		edits = append(edits, insertion(first.Pos(), "time.Sleep(time.Until("+date+")) "+ordinaryMoment+"\n"))

@@ -101,6 +101,21 @@ func (b body) param() string {
 	return ""
 }
 
+func (fn *testFunc) isParallel(stmt ast.Stmt) bool { return fn.calls(stmt, "(*testing.T).Parallel") }
+
+// outside returns how many of a body's first statements stay outside its bubble: Parallel,
+// and a deferred call that is given only the test, as a check for leaked goroutines is.
+func (fn *testFunc) outside(b body) int {
+	return max(0, slices.IndexFunc(b.block.List, func(stmt ast.Stmt) bool {
+		deferred, ok := stmt.(*ast.DeferStmt)
+		if ok && len(deferred.Call.Args) == 1 {
+			arg, ok := deferred.Call.Args[0].(*ast.Ident)
+			return !ok || arg.Name != b.param()
+		}
+		return !fn.isParallel(stmt)
+	}))
+}
+
 // wrap puts a body in a bubble. A call of Parallel, which a bubble does not allow, goes before it.
 func (s *source) wrap(fn *testFunc, b body) (opening []edit, closing edit) {
 	if b.value != nil {
@@ -113,15 +128,16 @@ func (s *source) wrap(fn *testFunc, b body) (opening []edit, closing edit) {
 	}
 	head := fmt.Sprintf("\nsynctest.Test(%s, func(%s %s) {", t, t, s.text(param.Type))
 	start := s.lineEnd(b.block.Lbrace+1, b.block.Rbrace)
-	switch i := slices.IndexFunc(b.block.List, func(stmt ast.Stmt) bool { return fn.calls(stmt, "(*testing.T).Parallel") }); {
-	case i == 0:
-		start = s.lineEnd(b.block.List[0].End(), b.block.Rbrace)
-	case i > 0:
+	outside := fn.outside(b)
+	if outside > 0 {
+		start = s.lineEnd(b.block.List[outside-1].End(), b.block.Rbrace)
+	}
+	if i := slices.IndexFunc(b.block.List, fn.isParallel); i >= outside {
 		parallel := b.block.List[i]
 		head = "\n" + s.text(parallel) + head
 		opening = append(opening, edit{parallel.Pos(), min(s.lineEnd(parallel.End(), b.block.Rbrace)+1, b.block.Rbrace), ""})
 	}
-	// A blank line after Parallel belongs before the bubble.
+	// A blank line after those belongs before the bubble.
 	if lines := s.fset.File(start); bytes.HasPrefix(s.texts[lines.Name()][lines.Offset(start):], []byte("\n\n")) && start > b.block.Lbrace+1 {
 		start++
 	}

@@ -32,7 +32,7 @@ type testFunc struct {
 }
 
 func (s *suite) loadSource(ctx context.Context) (*source, error) {
-	pkgs, err := gotool.Load(ctx, s.Module.Dir, []string{s.Dir}, "-tags="+s.Tags)
+	pkgs, err := gotool.Load(ctx, s.Module.Dir, []string{s.Dir}, true, "-tags="+s.Tags)
 	if err != nil {
 		return nil, err
 	}

@@ -22,13 +22,13 @@ const (
 
 // try proves a test's conversion, or changes its recipe for another round, or gives the reason why not.
 func (s *suite) try(ctx context.Context, program string, c *candidate) {
-	limit := hangAfter + 40*c.alone.cpu // the race detector slows work down
+	limit := hangAfter + min(40*c.alone.cpu, c.Before) // the race detector slows work down
 	first := s.run(ctx, program, false, only(c.Name), "-test.timeout="+limit.String())
 	last := first
 	if first.ok {
 		repeats := min(max(int(repeatFor/max(first.cpu-c.alone.cpu, time.Millisecond)), minRepeats), maxRepeats)
 		within(s.busy, func() {
-			timeout := 5*limit + 15*time.Duration(repeats)*first.cpu
+			timeout := 2*limit + 6*time.Duration(repeats)*first.cpu
 			last = s.run(ctx, program, true, only(c.Name), "-test.cpu=1,2,4", fmt.Sprint("-test.count=", repeats), "-test.failfast", "-test.timeout="+timeout.String())
 		})
 	}

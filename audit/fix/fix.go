@@ -45,7 +45,7 @@ type Left struct {
 
 // The reasons that need no types.
 const (
-	InTest      rewrite.Reason = "in a test, which should wait for a signal or run on fake time"
+	InTest      rewrite.Reason = "in a test: wait for a signal, or run `bridgectl synctest`"
 	Justified   rewrite.Reason = "justified in the allowlist"
 	NoFix       rewrite.Reason = "of a rule that has no fix"
 	DoesNotLoad rewrite.Reason = "in a package that does not build"

@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"context"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -14,6 +15,7 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"github.com/bridgectl/bridgectl/analyzers/rewrite"
+	"github.com/bridgectl/bridgectl/audit/internal/gotool"
 )
 
 // isWorthLoading reports whether one of a folder's findings stands where a Clock or a
@@ -101,21 +103,13 @@ func sizeOfTests(dir string) (size int64) {
 }
 
 // load returns the packages in some folders of a module, with their own tests if those are
-// asked for and load. It compiles nothing: of all else that they need, it reads only the declarations.
+// asked for and load.
 func load(module string, folders []*folder, tests bool) (map[string]*packages.Package, error) {
 	var dirs []string
 	for _, f := range folders {
 		dirs = append(dirs, f.dir)
 	}
-	pkgs, err := packages.Load(&packages.Config{
-		Mode: packages.LoadAllSyntax | packages.NeedForTest, Dir: module, Tests: tests,
-		ParseFile: func(fset *token.FileSet, path string, src []byte) (*ast.File, error) {
-			if slices.Contains(dirs, filepath.Dir(path)) {
-				return parser.ParseFile(fset, path, src, parser.ParseComments|parser.SkipObjectResolution)
-			}
-			return parseDeclarations(fset, path, src)
-		},
-	}, dirs...)
+	pkgs, err := gotool.Load(context.Background(), module, dirs, tests)
 	byDir := map[string]*packages.Package{}
 	for _, pkg := range pkgs {
 		withTests := pkg.ForTest == pkg.PkgPath && len(pkg.Errors) == 0
@@ -125,16 +119,4 @@ func load(module string, folders []*folder, tests bool) (map[string]*packages.Pa
 		}
 	}
 	return byDir, err
-}
-
-func parseDeclarations(fset *token.FileSet, path string, src []byte) (*ast.File, error) {
-	file, err := parser.ParseFile(fset, path, src, parser.SkipObjectResolution)
-	if file != nil {
-		for _, d := range file.Decls {
-			if fn, ok := d.(*ast.FuncDecl); ok {
-				fn.Body = nil
-			}
-		}
-	}
-	return file, err
 }
