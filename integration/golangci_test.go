@@ -115,7 +115,7 @@ func (g golangci) warmCache(t *testing.T) {
 				t.Errorf("with no edit, the cache was not used:\n%s", out)
 			}
 			write(t, root, "audit/timing.yaml", "bogus: true\n")
-			if out, status := lint(tc.pattern); status < 2 || !strings.Contains(out, `unknown key "bogus"`) {
+			if out, status := lint(tc.pattern); status < 2 || !strings.Contains(out, "timing.yaml:1: unknown key") {
 				t.Errorf("with a bad configuration: status %d\n%s", status, out)
 			}
 		})
