@@ -172,19 +172,6 @@ func TestATargetThatFailsAtRandomIsNotTakenForBadMessages(t *testing.T) {
 	}
 }
 
-func TestRetryAfterIsCapped(t *testing.T) {
-	bubble(t, func(r *rig) {
-		r.out.fail(transport.RetryAfter(errDown, 24*time.Hour))
-		r.start()
-		r.put("a")
-		r.out.fail(nil)
-		r.pass(time.Minute - 1)
-		r.expect("", "", 1)
-		r.pass(1)
-		r.expect("a", "", 0)
-	})
-}
-
 func TestAReplayGoesOnPastALetterThatIsStillRefused(t *testing.T) {
 	bubble(t, func(r *rig) {
 		r.out.fail(errRefused)

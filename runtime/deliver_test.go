@@ -39,17 +39,21 @@ func TestRetriesBackOff(t *testing.T) {
 	})
 }
 
-func TestRetryAfterIsHonoured(t *testing.T) {
-	bubble(t, func(r *rig) {
-		r.out.fail(transport.RetryAfter(errDown, time.Minute))
-		r.start()
-		r.put("a")
-		r.out.fail(nil)
-		r.pass(time.Minute - 1)
-		r.expect("", "", 1)
-		r.pass(1)
-		r.expect("a", "", 0)
-	})
+func TestRetryAfterIsHonouredUpToAMinute(t *testing.T) {
+	for asked, pause := range map[time.Duration]time.Duration{30 * time.Second: 30 * time.Second, time.Minute: time.Minute, 24 * time.Hour: time.Minute} {
+		t.Run(asked.String(), func(t *testing.T) {
+			bubble(t, func(r *rig) {
+				r.out.fail(transport.RetryAfter(errDown, asked))
+				r.start()
+				r.put("a")
+				r.out.fail(nil)
+				r.pass(pause - 1)
+				r.expect("", "", 1)
+				r.pass(1)
+				r.expect("a", "", 0)
+			})
+		})
+	}
 }
 
 func TestRefusalIsDeadLetteredForItsTargetAlone(t *testing.T) {

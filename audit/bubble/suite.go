@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -203,8 +202,8 @@ func (s *suite) keep(changed map[string][]byte) error {
 		}
 		s.files[path] = audit.Rewrite{Old: text, New: text}
 	}
-	for path := range maps.Keys(changed) {
-		s.files[path] = audit.Rewrite{Old: s.source.texts[path], New: changed[path]}
+	for path, text := range changed {
+		s.files[path] = audit.Rewrite{Old: s.source.texts[path], New: text}
 	}
 	return nil
 }
