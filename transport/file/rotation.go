@@ -19,6 +19,10 @@ type survey struct {
 
 // survey opens the files, which release closes again.
 func (t *tail) survey() (*survey, error) {
+	// A file that appears after the folder was looked at is newer than its live one, and so must wait for the next survey.
+	for len(t.appeared) > 0 {
+		t.held = append(t.held, <-t.appeared)
+	}
 	v := &survey{folder: folderOf(t.path)}
 	live, others, err := v.open()
 	if err != nil {
@@ -30,9 +34,6 @@ func (t *tail) survey() (*survey, error) {
 		v.claim(t.current, t.rotated.Done)
 	}
 
-	for len(t.appeared) > 0 {
-		t.held = append(t.held, <-t.appeared)
-	}
 	held := t.held
 	t.held = nil
 	for _, h := range held {
