@@ -5,6 +5,8 @@ package integration
 import (
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -39,8 +41,13 @@ func TestMQTTOutageBeyondTheBrokersQueueLosesNothing(t *testing.T) {
 		m.log.awaitTimes(t, "Received PUBACK from", (round+1)*each)
 	}
 	h.status.Store(http.StatusOK)
-	h.accepts(t, "", payloads[len(payloads)-1])
+	h.acceptsAll(t, b, payloads)
+}
 
+// acceptsAll waits for numbered payloads, which may be repeated but not skipped.
+func (h *webhook) acceptsAll(t *testing.T, b *invocation, payloads []string) {
+	t.Helper()
+	h.accepts(t, "", payloads[len(payloads)-1])
 	next := 0
 	for _, match := range regexp.MustCompile(`200 :(\d+);`).FindAllStringSubmatch(h.log.String(), -1) {
 		switch n := orFatal(strconv.Atoi(match[1]))(t); {
@@ -53,6 +60,28 @@ func TestMQTTOutageBeyondTheBrokersQueueLosesNothing(t *testing.T) {
 	if next != len(payloads) {
 		t.Errorf("%d of %d arrived", next, len(payloads))
 	}
+}
+
+func TestMQTTThrottleBeyondTheBrokersQueueLosesNothing(t *testing.T) {
+	const rounds, each = 8, 600 // each round is enough for the route to store
+	s, m, h := newSite(t), startMosquitto(t, "log_type all"), startWebhook(t, http.StatusOK)
+	start := func(steps string) *invocation {
+		text := fmt.Sprintf("routes: [{id: r, from: %q, to: [%q], steps: [%s]}]", m.url("a"), h.url, steps)
+		if err := os.WriteFile(filepath.Join(s.dir, "routes.yaml"), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return s.start("routes.yaml")
+	}
+	b := start("{throttle: 1/h}")
+	payloads := numbered("", rounds*each)
+	for round := range rounds {
+		produce(t, m.url("a"), payloads[round*each:][:each]...)
+		m.log.awaitTimes(t, "Received PUBACK from", (round+1)*each)
+	}
+	b.signal(t, syscall.SIGKILL)
+	b.wait()
+	b = start("{throttle: 100000/s}")
+	h.acceptsAll(t, b, payloads)
 }
 
 func TestMQTTNothingIsStoredWhileTheTargetKeepsUp(t *testing.T) {

@@ -26,6 +26,14 @@ func (r *RouteRunner) Drainers() []*OutboxDrainer {
 	return slices.Clone(r.outbox.Drainers)
 }
 
+// queues returns the drainers of all the route's queues, in the order in which a message meets them.
+func (r *RouteRunner) queues() []*OutboxDrainer {
+	if r.route.spools() {
+		return append([]*OutboxDrainer{r.outbox.Steps}, r.outbox.Drainers...)
+	}
+	return r.Drainers()
+}
+
 // OutboxHealth is what the store holds for one target of a route.
 type OutboxHealth struct {
 	Route         string  `json:"route"`
@@ -55,13 +63,13 @@ func (rt *Runtime) Outboxes(ctx context.Context) (all []OutboxHealth, err error)
 	}
 	runners, _ := rt.snapshot()
 	for _, r := range runners {
-		for _, d := range r.Drainers() {
+		for _, d := range r.queues() {
 			b := store.Backlog{Queue: d.Queue}
 			if i := slices.IndexFunc(backlogs, func(b store.Backlog) bool { return b.Queue == d.Queue }); i >= 0 {
 				b = backlogs[i]
 				backlogs = slices.Delete(backlogs, i, i+1)
 			}
-			if b.Depth > 0 || r.route.Delivery == SharedOutbox {
+			if b.Depth > 0 || r.route.Delivery == SharedOutbox && d != r.outbox.Steps {
 				all = append(all, HealthOf(b, false))
 			}
 		}
@@ -77,7 +85,7 @@ func (rt *Runtime) Outboxes(ctx context.Context) (all []OutboxHealth, err error)
 func (rt *Runtime) drainers() (all []*OutboxDrainer) {
 	runners, _ := rt.snapshot()
 	for _, r := range runners {
-		all = append(all, r.Drainers()...)
+		all = append(all, r.queues()...)
 	}
 	return all
 }
@@ -98,6 +106,9 @@ func (rt *Runtime) reportOrphans(ctx context.Context) {
 // is empty or the sender has accepted nothing for patience. What the sender
 // refuses is dead-lettered. It returns how many messages left the queue.
 func (rt *Runtime) ReplayOutbox(ctx context.Context, q store.Queue, to transport.Sender, patience time.Duration) (int, error) {
+	if q.Target == outbox.StepsQueue {
+		return 0, errors.New("these messages have yet to pass the steps; to deliver them, run a route with this ID, its source and no direct_hold")
+	}
 	if err := to.Open(ctx); err != nil {
 		return 0, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/runtime"
+	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/memory"
 )
@@ -256,6 +257,88 @@ func TestARunningInstanceDeliversWhatACrashedOneStored(t *testing.T) {
 		a.crash()
 		a.pass(3 * ttl)
 		b.expect(strings.Join(numbers(100), " "), "", 0)
+	})
+}
+
+func TestSlowStepsDoNotMakeTheSourceDiscard(t *testing.T) {
+	for name, delivery := range map[string]runtime.DeliveryMode{"Automatic": runtime.Automatic, "SharedOutbox": runtime.SharedOutbox} {
+		t.Run(name, func(t *testing.T) {
+			underPressure(t, func(r *rig, log *logLines) {
+				var stepped record[string]
+				ids := numbers(2000)
+				r.route.Delivery = delivery
+				r.start(noting(&stepped), taking(10*time.Millisecond))
+				r.publish(ids[:400])
+				equal(r, "storing while the source has room", log.count(storingBegins), 0)
+				if held := r.publish(ids[400:]); held >= 1000 {
+					r.Errorf("the source held %d messages", held)
+				}
+				equal(r, "left at the source, of those in the steps too", r.in.Len(), 0)
+				equal(r, "queues before the steps", strings.Count(r.depths(), "r/(steps)="), 1)
+				r.pass(time.Minute)
+				r.expect(strings.Join(ids, " "), "", 0)
+				equal(r, "runs of the steps", words(&stepped), strings.Join(ids, " "))
+				equal(r, "times that storing ended", log.count("sending directly again"), 1)
+			})
+		})
+	}
+}
+
+func TestWhatWaitsForTheStepsOutlivesAStopAndTheSteps(t *testing.T) {
+	underPressure(t, func(r *rig, _ *logLines) {
+		ids := numbers(601)
+		r.start(taking(100 * time.Millisecond))
+		r.publish(ids[:600])
+		r.pass(time.Second)
+		r.must(r.stop())
+		equal(r, "left at the source", r.in.Len(), 0)
+		_, err := r.rt.ReplayOutbox(r.Context(), store.Queue{Route: "r", Target: "(steps)"}, &r.out, time.Second)
+		r.says(err, "yet to pass the steps")
+
+		r.route.Steps = nil
+		r.build()
+		r.put(ids[600])
+		r.start()
+		r.pass(time.Second)
+		r.expect(strings.Join(ids, " "), "", 0)
+	})
+}
+
+func TestAMessageThatACrashCatchesInTheStepsIsInTheStore(t *testing.T) {
+	underPressure(t, func(a *rig, _ *logLines) {
+		var idle memory.Queue
+		b := a.peer()
+		b.route.From = discarding{idle.Receiver(), &idle}
+		b.start()
+		a.start(taking(time.Hour))
+		a.publish(numbers(600))
+		a.pass(time.Second)
+		equal(a, "left at the source", a.in.Len(), 0)
+		a.crash()
+		a.pass(3 * ttl)
+		b.expect(strings.Join(numbers(600), " "), "", 0)
+	})
+}
+
+func TestSlowStepsGoOnWithoutAStore(t *testing.T) {
+	underPressure(t, func(r *rig, _ *logLines) {
+		r.start(taking(100 * time.Millisecond))
+		r.link().fail(errStore, "Append")
+		r.publish(numbers(600))
+		r.pass(2 * time.Minute)
+		r.expect(strings.Join(numbers(600), " "), "", 0)
+	})
+}
+
+func TestATargetThatIsDownHoldsUpNoOtherBehindSlowSteps(t *testing.T) {
+	underPressure(t, func(r *rig, _ *logLines) {
+		var up target
+		r.route.To = runtime.To(&r.out, &up)
+		r.start(taking(10 * time.Millisecond))
+		r.publish(numbers(1000))
+		r.out.fail(errDown)
+		r.pass(time.Minute)
+		equal(r, "at the target that is up", up.ids(), strings.Join(numbers(1000), " "))
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/bridgectl/bridgectl/runtime/internal/flow"
+	"github.com/bridgectl/bridgectl/runtime/internal/outbox"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/transport"
 )
@@ -48,7 +49,7 @@ type DeliveryMode int
 // The ways to deliver.
 const (
 	// Automatic is DirectHold until the source is about to discard messages. It then
-	// uses the outbox, for the targets that are behind, until that is empty again.
+	// uses the outbox, for the targets or the steps that are behind, until that is empty again.
 	Automatic DeliveryMode = iota
 	// DirectHold acknowledges once every target has accepted the message, and never stores it.
 	DirectHold
@@ -58,11 +59,17 @@ const (
 
 // Drains reports whether a queue of the outbox is the route's.
 func (r *Route) Drains(q store.Queue) bool {
+	if q.Target == outbox.StepsQueue {
+		return r.ID == q.Route && r.spools()
+	}
 	return r.hasOutbox() && r.ID == q.Route && slices.ContainsFunc(r.To, func(t Target) bool { return t.Name == q.Target })
 }
 
-func (r *Route) hasOutbox() bool {
-	return r.Delivery == SharedOutbox || r.Delivery == Automatic && transport.CapabilitiesOf(r.From).Pressure != nil
+func (r *Route) hasOutbox() bool { return r.Delivery == SharedOutbox || r.spools() }
+
+// spools reports whether messages may have to be stored before the steps.
+func (r *Route) spools() bool {
+	return r.Delivery != DirectHold && transport.CapabilitiesOf(r.From).Pressure != nil
 }
 
 func (r *Route) needsStore() bool { return r.Delivery == SharedOutbox || r.Exclusive }
@@ -120,6 +127,9 @@ func (r *Route) validate() error {
 	for i, t := range r.To {
 		if t.Name == "" || t.Sender == nil {
 			return fmt.Errorf("target %d needs a name and a sender", i+1)
+		}
+		if t.Name == outbox.StepsQueue {
+			return fmt.Errorf("a target cannot be named %s", t.Name)
 		}
 		if slices.ContainsFunc(r.To[:i], func(earlier Target) bool { return earlier.Name == t.Name }) {
 			return fmt.Errorf("two targets are named %s", t.Name)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/bridgectl/bridgectl/runtime/internal/cluster"
 	"github.com/bridgectl/bridgectl/runtime/internal/flow"
+	"github.com/bridgectl/bridgectl/runtime/internal/outbox"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/transport"
 )
@@ -92,24 +93,36 @@ func (r *RouteRunner) newFlow(ctx context.Context, fence store.Fence) *flow.Flow
 	if !r.route.Forwards() {
 		cfg.Source = r.route.From
 	}
-	var f *flow.Flow
-	switch {
-	case r.outbox == nil:
+	if r.outbox == nil {
 		cfg.Sink = r.shared.Direct(cfg.Targets...)
-	case r.route.Delivery == SharedOutbox:
+		return flow.New(ctx, cfg)
+	}
+	var f *flow.Flow
+	source := transport.CapabilitiesOf(r.route.From)
+	risk := outbox.Risk{InUse: &r.rt.usesStore, Pressure: func() transport.Pressure {
+		if f.AtRisk != nil && errors.Is(f.WhyShut(), flow.ErrStopping) && f.AtRisk() {
+			return transport.WillDiscard
+		}
+		return source.Pressure()
+	}}
+	// Without steps, a spool only delivers what a route with steps has left.
+	var spool *outbox.Spool
+	if hasSteps := len(r.route.Steps) > 0; r.route.spools() && (hasSteps || risk.InUse.Load()) {
+		spool = r.outbox.Spool(fence, risk, hasSteps)
+		risk.Pressure = spool.Pressure
+	}
+	if r.route.Delivery == SharedOutbox {
 		cfg.Sink = r.outbox.Sink(fence)
-	default:
-		source := transport.CapabilitiesOf(r.route.From)
+	} else {
 		// A queue counts each return of a message, and a stop returns all that is held.
 		cfg.AtRisk = func() bool { return source.Consumes && source.Pressure() != transport.NoPressure }
-		cfg.Sink = r.outbox.Overflow(fence, func() transport.Pressure {
-			if errors.Is(f.WhyShut(), flow.ErrStopping) && f.AtRisk() {
-				return transport.WillDiscard
-			}
-			return source.Pressure()
-		}, &r.rt.usesStore)
+		cfg.Sink = r.outbox.Overflow(fence, risk)
 	}
-	f = flow.New(ctx, cfg)
+	if spool != nil {
+		f = spool.NewFlow(ctx, cfg)
+	} else {
+		f = flow.New(ctx, cfg)
+	}
 	return f
 }
 

@@ -92,6 +92,7 @@ type Flow struct {
 	lanes       []lane
 	streamLimit limit
 	widenings   atomic.Int32  // the outlets that have asked for more than streamLimit
+	stepping    atomic.Int32  // the lanes that are in the steps
 	finished    chan struct{} // the gate is closed, and all work has ended
 	over        chan struct{} // the stop waits for no more answers
 }

@@ -60,7 +60,7 @@ func (f *Flow) step(ctx context.Context, m *Message) bool {
 // conclude takes the outcome of a message at a target or, with none, in the
 // steps. What a caller would be refused becomes a dead letter for a stream.
 func (f *Flow) conclude(ctx context.Context, m *Message, target string, err error) {
-	if m.answer == nil && transport.IsPermanent(err) && f.deadLetter(ctx, target, m.Envelope, err) {
+	if m.answer == nil && transport.IsPermanent(err) && f.DeadLetter(ctx, target, m.Envelope, err) {
 		err = nil
 	}
 	if err != nil {
@@ -105,9 +105,9 @@ func (f *Flow) settle(m *Message, err error) {
 	m.lane.load.Add(-1)
 }
 
-// deadLetter stores a message, trying for as long as it takes, and reports
+// DeadLetter stores a message, trying for as long as it takes, and reports
 // whether it did before ctx ended.
-func (r *Route) deadLetter(ctx context.Context, target string, e transport.Envelope, reason error) bool {
+func (r *Route) DeadLetter(ctx context.Context, target string, e transport.Envelope, reason error) bool {
 	for range r.Backoff.Attempts(ctx, r.Clock) {
 		ids, err := r.DeadLetters.Swap(ctx, nil, r.Letter(target, e, reason))
 		if err == nil {

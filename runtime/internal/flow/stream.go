@@ -106,9 +106,15 @@ func (f *Flow) laneOf(e transport.Envelope) *lane {
 	return best
 }
 
+// IsStepping reports whether a message of the stream is in the steps.
+func (f *Flow) IsStepping() bool { return f.stepping.Load() > 0 }
+
 func (f *Flow) stepReceived(l *lane) {
 	for m := range l.received {
-		if !f.step(f.work, m) {
+		f.stepping.Add(1)
+		goesOn := f.step(f.work, m)
+		f.stepping.Add(-1)
+		if !goesOn {
 			continue
 		}
 		for _, ready := range l.ready {

@@ -11,6 +11,7 @@ import (
 	"github.com/bridgectl/bridgectl/runtime/internal/flow"
 	"github.com/bridgectl/bridgectl/runtime/internal/lease"
 	"github.com/bridgectl/bridgectl/runtime/store"
+	"github.com/bridgectl/bridgectl/transport"
 )
 
 // A Drainer delivers one queue, in order. Among several instances it does so under
@@ -36,14 +37,39 @@ func newDrainer(cfg lease.Config, route *flow.Route, t flow.Target) *Drainer {
 	return &Drainer{Queue: q, cfg: cfg, lease: lease.NewManager(cfg, leaseName(q)), route: route, target: t, settled: func() {}}
 }
 
-// run drains until ctx ends, and then finishes the send under way unless abort
-// ends too. With preempt it takes over from any other drainer of the queue.
-func (d *Drainer) run(ctx, abort context.Context, preempt bool) {
+// eachTerm gives a job a receiver of the queue for each term of its lease, until ctx
+// ends. With preempt it takes over from any other drainer of the queue.
+func (d *Drainer) eachTerm(ctx context.Context, preempt bool, job func(term context.Context, r *receiver) error) {
 	d.lease.Run(ctx, preempt, func(term context.Context, fence store.Fence) error {
 		term, end := context.WithCancelCause(term)
 		defer end(nil)
+		err := job(term, &receiver{Drainer: d, fence: fence, fenced: end})
+		if cause := context.Cause(term); errors.Is(cause, store.ErrFenced) {
+			return cause
+		}
+		return err
+	})
+}
+
+// feed hands the queue to an intake until ctx ends.
+func (d *Drainer) feed(ctx context.Context, preempt bool, intake transport.Intake) {
+	d.eachTerm(ctx, preempt, func(term context.Context, r *receiver) error {
+		if err := r.Open(term, intake); err != nil {
+			return err
+		}
+		select {
+		case <-term.Done():
+		case <-ctx.Done():
+		}
+		return d.route.CloseEnds(r)
+	})
+}
+
+// run sends the queue to its target until ctx ends, and then finishes the send under way unless abort ends too.
+func (d *Drainer) run(ctx, abort context.Context, preempt bool) {
+	d.eachTerm(ctx, preempt, func(term context.Context, r *receiver) error {
 		f := flow.New(term, flow.Config{
-			Route: d.route, Source: &receiver{Drainer: d, fence: fence, fenced: end},
+			Route: d.route, Source: r,
 			Sink: d.route.Direct(d.target), LeavesRest: true, Concurrency: d.lanes.Concurrency, Key: d.lanes.Key,
 		})
 		defer context.AfterFunc(term, f.Abort)()
@@ -51,11 +77,7 @@ func (d *Drainer) run(ctx, abort context.Context, preempt bool) {
 		if err := f.Open(term); err != nil {
 			return err
 		}
-		err := f.Run(ctx)
-		if cause := context.Cause(term); errors.Is(cause, store.ErrFenced) {
-			return cause
-		}
-		return err
+		return f.Run(ctx)
 	})
 }
 

@@ -19,6 +19,8 @@ import (
 // An Outbox is one route's queues, one for each target.
 type Outbox struct {
 	Drainers []*Drainer
+	// Steps is the drainer of [StepsQueue].
+	Steps *Drainer
 
 	cfg      lease.Config
 	to       store.Appending
@@ -31,6 +33,7 @@ func New(cfg lease.Config, route *flow.Route, targets []flow.Target, depth int, 
 	// Whoever drains before an owner, or before the next process on one machine, has
 	// most likely crashed. Fencing makes it safe not to wait for its lease.
 	o.preempts = exclusive || cfg.Store.Local()
+	o.Steps = newDrainer(cfg, route, flow.Target{Name: StepsQueue})
 	for _, t := range targets {
 		o.to.Targets = append(o.to.Targets, t.Name)
 		o.Drainers = append(o.Drainers, newDrainer(cfg, route, t))

@@ -2,10 +2,11 @@ package outbox
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/internal/wait"
@@ -14,53 +15,70 @@ import (
 	"github.com/bridgectl/bridgectl/transport"
 )
 
+// A Risk says when messages have to be stored, and whether any may have been.
+type Risk struct {
+	Pressure func() transport.Pressure
+	// InUse says whether the store may hold anything, so that a route which never needs it makes no file.
+	InUse *atomic.Bool
+}
+
 // Overflow returns a sink that sends directly, and stores a target's messages only
-// while the source would otherwise discard them. inUse says whether the store may
-// hold anything, so that a route which never needs it makes no file.
-func (o *Outbox) Overflow(f store.Fence, pressure func() transport.Pressure, inUse *atomic.Bool) (sink flow.Sink) {
-	var all []*overflow
+// while the source would otherwise discard them.
+func (o *Outbox) Overflow(f store.Fence, risk Risk) (sink flow.Sink) {
+	var work []func(ctx, abort context.Context) error
 	for _, d := range o.Drainers {
-		to := store.Appending{Fence: f, Route: o.to.Route, Targets: []string{d.Queue.Target}, MaxDepth: o.to.MaxDepth}
-		v := &overflow{
-			Drainer: d, sender: d.route.Sender(d.target), writer: &writer{cfg: d.cfg, to: to},
-			pressure: pressure, inUse: inUse, preempts: o.preempts,
-		}
-		outlet := v.sender.Outlet()
-		outlet.Put = v.put
-		all, sink.Outlets = append(all, v), append(sink.Outlets, outlet)
+		sender := d.route.Sender(d.target)
+		v := o.newOverflow(d, f, risk, sender.Record)
+		v.drain = func(ctx, abort context.Context) { d.run(ctx, abort, o.preempts) }
+		outlet := sender.Outlet()
+		outlet.Put = func(ctx, _ context.Context, b *flow.Batch) { v.put(ctx, sender, b) }
+		work, sink.Outlets = append(work, v.work), append(sink.Outlets, outlet)
 	}
-	sink.Run = func(ctx, abort context.Context) error {
-		ctx, end := context.WithCancelCause(ctx)
-		defer end(nil)
-		var workers sync.WaitGroup
-		for _, v := range all {
-			workers.Go(func() { v.run(ctx, abort) })
-			workers.Go(func() { end(v.writer.run(ctx)) })
-		}
-		workers.Wait()
-		if err := context.Cause(ctx); errors.Is(err, store.ErrFenced) {
-			return err
-		}
-		return nil
-	}
+	sink.Run = together(work...)
 	return sink
 }
 
-// An overflow is the outlet for one target. It sends directly only while that
-// target's queue is empty, which keeps the order.
+// together returns a [flow.Sink.Run] that does several at once, until one of them fails.
+func together(work ...func(ctx, abort context.Context) error) func(ctx, abort context.Context) error {
+	return func(ctx, abort context.Context) error {
+		g, ctx := errgroup.WithContext(ctx)
+		for _, run := range work {
+			g.Go(func() error { return run(ctx, abort) })
+		}
+		return g.Wait()
+	}
+}
+
+// An overflow stands before a taker, which is a target or a route's steps. It lets
+// messages go there directly only while its queue is empty, which keeps the order.
 type overflow struct {
 	*Drainer
-	sender   *flow.Sender
-	writer   *writer
-	pressure func() transport.Pressure
-	inUse    *atomic.Bool
-	preempts bool
-	gaveUp   time.Time // when the store last failed for too long
+	Risk
+	taker  taker
+	writer *writer
+	drain  func(ctx, abort context.Context) // gives the queue to the taker
+	gaveUp time.Time                        // when the store last failed for too long
 
 	state wait.Guard
-	way   func(context.Context, *flow.Batch) // how batches go now; while it is nil, they wait
-	busy  int                                // the batches on their way
+	way   *way // while it is nil, batches wait
+	busy  int  // the batches on their way
 	begun int
+}
+
+type taker interface {
+	IsDown() bool
+	Accepted() int64
+}
+
+// A way is how batches go for now. ctx ends the attempts to come, and abort the one under way.
+type way struct {
+	stores     bool
+	ctx, abort context.Context
+}
+
+func (o *Outbox) newOverflow(d *Drainer, f store.Fence, risk Risk, t taker) *overflow {
+	to := store.Appending{Fence: f, Route: o.to.Route, Targets: []string{d.Queue.Target}, MaxDepth: o.to.MaxDepth}
+	return &overflow{Drainer: d, Risk: risk, taker: t, writer: &writer{cfg: d.cfg, to: to}}
 }
 
 const (
@@ -78,31 +96,47 @@ const (
 	storeRest     = time.Minute
 )
 
-// put is the outlet's [flow.Outlet.Put].
-func (v *overflow) put(ctx, _ context.Context, b *flow.Batch) {
-	for len(b.Messages) > 0 {
-		var way func(context.Context, *flow.Batch)
-		err := v.state.Until(ctx, func() bool {
-			way = v.way
-			if way == nil || ctx.Err() != nil {
-				return false
+// put is a target's [flow.Outlet.Put].
+func (v *overflow) put(ctx context.Context, sender *flow.Sender, b *flow.Batch) {
+	for len(b.Messages) > 0 { // a way that ends leaves the rest there
+		err := v.take(ctx, func(w *way) {
+			if w.stores {
+				b.Messages = append(b.Messages, b.More(flow.DefaultMaxInFlight)...)
+				_ = v.writer.try(w.ctx, b)
+			} else {
+				_ = sender.Try(w.ctx, w.abort, b)
 			}
-			v.busy++
-			v.begun++
-			return true
 		})
 		if err != nil {
 			b.ConcludeAll(err)
 			return
 		}
-		v.state.Changed.Notify()
-		way(ctx, b)
-		v.state.Change(func() { v.busy-- })
 	}
 }
 
-func (v *overflow) setWay(way func(context.Context, *flow.Batch)) {
-	v.state.Change(func() { v.way = way })
+// take waits for a way, and has a batch go along it.
+func (v *overflow) take(ctx context.Context, goAlong func(*way)) error {
+	var w *way
+	err := v.state.Until(ctx, func() bool {
+		w = v.way
+		if w == nil || ctx.Err() != nil {
+			return false
+		}
+		v.busy++
+		v.begun++
+		return true
+	})
+	if err != nil {
+		return err
+	}
+	v.state.Changed.Notify()
+	goAlong(w)
+	v.state.Change(func() { v.busy-- })
+	return nil
+}
+
+func (v *overflow) setWay(w *way) {
+	v.state.Change(func() { v.way = w })
 }
 
 // awaitIdle waits until no batch is on its way.
@@ -110,7 +144,10 @@ func (v *overflow) awaitIdle(ctx context.Context) error {
 	return v.state.Until(ctx, func() bool { return v.busy == 0 })
 }
 
-func (v *overflow) run(ctx, abort context.Context) {
+// work changes the way as needed, until ctx ends or the store refuses the fence.
+func (v *overflow) work(ctx, abort context.Context) error {
+	g, ctx := errgroup.WithContext(ctx)
+	g.Go(func() error { return v.writer.run(ctx) })
 	if left := v.leftBehind(ctx); left > 0 {
 		v.cfg.Logger.Info("delivering what the outbox holds, before any new message", "messages", left)
 		v.storeUntilDrained(ctx, abort)
@@ -121,11 +158,12 @@ func (v *overflow) run(ctx, abort context.Context) {
 			v.storeUntilDrained(ctx, abort)
 		}
 	}
+	return g.Wait()
 }
 
 // leftBehind returns how many messages an earlier run left in the queue.
 func (v *overflow) leftBehind(ctx context.Context) int64 {
-	if !v.inUse.Load() {
+	if !v.InUse.Load() {
 		return 0
 	}
 	for attempt := range poll.Attempts(ctx, v.cfg.Clock) {
@@ -153,9 +191,7 @@ func (v *overflow) sendUntilPressed(ctx, abort context.Context) {
 	defer endSends()
 	attempts, endAttempts := context.WithCancel(sends)
 	defer endAttempts()
-	v.setWay(func(_ context.Context, b *flow.Batch) {
-		_ = v.sender.Try(attempts, sends, b) // put goes on with what is left
-	})
+	v.setWay(&way{ctx: attempts, abort: sends})
 	watching, found := context.WithCancel(ctx)
 	var watcher sync.WaitGroup
 	defer watcher.Wait()
@@ -180,8 +216,8 @@ func (v *overflow) awaitNeed(ctx context.Context) {
 		}
 		err := v.cfg.Store.Open(ctx)
 		if err == nil {
-			v.inUse.Store(true)
-			v.cfg.Logger.Warn("the target is behind and the source would discard messages, so they go to the outbox; keep the store")
+			v.InUse.Store(true)
+			v.cfg.Logger.Warn("the route is behind and the source would discard messages, so they go to the outbox; keep the store")
 			return
 		}
 		v.cfg.Logger.Error("the source is about to discard messages, and the store cannot take them", "error", err, "pause", attempt.Pause())
@@ -192,7 +228,7 @@ func (v *overflow) awaitNeed(ctx context.Context) {
 // another instance's crash, or ctx has ended.
 func (v *overflow) awaitAbandoned(ctx context.Context) {
 	for clock.Wait(ctx, v.cfg.Clock, v.cfg.TTL) == nil {
-		if v.inUse.Load() && v.adopt(ctx) {
+		if v.InUse.Load() && v.adopt(ctx) {
 			v.cfg.Logger.Info("delivering what was left in the outbox")
 			return
 		}
@@ -212,10 +248,10 @@ func (v *overflow) adopt(ctx context.Context) bool {
 
 // awaitPressure returns once holding messages back would lose some.
 func (v *overflow) awaitPressure(ctx context.Context) error {
-	record, seen := v.sender.Record, 0
+	seen := 0
 	isFull := func() (full bool) {
 		v.state.Do(func() { full = v.busy > 0 })
-		return full && v.pressure() == transport.WillDiscard
+		return full && v.Pressure() == transport.WillDiscard
 	}
 	for {
 		err := v.state.Until(ctx, func() bool {
@@ -226,12 +262,12 @@ func (v *overflow) awaitPressure(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		wasFull, accepted := isFull(), record.Accepted()
+		wasFull, accepted := isFull(), v.taker.Accepted()
 		if err := clock.Wait(ctx, v.cfg.Clock, tick); err != nil {
 			return err
 		}
-		isDown := record.IsDown() && v.pressure() >= transport.MayDiscard
-		isSlow := wasFull && isFull() && record.Accepted()-accepted < keepingUp
+		isDown := v.taker.IsDown() && v.Pressure() >= transport.MayDiscard
+		isSlow := wasFull && isFull() && v.taker.Accepted()-accepted < keepingUp
 		if isDown || isSlow && v.cfg.Clock.Now().Sub(v.gaveUp) > storeRest {
 			return nil
 		}
@@ -243,13 +279,10 @@ func (v *overflow) awaitPressure(ctx context.Context) error {
 func (v *overflow) storeUntilDrained(ctx, abort context.Context) {
 	draining, stop := context.WithCancel(ctx)
 	var drainer sync.WaitGroup
-	drainer.Go(func() { v.Drainer.run(draining, abort, v.preempts) })
+	drainer.Go(func() { v.drain(draining, abort) })
 	commits, endCommits := context.WithCancel(abort)
 	defer endCommits()
-	toStore := func(_ context.Context, b *flow.Batch) {
-		b.Messages = append(b.Messages, b.More(flow.DefaultMaxInFlight)...)
-		_ = v.writer.try(commits, b) // put goes on with what is left
-	}
+	toStore := &way{stores: true, ctx: commits}
 	v.setWay(toStore)
 	worked, hasFailed := v.cfg.Clock.Now(), false
 	for attempt := range (wait.Backoff{Min: 2 * tick, Max: 8 * tick}).Attempts(ctx, v.cfg.Clock) {
@@ -281,7 +314,7 @@ func (v *overflow) storeUntilDrained(ctx, abort context.Context) {
 
 // mayGoRound reports whether to do without the store would keep the order, or else prevent a loss.
 func (v *overflow) mayGoRound(ctx context.Context) bool {
-	if v.pressure() == transport.WillDiscard {
+	if v.Pressure() == transport.WillDiscard {
 		return true
 	}
 	depth, err := v.depth(ctx)
@@ -292,7 +325,7 @@ func (v *overflow) mayGoRound(ctx context.Context) bool {
 // steady traffic it never would be otherwise, so they wait a moment for a short queue.
 func (v *overflow) catchUp(ctx context.Context) bool {
 	depth, err := v.depth(ctx)
-	if err != nil || depth > window || depth > 0 && v.sender.Record.IsDown() {
+	if err != nil || depth > window || depth > 0 && v.taker.IsDown() {
 		return false
 	}
 	v.setWay(nil)
