@@ -11,8 +11,14 @@ import (
 type failure struct {
 	kind   failureKind
 	reason string
-	path   string // with line, the place in the module, if one is known
-	line   int
+	place            // in the module, if one is known
+	left   []blocked // the goroutines that outlive the test
+}
+
+// A blocked goroutine is in a state, such as "chan send", at a place.
+type blocked struct {
+	state string
+	place
 }
 
 type failureKind int
@@ -21,15 +27,18 @@ const (
 	hopeless  failureKind = iota
 	leak                  // goroutines outlive the test
 	mismatch              // an assertion fails, or there is a race
+	spin                  // it does not end, and something is running
+	outside               // it waits for something that was made outside the bubble
 	otherPath             // it passes, and runs other code
 )
 
-// These match the runtime's dump of goroutines, and what package testing logs.
+// These match the runtime's dump of goroutines, what package testing logs, and the compiler's errors.
 var (
-	goroutine = regexp.MustCompile(`(?m)^goroutine \d+ [^\n\[]*\[([^\n]*)\]:\n((?:.+\n)+)`)
-	frame     = regexp.MustCompile(`(?m)^\s+(\S.*\.go):(\d+)`)
-	logged    = regexp.MustCompile(`(?m)^\x16? +(\S+\.go):(\d+): (.*)`)
-	crashed   = regexp.MustCompile(`(?m)^(?:panic|fatal error): .*`)
+	goroutine    = regexp.MustCompile(`(?m)^goroutine \d+ [^\n\[]*\[([^\n]*)\]:\n((?:.+\n)+)`)
+	frame        = regexp.MustCompile(`(?m)^\s+(\S.*\.go):(\d+)`)
+	logged       = regexp.MustCompile(`(?m)^\x16? +(\S+\.go):(\d+): (.*)`)
+	compileError = regexp.MustCompile(`(?m)^(\S+\.go):(\d+):\d+: (.*)`)
+	crashed      = regexp.MustCompile(`(?m)^(?:panic|fatal error): .*`)
 )
 
 // diagnose reads the output of a trial that failed.
@@ -37,14 +46,20 @@ func (s *suite) diagnose(output string) failure {
 	crash := crashed.FindString(output)
 	switch {
 	case strings.Contains(crash, "main bubble goroutine has exited"):
-		return s.at(failure{kind: leak, reason: "a goroutine that starts here outlives the test"}, inBubble(output, "", "created by "))
+		f := failure{kind: leak, reason: "a goroutine that starts here outlives the test"}
+		for _, m := range goroutine.FindAllStringSubmatch(output, -1) {
+			if strings.Contains(m[1], "synctest bubble") {
+				f.left = append(f.left, blocked{m[1], s.at(f, m[2]).place})
+			}
+		}
+		return s.at(f, inBubble(output, "", "created by "))
 	case strings.Contains(crash, "all goroutines in bubble are blocked"):
 		return s.at(failure{kind: mismatch, reason: "on fake time it waits here for ever"}, inBubble(output, "", ""))
 	case strings.Contains(crash, "test timed out"):
 		return s.diagnoseHang(output)
 	case strings.Contains(crash, "bubble"):
 		_, stack, _ := strings.Cut(output, crash)
-		return s.at(failure{reason: "it cannot run in a bubble: " + crash}, stack)
+		return s.at(failure{kind: outside, reason: "it cannot run in a bubble: " + crash}, stack)
 	case crash != "":
 		_, stack, _ := strings.Cut(output, crash)
 		return s.at(failure{kind: mismatch, reason: "on fake time it ends in a " + crash}, stack)
@@ -54,29 +69,34 @@ func (s *suite) diagnose(output string) failure {
 	}
 	f := failure{kind: mismatch, reason: "it fails on fake time: " + firstProblem(output)}
 	if m := lastLogged(output); m != nil {
-		f.path = filepath.Join(s.Dir, m[1])
-		f.line, _ = strconv.Atoi(m[2]) // the pattern admits nothing else
+		f.place = s.origin(filepath.Join(s.Dir, m[1]), m[2])
 	}
 	return f
 }
 
 // diagnoseHang finds the goroutine that keeps the bubble's time from moving.
 func (s *suite) diagnoseHang(output string) failure {
-	for _, c := range []struct{ state, reason string }{
-		{"IO wait", "it waits for a real socket or file, which stops fake time"},
-		{"syscall", "it waits for the system, which stops fake time"},
-		{"chan receive,", "it waits on a channel from outside the bubble"},
-		{"chan send,", "it waits on a channel from outside the bubble"},
-		{"select,", "it waits on a channel from outside the bubble"},
-		{"sync.WaitGroup.Wait,", "it waits on a WaitGroup from outside the bubble"},
-		{"sync.Mutex", "it waits for a lock that is held across a sleep, which stops fake time"},
-		{"sync.RWMutex", "it waits for a lock that is held across a sleep, which stops fake time"},
+	const lock = "it waits for a lock that is held across a sleep, which stops fake time"
+	for _, c := range []struct {
+		state  string
+		kind   failureKind
+		reason string
+	}{
+		{"IO wait", hopeless, "it waits for a real socket or file, which stops fake time"},
+		{"syscall", hopeless, "it waits for the system, which stops fake time"},
+		{"chan receive,", outside, "it waits on a channel from outside the bubble"},
+		{"chan send,", outside, "it waits on a channel from outside the bubble"},
+		{"select,", outside, "it waits on a channel from outside the bubble"},
+		{"sync.WaitGroup.Wait,", outside, "it waits on a WaitGroup from outside the bubble"},
+		{"runn", spin, "it does not end soon on fake time: it works hard, or spins until a time has passed"},
+		{"sync.Mutex", hopeless, lock},
+		{"sync.RWMutex", hopeless, lock},
 	} {
 		if stack := inBubble(output, c.state, ""); stack != "" {
-			return s.at(failure{reason: c.reason}, stack)
+			return s.at(failure{kind: c.kind, reason: c.reason}, stack)
 		}
 	}
-	return s.at(failure{reason: "it never ends on fake time, as when a loop spins until a time has passed"}, inBubble(output, "runn", ""))
+	return failure{kind: spin, reason: "it does not end soon on fake time"}
 }
 
 // inBubble returns the stacks of the bubble's goroutines whose state has a prefix, each from a mark on.
@@ -96,13 +116,21 @@ func (s *suite) at(f failure, stacks string) failure {
 	for _, prefix := range []string{s.Module.Dir, ""} {
 		for _, m := range frame.FindAllStringSubmatch(stacks, -1) {
 			if path := filepath.FromSlash(m[1]); strings.HasPrefix(path, prefix) {
-				f.path = path
-				f.line, _ = strconv.Atoi(m[2]) // the pattern admits nothing else
+				f.place = s.origin(path, m[2])
 				return f
 			}
 		}
 	}
 	return f
+}
+
+// origin returns the place in the user's file that a line of a trial came from.
+func (s *suite) origin(path, number string) place {
+	line, _ := strconv.Atoi(number) // the patterns admit nothing else
+	if tried := s.source.tried[path]; tried != nil {
+		_, line = tried.Origins()(line)
+	}
+	return place{path, line}
 }
 
 // lastLogged returns what was logged last before the first failure.

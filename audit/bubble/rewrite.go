@@ -10,6 +10,7 @@ import (
 	"go/token"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ast/astutil"
 
@@ -43,21 +44,40 @@ func bridgectlMeasured(line int, d time.Duration) time.Duration {
 
 // rewrite returns the files with some tests converted. Those of a trial also report what the tests measure.
 func (s *source) rewrite(tests []*candidate, before run, isTrial bool) (map[string][]byte, error) {
-	edits := map[*ast.File][]edit{}
+	var all []edit
+	buffers := map[token.Pos]int{}
 	for _, c := range tests {
 		fn := s.tests[c.Name]
 		bodies := fn.bodies(c.Name, before)
 		if bodies == nil { // the wait is not in a subtest, or is spread over many
 			bodies = fn.bodies(c.Name, run{})
 		}
+		var closings []edit
 		for _, b := range bodies {
 			opening, closing := s.wrap(fn, b)
-			edits[fn.file] = slices.Concat(edits[fn.file], opening, s.cures(fn, b, c.recipe))
-			if isTrial {
-				edits[fn.file] = append(edits[fn.file], s.watchMeasures(fn, b)...)
-			}
-			edits[fn.file] = append(edits[fn.file], closing)
+			all, closings = append(all, opening...), append(closings, closing)
 		}
+		cures := s.cures(fn, bodies, c.recipe)
+		if isTrial {
+			cures = append(cures, s.watchMeasures(fn)...)
+		}
+		for _, e := range cures {
+			if !slices.Contains(all, e) { // tests may share a helper
+				all = append(all, e)
+			}
+		}
+		all = append(all, closings...)
+		for at, size := range c.recipe.buffers {
+			buffers[at] = max(buffers[at], size)
+		}
+	}
+	for at, size := range buffers {
+		all = append(all, insertion(at, fmt.Sprint(", ", size)))
+	}
+	edits := map[*ast.File][]edit{}
+	for _, e := range all {
+		file := s.files[s.fset.File(e.start)]
+		edits[file] = append(edits[file], e)
 	}
 	files := map[string][]byte{}
 	s.tried = map[string]*audit.Rewrite{}
@@ -148,11 +168,8 @@ func (s *source) wrap(fn *testFunc, b body) (opening []edit, closing edit) {
 }
 
 // watchMeasures has a trial print whether each difference of two times is zero.
-func (s *source) watchMeasures(fn *testFunc, b body) (edits []edit) {
-	if b.block == nil {
-		return nil
-	}
-	for n := range ast.Preorder(b.block) {
+func (s *source) watchMeasures(fn *testFunc) (edits []edit) {
+	for n := range ast.Preorder(fn.Body) {
 		if _, ok := n.(*ast.CallExpr); ok && (fn.calls(n, "time.Since") || fn.calls(n, "(time.Time).Sub")) {
 			line := s.fset.PositionFor(n.Pos(), false).Line
 			edits = append(edits, insertion(n.Pos(), fmt.Sprintf("bridgectlMeasured(%d, ", line)), insertion(n.End(), ")"))
@@ -179,12 +196,15 @@ func (s *source) apply(file *ast.File, edits []edit) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	astutil.AddImport(fset, changed, "testing/synctest")
-	if bytes.Contains(text, []byte(letFinish)) || bytes.Contains(text, []byte(ordinaryMoment)) {
-		astutil.AddImport(fset, changed, "time")
+	for _, path := range []string{"testing/synctest", "time"} {
+		if slices.ContainsFunc(edits, func(e edit) bool { return strings.Contains(e.text, filepath.Base(path)+".") }) {
+			astutil.AddImport(fset, changed, path)
+		}
 	}
-	if !astutil.UsesImport(changed, "context") {
-		astutil.DeleteImport(fset, changed, "context")
+	for _, path := range []string{"context", "runtime", "time"} {
+		if !astutil.UsesImport(changed, path) {
+			astutil.DeleteImport(fset, changed, path)
+		}
 	}
 	var out bytes.Buffer
 	if err := format.Node(&out, fset, changed); err != nil {

@@ -7,6 +7,7 @@ import (
 	"go/token"
 	"go/types"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
@@ -19,12 +20,14 @@ import (
 type source struct {
 	fset  *token.FileSet
 	tests map[string]*testFunc
+	funcs map[token.Pos]*testFunc // the tests and their helpers, by the position of the name
+	files map[*token.File]*ast.File
 	texts map[string][]byte
 	// tried holds the files as the last trial had them.
 	tried map[string]*audit.Rewrite
 }
 
-// A testFunc is the declaration of a top-level test.
+// A testFunc is the declaration of a function in a test file.
 type testFunc struct {
 	*ast.FuncDecl
 	file *ast.File
@@ -36,7 +39,7 @@ func (s *suite) loadSource(ctx context.Context) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	src := &source{tests: map[string]*testFunc{}, texts: map[string][]byte{}}
+	src := &source{tests: map[string]*testFunc{}, funcs: map[token.Pos]*testFunc{}, files: map[*token.File]*ast.File{}, texts: map[string][]byte{}}
 	for _, pkg := range pkgs {
 		src.fset = pkg.Fset
 		for _, file := range pkg.Syntax {
@@ -47,9 +50,15 @@ func (s *suite) loadSource(ctx context.Context) (*source, error) {
 			if src.texts[path], err = os.ReadFile(path); err != nil {
 				return nil, err
 			}
+			src.files[pkg.Fset.File(file.FileStart)] = file
 			for _, d := range file.Decls {
-				if fn, ok := d.(*ast.FuncDecl); ok && fn.Recv == nil && fn.Body != nil {
-					src.tests[fn.Name.Name] = &testFunc{fn, file, pkg.TypesInfo}
+				fn, ok := d.(*ast.FuncDecl)
+				if !ok || fn.Body == nil {
+					continue
+				}
+				src.funcs[fn.Name.Pos()] = &testFunc{fn, file, pkg.TypesInfo}
+				if fn.Recv == nil {
+					src.tests[fn.Name.Name] = src.funcs[fn.Name.Pos()]
 				}
 			}
 		}
@@ -57,12 +66,53 @@ func (s *suite) loadSource(ctx context.Context) (*source, error) {
 	return src, nil
 }
 
-func (s *source) placeOf(test string) (path string, line int) {
-	if s.tests[test] == nil {
-		return "", 0
+// A place is a line of a file.
+type place struct {
+	path string
+	line int
+}
+
+func (s *source) placeOf(n ast.Node) place {
+	p := s.fset.PositionFor(n.Pos(), false)
+	return place{p.Filename, p.Line}
+}
+
+// funcAt returns the function of a test file that has a place, or nil.
+func (s *source) funcAt(at place) *testFunc {
+	for _, fn := range s.funcs {
+		if from := s.placeOf(fn); from.path == at.path && from.line <= at.line && at.line <= s.fset.PositionFor(fn.End(), false).Line {
+			return fn
+		}
 	}
-	p := s.fset.PositionFor(s.tests[test].Pos(), false)
-	return p.Filename, p.Line
+	return nil
+}
+
+// withHelpers returns a test, and the functions of the test files that it uses.
+func (s *source) withHelpers(test *testFunc) []*testFunc {
+	all := []*testFunc{test}
+	for i := 0; i < len(all); i++ {
+		for n := range ast.Preorder(all[i].Body) {
+			id, ok := n.(*ast.Ident)
+			if !ok || all[i].info.Uses[id] == nil {
+				continue
+			}
+			if helper := s.funcs[all[i].info.Uses[id].Pos()]; helper != nil && !slices.Contains(all, helper) {
+				all = append(all, helper)
+			}
+		}
+	}
+	return all
+}
+
+// withComment returns where a statement begins, or the comment on the lines above it.
+func (s *source) withComment(fn *testFunc, stmt ast.Stmt) token.Pos {
+	for _, group := range fn.file.Comments {
+		start, end := s.fset.PositionFor(group.Pos(), false), s.fset.PositionFor(group.End(), false)
+		if at := s.fset.PositionFor(stmt.Pos(), false); end.Line == at.Line-1 && start.Column == at.Column {
+			return group.Pos()
+		}
+	}
+	return stmt.Pos()
 }
 
 // whyNot says why there is nothing to try for a test, if that is so.
@@ -100,7 +150,7 @@ type body struct {
 }
 
 // bodies returns the parts of a test that need a bubble. A bubble cannot hold subtests,
-// so each of those gets its own, unless a run has shown it to be quick.
+// so each of those gets its own, unless a run has shown it to be quick and it has no timer that could make it flaky.
 func (fn *testFunc) bodies(name string, before run) []body {
 	return fn.bodiesIn(name, body{signature: fn.Type, block: fn.Body}, before)
 }
@@ -118,7 +168,7 @@ func (fn *testFunc) bodiesIn(name string, b body, before run) (all []body) {
 		}
 		isLeaf = false
 		sub := name + "/" + fn.subtestName(call.Args[0])
-		if _, ran := before.tests[sub]; ran && before.took(sub) < worthwhile/10 {
+		if _, ran := before.tests[sub]; ran && before.took(sub) < worthwhile/10 && !fn.hasTimer(call) {
 			return false
 		}
 		if literal, ok := call.Args[1].(*ast.FuncLit); ok {
@@ -132,6 +182,15 @@ func (fn *testFunc) bodiesIn(name string, b body, before run) (all []body) {
 		return []body{b}
 	}
 	return all
+}
+
+func (fn *testFunc) hasTimer(in ast.Node) bool {
+	for n := range ast.Preorder(in) {
+		if fn.calls(n, "time.Sleep") || fn.calls(n, "time.After") || fn.calls(n, "time.NewTimer") {
+			return true
+		}
+	}
+	return false
 }
 
 // subtestName returns the name as package testing shows it, or "?" if it is computed.

@@ -22,7 +22,6 @@ type suite struct {
 	original   string // the program of the tests as they are
 	baseline   run
 	source     *source
-	noRace     bool
 	candidates []*candidate
 	files      map[string]audit.Rewrite
 }
@@ -32,10 +31,22 @@ type candidate struct {
 	Test
 	alone  run // how it runs today, by itself
 	recipe recipe
-	proven bool
+	stage  stage
 }
 
-func (c *candidate) isPending() bool { return !c.proven && c.Reason == "" }
+// A stage is how far the proof of a candidate's recipe has come.
+type stage int
+
+const (
+	untried stage = iota
+	passed        // it passes, and runs the same code
+	proven        // it does so under the race detector too
+)
+
+// reached returns the candidates that are at a stage, and have not been given up.
+func (s *suite) reached(at stage) []*candidate {
+	return slices.DeleteFunc(slices.Clone(s.candidates), func(c *candidate) bool { return c.stage != at || c.Reason != "" })
+}
 
 // worthwhile is the least that a test must wait to be worth a change.
 const worthwhile = 100 * time.Millisecond
@@ -60,12 +71,15 @@ func (s *suite) convert(ctx context.Context) (err error) {
 		return err
 	}
 	for _, c := range s.candidates {
-		c.Path, c.Line = s.source.placeOf(c.Name)
+		if fn := s.source.tests[c.Name]; fn != nil {
+			at := s.source.placeOf(fn)
+			c.Path, c.Line = at.path, at.line
+		}
 		c.Reason = cmp.Or(c.Reason, s.source.whyNot(c.Name))
 	}
-	for round := 1; slices.ContainsFunc(s.candidates, (*candidate).isPending); round++ {
+	for round := 1; len(s.reached(untried))+len(s.reached(passed)) > 0; round++ {
 		s.Progress(fmt.Sprintf("trying %s on fake time, round %d", s.ImportPath, round))
-		if err := s.tryPending(ctx); err != nil {
+		if err := s.tryRound(ctx); err != nil {
 			return err
 		}
 	}
@@ -84,7 +98,7 @@ func (s *suite) runAll(ctx context.Context, program string) (r run) {
 func (s *suite) findCandidates(ctx context.Context) {
 	for _, name := range s.baseline.order {
 		if took := s.baseline.took(name); took >= worthwhile && strings.HasPrefix(name, "Test") {
-			s.candidates = append(s.candidates, &candidate{Test: Test{Package: s.ImportPath, Name: name, Before: took}})
+			s.candidates = append(s.candidates, &candidate{Test: Test{Package: s.ImportPath, Name: name, Before: took}, recipe: newRecipe()})
 		}
 	}
 	forEach(s.candidates, s.slots, func(c *candidate) {
@@ -95,11 +109,16 @@ func (s *suite) findCandidates(ctx context.Context) {
 			c.Reason = "it is skipped today"
 		default:
 			c.alone = s.runOriginal(ctx, c)
-			if !c.alone.ok {
-				c.Reason = "it fails today when it runs alone"
-			}
 		}
 	})
+	for _, c := range s.reached(untried) {
+		if !c.alone.ok { // the others beside it may have been too much for it
+			c.alone = s.runOriginal(ctx, c)
+		}
+		if !c.alone.ok {
+			c.Reason = "it fails today when it runs alone"
+		}
+	}
 	s.candidates = slices.DeleteFunc(s.candidates, func(c *candidate) bool { return c.Reason == "" && c.alone.cpu > c.Before*4/5+startUp })
 }
 
@@ -118,35 +137,54 @@ func forEach(all []*candidate, bound chan struct{}, f func(*candidate)) {
 	work.Wait()
 }
 
-// tryPending compiles the next attempt at every pending test into one program, and runs each.
-func (s *suite) tryPending(ctx context.Context) error {
-	pending := slices.DeleteFunc(slices.Clone(s.candidates), func(c *candidate) bool { return !c.isPending() })
-	files, err := s.source.rewrite(pending, s.baseline, true)
+// tryRound compiles the next attempt at every untried test into one program, and runs each.
+// Once none is left, it does so under the race detector, which is slower to build and to run.
+func (s *suite) tryRound(ctx context.Context) error {
+	tests, flag, try := s.reached(untried), s.covering(), s.try
+	racing := len(tests) == 0
+	if racing {
+		tests, flag, try = s.reached(passed), "-race", s.tryRacing
+	}
+	files, err := s.source.rewrite(tests, s.baseline, !racing)
 	if err != nil {
 		return err
 	}
-	program := ""
-	if !s.noRace {
-		program, err = s.build(ctx, files, s.covering(), "-race")
-		s.noRace = err != nil // if it is the code that does not build, the next attempt says so
+	program, err := s.build(ctx, files, flag)
+	switch {
+	case err == nil:
+		forEach(tests, s.slots, func(c *candidate) { try(ctx, program, c) })
+	case racing: // the same code has been built without it, so there is no race detector here
+		for _, c := range tests {
+			c.stage = proven
+		}
+	case !s.blameBuild(tests, err):
+		return err
 	}
-	if s.noRace {
-		if program, err = s.build(ctx, files, s.covering()); err != nil {
-			return err
+	return ctx.Err()
+}
+
+// blameBuild gives up the tests whose conversion does not compile, and reports whether there are any.
+func (s *suite) blameBuild(tests []*candidate, failed error) (found bool) {
+	for _, m := range compileError.FindAllStringSubmatch(failed.Error(), -1) {
+		at := s.origin(filepath.Join(s.Dir, filepath.Base(m[1])), m[2])
+		for _, c := range tests {
+			if slices.Contains(s.source.withHelpers(s.source.tests[c.Name]), s.source.funcAt(at)) {
+				c.Reason, c.Path, c.Line = "its conversion does not compile: "+m[3], at.path, at.line
+				found = true
+			}
 		}
 	}
-	forEach(pending, s.slots, func(c *candidate) { s.try(ctx, program, c) })
-	return ctx.Err()
+	return found
 }
 
 // checkWhole runs all the tests with the proven changes, and takes back those that then fail.
 func (s *suite) checkWhole(ctx context.Context) error {
 	for {
-		proven := slices.DeleteFunc(slices.Clone(s.candidates), func(c *candidate) bool { return c.Reason != "" })
-		if len(proven) == 0 {
+		kept := s.reached(proven)
+		if len(kept) == 0 {
 			return nil
 		}
-		files, err := s.source.rewrite(proven, s.baseline, false)
+		files, err := s.source.rewrite(kept, s.baseline, false)
 		if err != nil {
 			return err
 		}
@@ -156,21 +194,21 @@ func (s *suite) checkWhole(ctx context.Context) error {
 		}
 		whole := s.runAll(ctx, program)
 		broken := s.brokenIn(whole)
-		if broken != "" && !slices.ContainsFunc(proven, func(c *candidate) bool { return c.Name == broken }) {
+		if broken != "" && !slices.ContainsFunc(kept, func(c *candidate) bool { return c.Name == broken }) {
 			whole = s.runAll(ctx, program) // a test that was left on real time may just be flaky
 			broken = s.brokenIn(whole)
 		}
 		if broken == "" {
-			for _, c := range proven {
+			for _, c := range kept {
 				c.After = whole.took(c.Name)
 			}
 			return s.keep(files)
 		}
-		if i := slices.IndexFunc(proven, func(c *candidate) bool { return c.Name == broken }); i >= 0 {
-			proven[i].Reason = "it passes alone, and fails among the package's other tests: " + firstProblem(whole.output)
+		if i := slices.IndexFunc(kept, func(c *candidate) bool { return c.Name == broken }); i >= 0 {
+			kept[i].Reason = "it passes alone, and fails among the package's other tests: " + firstProblem(whole.output)
 			continue
 		}
-		for _, c := range proven {
+		for _, c := range kept {
 			c.Reason = broken + " fails once this package's tests are converted"
 		}
 	}

@@ -16,43 +16,67 @@ const (
 	// hangAfter is how long a run on fake time may take, beyond what its work explains.
 	hangAfter = 2 * time.Second
 	// repeatFor is about the processor time for the repeats on each number of processors.
-	repeatFor              = 300 * time.Millisecond
-	minRepeats, maxRepeats = 2, 40
+	repeatFor  = 300 * time.Millisecond
+	maxRepeats = 40
 )
 
-// try proves a test's conversion, or changes its recipe for another round, or gives the reason why not.
-func (s *suite) try(ctx context.Context, program string, c *candidate) {
-	limit := hangAfter + min(40*c.alone.cpu, c.Before) // the race detector slows work down
+// repeat runs a test on fake time: once, and then often, on several numbers of processors.
+// slowdown bounds how many times as long its work takes in this program.
+func (s *suite) repeat(ctx context.Context, program string, c *candidate, cover bool, slowdown time.Duration) (r run) {
+	limit := hangAfter + slowdown*c.alone.cpu
 	first := s.run(ctx, program, false, only(c.Name), "-test.timeout="+limit.String())
-	last := first
-	if first.ok {
-		repeats := min(max(int(repeatFor/max(first.cpu-c.alone.cpu, time.Millisecond)), minRepeats), maxRepeats)
-		within(s.busy, func() {
-			timeout := 2*limit + 6*time.Duration(repeats)*first.cpu
-			last = s.run(ctx, program, true, only(c.Name), "-test.cpu=1,2,4", fmt.Sprint("-test.count=", repeats), "-test.failfast", "-test.timeout="+timeout.String())
-		})
+	if !first.ok {
+		return first
 	}
-	if !last.ok {
-		if f := s.diagnose(last.output); !s.source.improve(c, f.kind) {
-			s.reject(c, f)
-		}
+	repeats := min(max(int(repeatFor/max(first.cpu-startUp, time.Millisecond)), 1), maxRepeats)
+	within(s.busy, func() {
+		timeout := 2*limit + 6*time.Duration(repeats)*first.cpu
+		r = s.run(ctx, program, cover, only(c.Name), "-test.cpu=1,2,4", fmt.Sprint("-test.count=", repeats), "-test.failfast", "-test.timeout="+timeout.String())
+	})
+	return r
+}
+
+// try takes a test to the next stage of its proof, or changes its recipe for another round, or gives the reason why not.
+func (s *suite) try(ctx context.Context, program string, c *candidate) {
+	r := s.repeat(ctx, program, c, true, 10)
+	if !r.ok {
+		s.mend(c, s.diagnose(r.output))
 		return
 	}
-	switch site, block := emptyMeasure(last.output), s.uncovered(ctx, c, last); {
-	case last.tests[c.Name].status != "PASS":
+	switch site, block := emptyMeasure(r.output), s.uncovered(ctx, c, r); {
+	case r.tests[c.Name].status != "PASS":
 		c.Reason = "it skips itself on fake time"
 	case site != 0:
 		c.Reason, c.Line = "it measures how long real work takes, which is always zero on fake time", site
-	case block != "" && s.source.improve(c, otherPath):
 	case block != "":
 		file, position, _ := strings.Cut(strings.TrimPrefix(block, s.Module.Path), ":")
 		line, _, _ := strings.Cut(position, ".")
-		c.Reason, c.Path = "on fake time it no longer reaches this code", filepath.Join(s.Module.Dir, file)
-		c.Line, _ = strconv.Atoi(line)
-	case last.took(c.Name) > c.Before*2/3:
+		s.mend(c, failure{kind: otherPath, reason: "on fake time it no longer reaches this code", place: s.origin(filepath.Join(s.Module.Dir, file), line)})
+	case r.took(c.Name) > c.Before*2/3:
 		c.Reason = "it is no faster on fake time"
 	default:
-		c.proven = true
+		c.stage = passed
+	}
+}
+
+// tryRacing is try for a test that has passed, under the race detector.
+func (s *suite) tryRacing(ctx context.Context, program string, c *candidate) {
+	if r := s.repeat(ctx, program, c, false, 60); !r.ok {
+		s.mend(c, s.diagnose(r.output))
+		return
+	}
+	c.stage = proven
+}
+
+// mend sends a test into another round with a better recipe, if there is one.
+func (s *suite) mend(c *candidate, f failure) {
+	if s.source.improve(c, f) {
+		c.stage = untried
+		return
+	}
+	c.Reason = f.reason
+	if f.path != "" {
+		c.Path, c.Line = f.path, f.line
 	}
 }
 
@@ -82,15 +106,4 @@ func emptyMeasure(output string) int {
 		}
 	}
 	return 0
-}
-
-func (s *suite) reject(c *candidate, f failure) {
-	c.Reason = f.reason
-	if f.path == "" {
-		return
-	}
-	c.Path, c.Line = f.path, f.line
-	if tried := s.source.tried[f.path]; tried != nil {
-		_, c.Line = tried.Origins()(f.line)
-	}
 }
