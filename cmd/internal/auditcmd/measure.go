@@ -23,7 +23,7 @@ func measureSleeps(ctx context.Context, stderr io.Writer, r *audit.Result) (*mea
 		return nil, err
 	}
 	for _, output := range costs.Failures {
-		fmt.Fprintln(stderr, "Some tests failed, so sleeps that they would have reached are missing:")
+		fmt.Fprintln(stderr, "Some tests failed or did not run, so their sleeps may cost more than is shown:")
 		for line := range strings.Lines(output) {
 			fmt.Fprintln(stderr, " ", app.Printable(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "  ")))
 		}
@@ -39,14 +39,17 @@ func printCosts(w io.Writer, costs *measure.Costs, local func(string) string) {
 		total += s.Total
 		note := strings.Join(s.Tests[:min(len(s.Tests), shown)], ", ")
 		switch {
-		case !s.Measurable:
-			note = "not measured: it is not a statement of its own"
+		case !s.Measured:
+			note = "not measured: no test program that ran has this file"
 		case s.Calls == 0:
 			note = "never reached"
 		case len(s.Tests) > shown:
 			note += fmt.Sprintf(" and %d more", len(s.Tests)-shown)
 		}
-		fmt.Fprintf(w, "%8.2fs  %7s  %s:%d:%d  %s\n", s.Total.Seconds(), app.Number(s.Calls), app.Printable(local(s.File)), s.Line, s.Column, app.Faint.Sprint(note))
+		if s.Unfinished > 0 {
+			note = strings.TrimSpace(fmt.Sprintf("%s (%s still waiting at the end)", note, app.Number(s.Unfinished)))
+		}
+		fmt.Fprintf(w, "%8.2fs  %7s  %s:%d:%d  %s\n", s.Total.Seconds(), app.Number(s.Calls), app.Printable(local(s.File)), s.Line, s.Column, app.Faint.Sprint(app.Printable(note)))
 	}
 	fmt.Fprintf(w, "%8.2fs  in %s, in one run of the tests\n\n", total.Seconds(), app.Count(len(costs.Sleeps), "sleep"))
 }
@@ -55,8 +58,9 @@ type jsonCost struct {
 	File       string   `json:"file"`
 	Line       int      `json:"line"`
 	Column     int      `json:"column"`
-	Measurable bool     `json:"measurable"`
+	Measured   bool     `json:"measured"`
 	Calls      int      `json:"calls"`
+	Unfinished int      `json:"unfinished"`
 	Seconds    float64  `json:"seconds"`
 	Tests      []string `json:"tests"`
 }
@@ -66,6 +70,6 @@ func newJSONCosts(costs *measure.Costs) []jsonCost {
 		return nil
 	}
 	return each(costs.Sleeps, func(s measure.Sleep) jsonCost {
-		return jsonCost{s.File, s.Line, s.Column, s.Measurable, s.Calls, s.Total.Seconds(), append([]string{}, s.Tests...)}
+		return jsonCost{s.File, s.Line, s.Column, s.Measured, s.Calls, s.Unfinished, s.Total.Seconds(), append([]string{}, s.Tests...)}
 	})
 }
