@@ -4,14 +4,11 @@
 package bubble
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"go/version"
-	"io"
 	"maps"
 	"os"
 	"runtime"
@@ -69,6 +66,9 @@ func Convert(ctx context.Context, opts Options) (*Result, error) {
 	if opts.Progress == nil {
 		opts.Progress = func(string) {}
 	}
+	if strings.Contains(opts.Run, "/") {
+		return nil, fmt.Errorf("--run %q names subtests, and a test is converted as a whole", opts.Run)
+	}
 	pkgs, err := list(ctx, opts)
 	if err != nil {
 		return nil, err
@@ -92,6 +92,11 @@ func Convert(ctx context.Context, opts Options) (*Result, error) {
 		return nil, fmt.Errorf("interrupted, and no file was changed: %w", ctx.Err())
 	}
 
+	ranAny := slices.ContainsFunc(suites, func(s *suite) bool { return len(s.baseline.order) > 0 })
+	if opts.Run != "" && !ranAny && errors.Join(errs...) == nil {
+		return nil, fmt.Errorf("no test matches --run %q", opts.Run)
+	}
+
 	r := &Result{Files: map[string]audit.Rewrite{}}
 	for i, s := range suites {
 		if errs[i] != nil {
@@ -112,21 +117,11 @@ func list(ctx context.Context, opts Options) (pkgs []listed, err error) {
 	if len(patterns) == 0 {
 		patterns = []string{"./..."}
 	}
-	args := append([]string{"list", "-tags=" + opts.Tags, "-json=ImportPath,Dir,TestGoFiles,XTestGoFiles,Module", "--"}, patterns...)
-	cmd := gotool.Command(ctx, "", "go", args...)
-	var stderr strings.Builder
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
+	all, err := gotool.List[listed](ctx, "", append([]string{"-tags=" + opts.Tags, "-json=ImportPath,Dir,TestGoFiles,XTestGoFiles,Module", "--"}, patterns...)...)
 	if err != nil {
-		return nil, fmt.Errorf("go list: %s", cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
+		return nil, err
 	}
-	for d := json.NewDecoder(bytes.NewReader(out)); ; {
-		var pkg listed
-		if err := d.Decode(&pkg); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, err
-		}
+	for _, pkg := range all {
 		switch m := pkg.Module; {
 		case len(slices.Concat(pkg.TestGoFiles, pkg.XTestGoFiles)) == 0:
 		case m == nil:

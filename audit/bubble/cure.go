@@ -48,7 +48,7 @@ func (s *source) improve(c *candidate, f failure) bool {
 	case is(mismatch, otherPath, spin) && !r.ownCases && fn.setupHasTimeOrChannel() && adds(recipe{ownCases: true}):
 		r.ownCases = true
 	case is(mismatch, otherPath) && r.begins.IsZero() && adds(recipe{begins: c.alone.began}):
-		r.begins = c.alone.began
+		r.begins = c.alone.began.AddDate(-1, 0, 0) // not today, or a real time could pass for a fake one
 	default:
 		return false
 	}

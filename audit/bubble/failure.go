@@ -37,9 +37,11 @@ var (
 	goroutine    = regexp.MustCompile(`(?m)^goroutine \d+ [^\n\[]*\[([^\n]*)\]:\n((?:.+\n)+)`)
 	frame        = regexp.MustCompile(`(?m)^\s+(\S.*\.go):(\d+)`)
 	logged       = regexp.MustCompile(`(?m)^\x16? +(\S+\.go):(\d+): (.*)`)
-	compileError = regexp.MustCompile(`(?m)^(\S+\.go):(\d+):\d+: (.*)`)
+	compileError = regexp.MustCompile(`(?m)overlay\d+[/\\]\d+-(.+\.go):(\d+):\d+: (.*)`)
 	crashed      = regexp.MustCompile(`(?m)^(?:panic|fatal error): .*`)
 )
+
+const waitsOutside = "it waits outside its subtests, and a bubble cannot hold subtests"
 
 // diagnose reads the output of a trial that failed.
 func (s *suite) diagnose(output string) failure {
@@ -59,7 +61,7 @@ func (s *suite) diagnose(output string) failure {
 		return s.diagnoseHang(output)
 	case strings.Contains(crash, "bubble"):
 		_, stack, _ := strings.Cut(output, crash)
-		return s.at(failure{kind: outside, reason: "it cannot run in a bubble: " + crash}, stack)
+		return s.at(failure{kind: outside, reason: "it cannot run in a bubble: " + strings.TrimSuffix(crash, " [recovered, repanicked]")}, stack)
 	case crash != "":
 		_, stack, _ := strings.Cut(output, crash)
 		return s.at(failure{kind: mismatch, reason: "on fake time it ends in a " + crash}, stack)
@@ -95,6 +97,9 @@ func (s *suite) diagnoseHang(output string) failure {
 		if stack := inBubble(output, c.state, ""); stack != "" {
 			return s.at(failure{kind: c.kind, reason: c.reason}, stack)
 		}
+	}
+	if inBubble(output, "", "") == "" {
+		return failure{reason: waitsOutside}
 	}
 	return failure{kind: spin, reason: "it does not end soon on fake time"}
 }
@@ -147,12 +152,20 @@ func firstProblem(output string) string {
 	if crash := crashed.FindString(output); crash != "" {
 		return crash
 	}
+	if _, after, ok := strings.Cut(output, "\x16PASS\n"); ok { // TestMain has failed
+		output = after
+	}
 	if m := lastLogged(output); m != nil && strings.TrimSpace(m[3]) != "" {
 		return m[3]
 	}
 	if _, problem, ok := strings.Cut(output, "Error:"); ok { // as testify words it
 		output = problem
 	}
-	line, _, _ := strings.Cut(strings.TrimSpace(strings.ReplaceAll(output, "\x16", "")), "\n")
+	line, rest, _ := strings.Cut(strings.TrimSpace(strings.ReplaceAll(output, "\x16", "")), "\n")
+	line = strings.TrimSpace(line)
+	if strings.HasSuffix(line, ":") {
+		detail, _, _ := strings.Cut(strings.TrimSpace(rest), "\n")
+		return line + " " + detail
+	}
 	return line
 }

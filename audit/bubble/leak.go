@@ -20,11 +20,12 @@ func (s *source) stops(fn *testFunc, b body) (edits []edit) {
 			}
 		}
 	}
-	for n := range ast.Preorder(b.block) {
+	ast.Inspect(b.block, func(n ast.Node) bool {
 		if _, ok := n.(*ast.CallExpr); ok && b.param() != "" && (fn.calls(n, "context.Background") || fn.calls(n, "context.TODO")) {
 			edits = append(edits, edit{n.Pos(), n.End(), b.param() + ".Context()"})
 		}
-	}
+		return !fn.calls(n, "(*testing.common).Cleanup") // the test's context has ended by then
+	})
 	return edits
 }
 

@@ -93,6 +93,9 @@ func (s *suite) run(ctx context.Context, program string, cover bool, flags ...st
 		if !strings.Contains(m[2], "/") {
 			r.order = append(r.order, m[2])
 		}
+		if earlier, repeated := r.tests[m[2]]; repeated {
+			elapsed = min(elapsed, earlier.elapsed)
+		}
 		r.tests[m[2]] = outcome{m[1], elapsed}
 	}
 	blocks, _ := os.ReadFile(profile) // a run that failed may have none
@@ -102,6 +105,12 @@ func (s *suite) run(ctx context.Context, program string, cover bool, flags ...st
 		}
 	}
 	return r
+}
+
+// endedEarly reports whether a run crashed, or failed though none of its tests did.
+func (r run) endedEarly() bool {
+	anyFailed := slices.ContainsFunc(r.order, func(name string) bool { return r.tests[name].status == "FAIL" })
+	return !r.ok && (!anyFailed || crashed.MatchString(r.output))
 }
 
 // took returns how long a test ran. Its own time leaves out that of parallel subtests.
@@ -114,4 +123,19 @@ func (r run) took(test string) (longest time.Duration) {
 	return longest
 }
 
-func only(test string) string { return "-test.run=^" + regexp.QuoteMeta(test) + "$" }
+// waitsOutsideSubtests reports whether a test has subtests, and they take the smaller part of its time.
+func (r run) waitsOutsideSubtests(test string) bool {
+	subtests, sum := 0, time.Duration(0)
+	for name, o := range r.tests {
+		if strings.HasPrefix(name, test+"/") {
+			subtests++
+			sum += o.elapsed + rounding
+		}
+	}
+	return subtests > 0 && sum < r.took(test)/3
+}
+
+// rounding is how much longer than package testing says a test may have taken.
+const rounding = 5 * time.Millisecond
+
+func only(tests ...string) string { return "-test.run=^(" + strings.Join(tests, "|") + ")$" }

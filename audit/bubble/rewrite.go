@@ -8,11 +8,13 @@ import (
 	"go/format"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ast/astutil"
+	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/bridgectl/bridgectl/audit"
 )
@@ -25,24 +27,7 @@ type edit struct {
 
 func insertion(at token.Pos, text string) edit { return edit{at, at, text} }
 
-// measureMark begins the line that a trial prints for each difference of two times.
-const measureMark = "bridgectl-measured"
-
-// measureFile is added to a trial, for each name that the tests' package has.
-const measureFile = `package %s
-
-import (
-	"fmt"
-	"time"
-)
-
-func bridgectlMeasured(line int, d time.Duration) time.Duration {
-	fmt.Println("` + measureMark + `", line, d == 0)
-	return d
-}
-`
-
-// rewrite returns the files with some tests converted. Those of a trial also report what the tests measure.
+// rewrite returns the files with some tests converted. Those of a trial also report what the tests do.
 func (s *source) rewrite(tests []*candidate, before run, isTrial bool) (map[string][]byte, error) {
 	var all []edit
 	buffers := map[token.Pos]int{}
@@ -59,7 +44,7 @@ func (s *source) rewrite(tests []*candidate, before run, isTrial bool) (map[stri
 		}
 		cures := s.cures(fn, bodies, c.recipe)
 		if isTrial {
-			cures = append(cures, s.watchMeasures(fn)...)
+			cures = append(s.watch(fn, bodies), cures...)
 		}
 		for _, e := range cures {
 			if !slices.Contains(all, e) { // tests may share a helper
@@ -90,7 +75,7 @@ func (s *source) rewrite(tests []*candidate, before run, isTrial bool) (map[stri
 		files[path] = text
 		s.tried[path] = &audit.Rewrite{Old: unindented(s.texts[path]), New: unindented(text)}
 		if isTrial {
-			files[filepath.Join(filepath.Dir(path), "bridgectl_"+file.Name.Name+"_trial_test.go")] = fmt.Appendf(nil, measureFile, file.Name.Name)
+			files[filepath.Join(filepath.Dir(path), "bridgectl_"+file.Name.Name+"_trial_test.go")] = []byte(strings.Replace(watchFile, "PACKAGE", file.Name.Name, 1))
 		}
 	}
 	return files, nil
@@ -98,9 +83,11 @@ func (s *source) rewrite(tests []*candidate, before run, isTrial bool) (map[stri
 
 func unindented(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\t"), nil) }
 
-func (s *source) text(n ast.Node) string {
-	lines := s.fset.File(n.Pos())
-	return string(s.texts[lines.Name()][lines.Offset(n.Pos()):lines.Offset(n.End())])
+func (s *source) text(n ast.Node) string { return s.between(n.Pos(), n.End()) }
+
+func (s *source) between(from, to token.Pos) string {
+	lines := s.fset.File(from)
+	return string(s.texts[lines.Name()][lines.Offset(from):lines.Offset(to)])
 }
 
 // lineEnd returns the end of the line on which a position is, unless that is past limit.
@@ -123,17 +110,41 @@ func (b body) param() string {
 
 func (fn *testFunc) isParallel(stmt ast.Stmt) bool { return fn.calls(stmt, "(*testing.T).Parallel") }
 
-// outside returns how many of a body's first statements stay outside its bubble: Parallel,
-// and a deferred call that is given only the test, as a check for leaked goroutines is.
+// outside returns how many of a body's first statements stay outside its bubble: those that
+// may call Parallel or skip the test, and a deferred call that is given only the test, as a
+// check for leaked goroutines is.
 func (fn *testFunc) outside(b body) int {
 	return max(0, slices.IndexFunc(b.block.List, func(stmt ast.Stmt) bool {
-		deferred, ok := stmt.(*ast.DeferStmt)
-		if ok && len(deferred.Call.Args) == 1 {
-			arg, ok := deferred.Call.Args[0].(*ast.Ident)
-			return !ok || arg.Name != b.param()
+		switch stmt := stmt.(type) {
+		case *ast.DeferStmt:
+			return len(stmt.Call.Args) != 1 || types.ExprString(stmt.Call.Args[0]) != b.param()
+		case *ast.IfStmt, *ast.ExprStmt:
+			return !fn.isGuard(stmt)
 		}
-		return !fn.isParallel(stmt)
+		return true
 	}))
+}
+
+// isGuard reports whether a statement calls Parallel or skips the test, itself or in a helper that is given only the test.
+func (fn *testFunc) isGuard(stmt ast.Node) bool {
+	for n := range ast.Preorder(stmt) {
+		call, ok := n.(*ast.CallExpr)
+		if !ok {
+			continue
+		}
+		callee, ok := typeutil.Callee(fn.info, call).(*types.Func)
+		if !ok {
+			continue
+		}
+		if callee.Pkg() != nil && callee.Pkg().Path() == "testing" && slices.Contains([]string{"Parallel", "Skip", "Skipf", "SkipNow"}, callee.Name()) {
+			return true
+		}
+		if helper := fn.others[callee.Pos()]; helper != nil && len(call.Args) == 1 && callee.Signature().Results().Len() == 0 {
+			alone := &testFunc{FuncDecl: helper.FuncDecl, info: helper.info}
+			return alone.isGuard(helper.Body)
+		}
+	}
+	return false
 }
 
 // wrap puts a body in a bubble. A call of Parallel, which a bubble does not allow, goes before it.
@@ -154,8 +165,9 @@ func (s *source) wrap(fn *testFunc, b body) (opening []edit, closing edit) {
 	}
 	if i := slices.IndexFunc(b.block.List, fn.isParallel); i >= outside {
 		parallel := b.block.List[i]
-		head = "\n" + s.text(parallel) + head
-		opening = append(opening, edit{parallel.Pos(), min(s.lineEnd(parallel.End(), b.block.Rbrace)+1, b.block.Rbrace), ""})
+		from, to := s.withComment(fn, parallel), s.lineEnd(parallel.End(), b.block.Rbrace)
+		head = "\n" + s.between(from, to) + head
+		opening = append(opening, edit{from, min(to+1, b.block.Rbrace), ""})
 	}
 	// A blank line after those belongs before the bubble.
 	if lines := s.fset.File(start); bytes.HasPrefix(s.texts[lines.Name()][lines.Offset(start):], []byte("\n\n")) && start > b.block.Lbrace+1 {
@@ -165,17 +177,6 @@ func (s *source) wrap(fn *testFunc, b body) (opening []edit, closing edit) {
 		return append(opening, insertion(start, head+"\n")), insertion(b.block.Rbrace, "\n})\n")
 	}
 	return append(opening, insertion(start, head)), insertion(b.block.Rbrace, "})\n")
-}
-
-// watchMeasures has a trial print whether each difference of two times is zero.
-func (s *source) watchMeasures(fn *testFunc) (edits []edit) {
-	for n := range ast.Preorder(fn.Body) {
-		if _, ok := n.(*ast.CallExpr); ok && (fn.calls(n, "time.Since") || fn.calls(n, "(time.Time).Sub")) {
-			line := s.fset.PositionFor(n.Pos(), false).Line
-			edits = append(edits, insertion(n.Pos(), fmt.Sprintf("bridgectlMeasured(%d, ", line)), insertion(n.End(), ")"))
-		}
-	}
-	return edits
 }
 
 // apply makes the edits, brings the imports up to date, and formats the result.
@@ -207,6 +208,9 @@ func (s *source) apply(file *ast.File, edits []edit) ([]byte, error) {
 		}
 	}
 	var out bytes.Buffer
+	if bytes.HasPrefix(old, []byte("\uFEFF")) {
+		out.WriteRune('\uFEFF')
+	}
 	if err := format.Node(&out, fset, changed); err != nil {
 		return nil, err
 	}

@@ -21,6 +21,7 @@ type source struct {
 	fset  *token.FileSet
 	tests map[string]*testFunc
 	funcs map[token.Pos]*testFunc // the tests and their helpers, by the position of the name
+	twins map[string]bool         // the names that both the package and its external tests have
 	files map[*token.File]*ast.File
 	texts map[string][]byte
 	// tried holds the files as the last trial had them.
@@ -30,8 +31,9 @@ type source struct {
 // A testFunc is the declaration of a function in a test file.
 type testFunc struct {
 	*ast.FuncDecl
-	file *ast.File
-	info *types.Info
+	file   *ast.File
+	info   *types.Info
+	others map[token.Pos]*testFunc // the functions that it may use
 }
 
 func (s *suite) loadSource(ctx context.Context) (*source, error) {
@@ -39,7 +41,7 @@ func (s *suite) loadSource(ctx context.Context) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	src := &source{tests: map[string]*testFunc{}, funcs: map[token.Pos]*testFunc{}, files: map[*token.File]*ast.File{}, texts: map[string][]byte{}}
+	src := &source{tests: map[string]*testFunc{}, funcs: map[token.Pos]*testFunc{}, twins: map[string]bool{}, files: map[*token.File]*ast.File{}, texts: map[string][]byte{}}
 	for _, pkg := range pkgs {
 		src.fset = pkg.Fset
 		for _, file := range pkg.Syntax {
@@ -56,8 +58,10 @@ func (s *suite) loadSource(ctx context.Context) (*source, error) {
 				if !ok || fn.Body == nil {
 					continue
 				}
-				src.funcs[fn.Name.Pos()] = &testFunc{fn, file, pkg.TypesInfo}
+				src.funcs[fn.Name.Pos()] = &testFunc{fn, file, pkg.TypesInfo, src.funcs}
 				if fn.Recv == nil {
+					twin := src.tests[fn.Name.Name]
+					src.twins[fn.Name.Name] = src.twins[fn.Name.Name] || twin != nil && twin.file.Name.Name != file.Name.Name
 					src.tests[fn.Name.Name] = src.funcs[fn.Name.Pos()]
 				}
 			}
@@ -72,15 +76,17 @@ type place struct {
 	line int
 }
 
-func (s *source) placeOf(n ast.Node) place {
-	p := s.fset.PositionFor(n.Pos(), false)
+func (s *source) placeOf(n ast.Node) place { return s.placeAt(n.Pos()) }
+
+func (s *source) placeAt(pos token.Pos) place {
+	p := s.fset.PositionFor(pos, false)
 	return place{p.Filename, p.Line}
 }
 
 // funcAt returns the function of a test file that has a place, or nil.
 func (s *source) funcAt(at place) *testFunc {
 	for _, fn := range s.funcs {
-		if from := s.placeOf(fn); from.path == at.path && from.line <= at.line && at.line <= s.fset.PositionFor(fn.End(), false).Line {
+		if from := s.placeOf(fn); from.path == at.path && from.line <= at.line && at.line <= s.placeAt(fn.End()).line {
 			return fn
 		}
 	}
@@ -116,10 +122,14 @@ func (s *source) withComment(fn *testFunc, stmt ast.Stmt) token.Pos {
 }
 
 // whyNot says why there is nothing to try for a test, if that is so.
-func (s *source) whyNot(test string) string {
+func (s *source) whyNot(test string, before run) string {
 	switch fn := s.tests[test]; {
 	case fn == nil:
 		return "its source was not found"
+	case s.twins[test]:
+		return "two tests of the package have this name"
+	case before.waitsOutsideSubtests(test):
+		return waitsOutside
 	case ast.IsGenerated(fn.file):
 		return "it is in a generated file"
 	case len(fn.bodies(test, run{})) == 0:

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -59,7 +58,10 @@ func (s *suite) convert(ctx context.Context) (err error) {
 		return err
 	}
 	s.baseline = s.runAll(ctx, s.original)
-	if !s.baseline.ok && !slices.ContainsFunc(s.baseline.order, func(name string) bool { return s.baseline.tests[name].status == "FAIL" }) {
+	if s.baseline.endedEarly() { // they may just be flaky
+		s.baseline = s.runAll(ctx, s.original)
+	}
+	if s.baseline.endedEarly() {
 		return fmt.Errorf("the tests end early: %s", firstProblem(s.baseline.output))
 	}
 	s.findCandidates(ctx)
@@ -75,7 +77,7 @@ func (s *suite) convert(ctx context.Context) (err error) {
 			at := s.source.placeOf(fn)
 			c.Path, c.Line = at.path, at.line
 		}
-		c.Reason = cmp.Or(c.Reason, s.source.whyNot(c.Name))
+		c.Reason = cmp.Or(c.Reason, s.source.whyNot(c.Name, s.baseline))
 	}
 	for round := 1; len(s.reached(untried))+len(s.reached(passed)) > 0; round++ {
 		s.Progress(fmt.Sprintf("trying %s on fake time, round %d", s.ImportPath, round))
@@ -166,82 +168,15 @@ func (s *suite) tryRound(ctx context.Context) error {
 // blameBuild gives up the tests whose conversion does not compile, and reports whether there are any.
 func (s *suite) blameBuild(tests []*candidate, failed error) (found bool) {
 	for _, m := range compileError.FindAllStringSubmatch(failed.Error(), -1) {
-		at := s.origin(filepath.Join(s.Dir, filepath.Base(m[1])), m[2])
+		at := s.origin(filepath.Join(s.Dir, m[1]), m[2])
+		wrong := s.source.funcAt(at)
 		for _, c := range tests {
-			if slices.Contains(s.source.withHelpers(s.source.tests[c.Name]), s.source.funcAt(at)) {
+			fn := s.source.tests[c.Name]
+			if slices.Contains(s.source.withHelpers(fn), wrong) || wrong == nil && s.source.placeOf(fn).path == at.path {
 				c.Reason, c.Path, c.Line = "its conversion does not compile: "+m[3], at.path, at.line
 				found = true
 			}
 		}
 	}
 	return found
-}
-
-// checkWhole runs all the tests with the proven changes, and takes back those that then fail.
-func (s *suite) checkWhole(ctx context.Context) error {
-	for {
-		kept := s.reached(proven)
-		if len(kept) == 0 {
-			return nil
-		}
-		files, err := s.source.rewrite(kept, s.baseline, false)
-		if err != nil {
-			return err
-		}
-		program, err := s.build(ctx, files)
-		if err != nil {
-			return err
-		}
-		whole := s.runAll(ctx, program)
-		broken := s.brokenIn(whole)
-		if broken != "" && !slices.ContainsFunc(kept, func(c *candidate) bool { return c.Name == broken }) {
-			whole = s.runAll(ctx, program) // a test that was left on real time may just be flaky
-			broken = s.brokenIn(whole)
-		}
-		if broken == "" {
-			for _, c := range kept {
-				c.After = whole.took(c.Name)
-			}
-			return s.keep(files)
-		}
-		if i := slices.IndexFunc(kept, func(c *candidate) bool { return c.Name == broken }); i >= 0 {
-			kept[i].Reason = "it passes alone, and fails among the package's other tests: " + firstProblem(whole.output)
-			continue
-		}
-		for _, c := range kept {
-			c.Reason = broken + " fails once this package's tests are converted"
-		}
-	}
-}
-
-// brokenIn returns the first test that passed before, and did not in a run.
-func (s *suite) brokenIn(r run) string {
-	broken := slices.DeleteFunc(slices.Clone(s.baseline.order), func(name string) bool {
-		return s.baseline.tests[name].status != "PASS" || r.tests[name].status == "PASS"
-	})
-	// One that says it failed is a likelier cause than one that never ran.
-	if i := slices.IndexFunc(broken, func(name string) bool { return r.tests[name].status == "FAIL" }); i >= 0 {
-		return broken[i]
-	}
-	if len(broken) == 0 && s.baseline.ok && !r.ok {
-		return "TestMain"
-	}
-	return cmp.Or(broken...)
-}
-
-// keep records the new files beside the others, whose sleeps may now run only on fake time too.
-func (s *suite) keep(changed map[string][]byte) error {
-	s.files = map[string]audit.Rewrite{}
-	for _, name := range slices.Concat(s.TestGoFiles, s.XTestGoFiles) {
-		path := filepath.Join(s.Dir, name)
-		text, err := os.ReadFile(path)
-		if err != nil {
-			return err
-		}
-		s.files[path] = audit.Rewrite{Old: text, New: text}
-	}
-	for path, text := range changed {
-		s.files[path] = audit.Rewrite{Old: s.source.texts[path], New: text}
-	}
-	return nil
 }

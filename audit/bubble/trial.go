@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -16,7 +14,7 @@ const (
 	// hangAfter is how long a run on fake time may take, beyond what its work explains.
 	hangAfter = 2 * time.Second
 	// repeatFor is about the processor time for the repeats on each number of processors.
-	repeatFor  = 300 * time.Millisecond
+	repeatFor  = 150 * time.Millisecond
 	maxRepeats = 40
 )
 
@@ -24,8 +22,8 @@ const (
 // slowdown bounds how many times as long its work takes in this program.
 func (s *suite) repeat(ctx context.Context, program string, c *candidate, cover bool, slowdown time.Duration) (r run) {
 	limit := hangAfter + slowdown*c.alone.cpu
-	first := s.run(ctx, program, false, only(c.Name), "-test.timeout="+limit.String())
-	if !first.ok {
+	first := s.run(ctx, program, cover, only(c.Name), "-test.timeout="+limit.String())
+	if !first.ok || cover && first.took(c.Name) > c.Before && first.cpu < c.Before/2 { // it still waits on real time
 		return first
 	}
 	repeats := min(max(int(repeatFor/max(first.cpu-startUp, time.Millisecond)), 1), maxRepeats)
@@ -43,11 +41,11 @@ func (s *suite) try(ctx context.Context, program string, c *candidate) {
 		s.mend(c, s.diagnose(r.output))
 		return
 	}
-	switch site, block := emptyMeasure(r.output), s.uncovered(ctx, c, r); {
+	switch empty, block := s.emptiness(r.output), s.uncovered(ctx, c, r); {
 	case r.tests[c.Name].status != "PASS":
 		c.Reason = "it skips itself on fake time"
-	case site != 0:
-		c.Reason, c.Line = "it measures how long real work takes, which is always zero on fake time", site
+	case empty != nil:
+		s.mend(c, *empty)
 	case block != "":
 		file, position, _ := strings.Cut(strings.TrimPrefix(block, s.Module.Path), ":")
 		line, _, _ := strings.Cut(position, ".")
@@ -92,18 +90,4 @@ func (s *suite) uncovered(ctx context.Context, c *candidate, trial run) string {
 		return lost[i]
 	}
 	return ""
-}
-
-var measured = regexp.MustCompile(measureMark + ` (\d+) (true|false)`)
-
-// emptyMeasure returns the line of a difference of times that was zero whenever it was taken, or 0.
-func emptyMeasure(output string) int {
-	all := measured.FindAllStringSubmatch(output, -1)
-	for _, m := range all {
-		if !slices.ContainsFunc(all, func(other []string) bool { return other[1] == m[1] && other[2] == "false" }) {
-			line, _ := strconv.Atoi(m[1]) // the pattern admits nothing else
-			return line
-		}
-	}
-	return 0
 }

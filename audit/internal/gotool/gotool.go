@@ -12,26 +12,27 @@ import (
 	"time"
 )
 
-// Command returns a command whose whole family of processes ends with ctx.
+// Command returns a command that ends with ctx.
 func Command(ctx context.Context, dir, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir = dir
 	cmd.WaitDelay = time.Second // a child that a test left behind may hold its output open
-	isolate(cmd)
 	return cmd
 }
 
-// Run runs a [Command], ends what it leaves behind, and returns its output.
+// Run runs a [Command], and returns its output. The processes that it starts end with it.
 func Run(cmd *exec.Cmd) (string, error) {
-	out, err := cmd.CombinedOutput()
-	if cmd.Process != nil {
-		_ = cmd.Cancel() // usually nothing is left
+	end, err := isolate(cmd)
+	if err != nil {
+		return "", err
 	}
+	defer end()
+	out, err := cmd.CombinedOutput()
 	return string(out), err
 }
 
 // Overlay writes files, by the absolute path that each stands in for, into a folder
-// below scratch. It returns the flag that has the go command use them.
+// below scratch, each as NUMBER-NAME, which is what the compiler calls it. It returns the flag that has the go command use them.
 func Overlay(scratch string, files map[string][]byte) (flag string, err error) {
 	dir, err := os.MkdirTemp(scratch, "overlay")
 	if err != nil {
@@ -39,7 +40,7 @@ func Overlay(scratch string, files map[string][]byte) (flag string, err error) {
 	}
 	replace := map[string]string{}
 	for path, text := range files {
-		replace[path] = filepath.Join(dir, fmt.Sprint(len(replace), ".go"))
+		replace[path] = filepath.Join(dir, fmt.Sprint(len(replace), "-", filepath.Base(path)))
 		if err := os.WriteFile(replace[path], text, 0o600); err != nil {
 			return "", err
 		}

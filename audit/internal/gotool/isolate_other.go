@@ -1,8 +1,8 @@
-//go:build !linux
+//go:build !unix
 
 package gotool
 
 import "os/exec"
 
-// isolate leaves a command in the terminal's process group, which Ctrl-C reaches.
-func isolate(*exec.Cmd) {}
+// isolate leaves a command with the console, where Ctrl-C reaches it.
+func isolate(*exec.Cmd) (end func(), err error) { return func() {}, nil }

@@ -9,10 +9,12 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/bridgectl/bridgectl/audit"
 	"github.com/bridgectl/bridgectl/audit/bubble"
@@ -38,8 +40,12 @@ test then passes repeatedly and covers the same code. Files change only at the e
 Exit status: 0 if every package was tried, whatever was converted; 2 if not.`,
 		Example: `  bridgectl synctest ./...
   bridgectl synctest --diff --run 'TestRetry' ./client`,
-		RunE: func(cmd *cobra.Command, patterns []string) error {
-			opts.Patterns = patterns
+		DisableFlagParsing: true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := parseAsGoTest(cmd, args); err != nil {
+				return err
+			}
+			opts.Patterns = cmd.Flags().Args()
 			return opts.run(cmd)
 		},
 	}
@@ -50,6 +56,24 @@ Exit status: 0 if every package was tried, whatever was converted; 2 if not.`,
 	cmd.Flags().Var((*app.Duration)(&opts.Timeout), "timeout", "how long a package's tests may take (default 10m)")
 	cmd.MarkFlagsMutuallyExclusive("diff", "format")
 	return cmd
+}
+
+// parseAsGoTest also takes a long flag with one dash, as in -run.
+func parseAsGoTest(cmd *cobra.Command, args []string) error {
+	for i, arg := range args {
+		name, _, _ := strings.Cut(arg, "=")
+		if len(name) > 2 && name[0] == '-' && cmd.Flags().Lookup(name[1:]) != nil {
+			args[i] = "-" + arg
+		}
+	}
+	cmd.DisableFlagParsing = false
+	if err := cmd.ParseFlags(args); err != nil {
+		return cmd.FlagErrorFunc()(cmd, err)
+	}
+	if cmd.Flags().Changed("help") {
+		return pflag.ErrHelp
+	}
+	return cmd.ValidateFlagGroups()
 }
 
 func (o synctestOptions) run(cmd *cobra.Command) error {
@@ -113,6 +137,9 @@ func printConversions(w io.Writer, r *bubble.Result, verb string) {
 			continue
 		}
 		fmt.Fprintf(w, "  %6.2fs    left   %s: %s:%d: %s\n", t.Before.Seconds(), t.Name, app.Printable(local(t.Path)), t.Line, app.Printable(t.Reason))
+	}
+	if len(r.Tests) == 0 && len(r.Errors) > 0 {
+		return
 	}
 	converted, saved := saving(r)
 	fmt.Fprintf(w, "%s %s of %s that wait, which saves %.2fs.\n", verb, app.Number(converted), app.Count(len(r.Tests), "test"), saved.Seconds())
