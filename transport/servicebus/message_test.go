@@ -1,6 +1,7 @@
 package servicebus
 
 import (
+	"net/url"
 	"reflect"
 	"strings"
 	"testing"
@@ -57,6 +58,26 @@ func TestOnlyACopyOfTheLatestMessageRepeatsAMessageID(t *testing.T) {
 	}
 	if ids[0] != "lamp" || ids[1] == ids[0] || ids[2] == ids[0] || ids[2] == ids[1] || ids[3] != ids[2] {
 		t.Errorf("the message IDs are %q", ids)
+	}
+}
+
+func TestWithoutKeepIDNoRestartRepeatsAMessageID(t *testing.T) {
+	seen := map[any]bool{}
+	for _, payload := range []string{"on", "off", "on"} {
+		s, err := NewSender(&url.URL{Host: "shop", Path: "/lamps", User: url.UserPassword("name", "key"), RawQuery: "keep_id=false"}, transport.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for range 2 { // the second is a retry
+			m, err := messageOf(transport.Envelope{ID: "lamp", Payload: []byte(payload)}, &s.sent)
+			if err != nil || envelopeOf(m, "lamps").ID != "lamp" {
+				t.Fatalf("got %+v, %v", m, err)
+			}
+			seen[m.Properties.MessageID] = true
+		}
+	}
+	if len(seen) != 3 {
+		t.Errorf("three messages had the message IDs %v", seen)
 	}
 }
 

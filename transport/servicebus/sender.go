@@ -31,10 +31,10 @@ type target struct {
 }
 
 // NewSender returns a sender to the queue or the topic that u names. Its parameters
-// are batch, timeout, emulator, ca, cert and key.
+// are batch, keep_id, timeout, emulator, ca, cert and key.
 func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
 	p := params.Parse(u.RawQuery)
-	s := &Sender{namespace: newNamespace(u, p), sent: session.History{KeepsFirstID: true}}
+	s := &Sender{namespace: newNamespace(u, p), sent: session.History{KeepsFirstID: p.Bool("keep_id", true)}}
 	if strings.Contains(s.entity, subscriptions) {
 		p.Fail(errors.New("a target is a queue or a topic, not a subscription"))
 	}
