@@ -49,7 +49,7 @@ func (e Envelope) Clone() Envelope {
 // UnderSubject returns e for a target that sends it under a subject of its own.
 // The old subject goes to [SubjectHeader], unless an earlier hop has put one there.
 func (e Envelope) UnderSubject(subject string) Envelope {
-	if e.Subject != "" && e.Subject != subject && e.Headers[SubjectHeader] == "" {
+	if e.LosesSubject(subject) {
 		headers := make(map[string]string, len(e.Headers)+1)
 		maps.Copy(headers, e.Headers)
 		headers[SubjectHeader] = e.Subject
@@ -57,6 +57,12 @@ func (e Envelope) UnderSubject(subject string) Envelope {
 	}
 	e.Subject = subject
 	return e
+}
+
+// LosesSubject reports whether [Envelope.UnderSubject] would add a header, for a
+// target that can add it without a copy of the others.
+func (e Envelope) LosesSubject(subject string) bool {
+	return e.Subject != "" && e.Subject != subject && e.Headers[SubjectHeader] == ""
 }
 
 // Fingerprint returns what a message has in common with its redeliveries alone: a

@@ -80,8 +80,7 @@ const frameOverhead = 2048
 // publicationOf refuses what would make the broker close the channel or
 // the connection at every attempt. All headers must fit in one frame.
 func publicationOf(e transport.Envelope, key string, frameSize int) (*publication, error) {
-	e = e.UnderSubject(key)
-	p := &publication{amqp.Publishing{DeliveryMode: amqp.Persistent, Body: e.Payload, Headers: make(amqp.Table, len(e.Headers))}, key}
+	p := &publication{amqp.Publishing{DeliveryMode: amqp.Persistent, Body: e.Payload, Headers: make(amqp.Table, len(e.Headers)+1)}, key}
 	if len(key) > maxName {
 		return nil, fmt.Errorf("the routing key is over %d bytes", maxName)
 	}
@@ -101,6 +100,10 @@ func publicationOf(e transport.Envelope, key string, frameSize int) (*publicatio
 			p.Headers[name] = typed(value, shapes[name])
 			size += 1 + len(name) + sizeOf(p.Headers[name])
 		}
+	}
+	if e.LosesSubject(key) {
+		p.Headers[transport.SubjectHeader] = e.Subject
+		size += 1 + len(transport.SubjectHeader) + sizeOf(e.Subject)
 	}
 	if p.ReplyTo == "amq.rabbitmq.reply-to" {
 		return nil, errors.New("RabbitMQ takes the reply-to amq.rabbitmq.reply-to only from a client that waits for the reply")

@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"net"
 	"strings"
@@ -94,13 +96,13 @@ func goodbye(removeSession bool) *packets.Disconnect {
 
 func (c *conn) read(handle func(packets.Packet)) error {
 	for {
-		p, err := packets.ReadPacket(c.in)
+		p, err := c.readPacket()
 		if err != nil {
 			return hangup{fmt.Errorf("the connection broke: %w", err)}
 		}
-		switch bye, ok := p.Content.(*packets.Disconnect); {
+		switch bye, ok := p.(*packets.Disconnect); {
 		case !ok:
-			handle(p.Content)
+			handle(p)
 		case bye.ReasonCode == packets.DisconnectSessionTakenOver:
 			c.Log.Error("session taken over; is the route running twice?", "error", ErrTakenOver) // only an operator can end that
 			return ErrTakenOver
@@ -115,9 +117,41 @@ func (c *conn) read(handle func(packets.Packet)) error {
 	}
 }
 
+// readPacket reads a plain PUBACK itself, since the library takes a kilobyte for any packet.
+func (c *conn) readPacket() (packets.Packet, error) {
+	head, err := c.in.Peek(len(pubackHead))
+	if err != nil {
+		return nil, err
+	}
+	if string(head) == pubackHead {
+		whole, err := c.in.Peek(len(pubackHead) + 2)
+		if err != nil {
+			return nil, err
+		}
+		p := &packets.Puback{PacketID: binary.BigEndian.Uint16(whole[len(pubackHead):]), Properties: noProperties}
+		_, err = c.in.Discard(len(whole))
+		return p, err
+	}
+	p, err := packets.ReadPacket(c.in)
+	if err != nil {
+		return nil, err
+	}
+	return p.Content, nil
+}
+
+// A puback is the short form of a PUBACK that reports success: pubackHead, and this packet ID.
+type puback uint16
+
+const pubackHead = "\x40\x02"
+
+func (id puback) WriteTo(w io.Writer) (int64, error) {
+	n, err := w.Write([]byte{pubackHead[0], pubackHead[1], byte(id >> 8), byte(id)})
+	return int64(n), err
+}
+
 // queue has a packet written. It does not block: what can be queued is bounded
 // by the messages in flight. Nothing follows a DISCONNECT.
-func (c *conn) queue(p packets.Packet) error {
+func (c *conn) queue(p io.WriterTo) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.leaving || c.Err() != nil {

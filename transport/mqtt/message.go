@@ -91,7 +91,9 @@ func PublishFromEnvelope(e transport.Envelope) (*packets.Publish, error) {
 	props := &packets.Properties{User: make([]packets.User, 0, len(e.Headers)+1)}
 	p := &packets.Publish{Topic: e.Subject, Payload: e.Payload, Properties: props}
 	props.ContentType = e.Headers[ContentTypeHeader]
-	for _, name := range sortedNames(e.Headers) {
+	names := slices.AppendSeq(make([]string, 0, 8), maps.Keys(e.Headers))
+	slices.Sort(names)
+	for _, name := range names {
 		value := e.Headers[name]
 		if !validText(name) || !validText(value) {
 			return nil, transport.Permanent(fmt.Errorf("MQTT cannot carry the name or the value of the header %.80q", name))
@@ -115,13 +117,6 @@ func canonical(name string) string {
 		}
 	}
 	return name
-}
-
-func sortedNames(headers map[string]string) []string {
-	if len(headers) == 0 {
-		return nil
-	}
-	return slices.Sorted(maps.Keys(headers))
 }
 
 // setProperty reports whether a header stands for a part of the publish, and sets that.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"strconv"
 	"sync"
@@ -59,7 +60,7 @@ func newSubscriber(ctx context.Context, r *Receiver, c *conn, inbox *session.Inb
 	s.acks.Settle = func(r receipt) {
 		s.unacknowledged.Add(-1)
 		if r.qos == 1 {
-			s.send(&packets.Puback{PacketID: r.id, Properties: noProperties})
+			s.send(puback(r.id))
 		} else {
 			s.send(&packets.Pubrec{PacketID: r.id, Properties: noProperties})
 		}
@@ -89,7 +90,7 @@ func (s *subscriber) health() transport.Health {
 }
 
 // send drops a packet if the connection is ending, since the broker then asks again.
-func (s *subscriber) send(p packets.Packet) { _ = s.conn.queue(p) }
+func (s *subscriber) send(p io.WriterTo) { _ = s.conn.queue(p) }
 
 // requestID is the packet ID of a connection's i'th request. They count down,
 // since some brokers refuse one that a message of the backlog has, and those count up.

@@ -91,8 +91,10 @@ type Flow struct {
 
 	lanes       []lane
 	streamLimit limit
-	widenings   atomic.Int32  // the outlets that have asked for more than streamLimit
-	stepping    atomic.Int32  // the lanes that are in the steps
+	widenings   atomic.Int32 // the outlets that have asked for more than streamLimit
+	stepping    atomic.Int32 // the lanes that are in the steps
+	requests    chan request // to an idle server
+	idleServers atomic.Int32
 	finished    chan struct{} // the gate is closed, and all work has ended
 	over        chan struct{} // the stop waits for no more answers
 }
@@ -102,7 +104,10 @@ func New(ctx context.Context, cfg Config) *Flow {
 	cfg.Intake = cmp.Or(cfg.Intake, &Intake{IdleChanged: func() {}})
 	cfg.MaxInFlight = cmp.Or(cfg.MaxInFlight, DefaultMaxInFlight)
 	cfg.Concurrency = min(max(cfg.Concurrency, 1), cfg.MaxInFlight)
-	f := &Flow{Config: cfg, Gate: NewGate(cfg.Clock, cfg.Intake.IdleChanged), finished: make(chan struct{}), over: make(chan struct{})}
+	f := &Flow{
+		Config: cfg, Gate: NewGate(cfg.Clock, cfg.Intake.IdleChanged),
+		requests: make(chan request), finished: make(chan struct{}), over: make(chan struct{}),
+	}
 	f.work, f.abort = context.WithCancelCause(context.WithoutCancel(ctx))
 	f.attempts, f.giveUp = f.work, func(error) {}
 	if cfg.LeavesRest {

@@ -17,7 +17,11 @@ func (f *Flow) Serve(caller context.Context, read func() (transport.Envelope, er
 	// It has a goroutine of its own, so that even a step that hangs leaves one.
 	ctx, cancel := context.WithCancel(f.work)
 	defer cancel()
-	go f.serve(ctx, m)
+	select {
+	case f.requests <- request{ctx, m}:
+	default:
+		go f.serveRequests(request{ctx, m})
+	}
 	select {
 	case err := <-m.answer:
 		return err
@@ -30,6 +34,31 @@ func (f *Flow) Serve(caller context.Context, read func() (transport.Envelope, er
 		return err
 	default:
 		return ErrStopping
+	}
+}
+
+type request struct {
+	ctx context.Context
+	*Message
+}
+
+// maxIdleServers bounds the goroutines that wait for a next request.
+const maxIdleServers = 64
+
+// serveRequests stays on for further requests, since a new goroutine would have to grow its stack again.
+func (f *Flow) serveRequests(r request) {
+	for {
+		f.serve(r.ctx, r.Message)
+		if f.idleServers.Add(1) > maxIdleServers {
+			f.idleServers.Add(-1)
+			return
+		}
+		select {
+		case r = <-f.requests:
+			f.idleServers.Add(-1)
+		case <-f.finished:
+			return
+		}
 	}
 }
 

@@ -61,29 +61,33 @@ var machine = sync.OnceValue(func() string {
 	return name + " " + string(id)
 })
 
-// localServers remembers the answers of isLocal, which is asked for every message.
-var localServers sync.Map
-
-func isLocal(server string) bool {
-	known, ok := localServers.Load(server)
-	if !ok {
-		address, _, _ := strings.Cut(server, " ")
-		u, err := url.Parse(address)
-		known = err != nil || netaddr.IsLocal(u.Hostname())
-		localServers.Store(server, known)
-	}
-	return known.(bool)
-}
+// serverDigests remembers the part of a place's digest that all messages of a server share.
+var serverDigests sync.Map
 
 func placeOf(server, subject string) string {
-	digest := fnv.New64a()
-	if isLocal(server) { // on another machine, the name may mean another broker
-		digest.Write([]byte(machine()))
+	digest, ok := serverDigests.Load(server)
+	if !ok {
+		digest = digestOf(server)
+		serverDigests.Store(server, digest)
 	}
-	digest.Write([]byte(server))
-	digest.Write([]byte{0})
-	digest.Write([]byte(subject))
-	return strconv.FormatUint(digest.Sum64(), 36)
+	return strconv.FormatUint(fnv1a(digest.(uint64), subject), 36)
+}
+
+func digestOf(server string) uint64 {
+	address, _, _ := strings.Cut(server, " ")
+	if u, err := url.Parse(address); err != nil || netaddr.IsLocal(u.Hostname()) {
+		server = machine() + server // on another machine, the name may mean another broker
+	}
+	return fnv1a(fnv.New64a().Sum64(), server+"\x00")
+}
+
+// fnv1a goes on with a digest, which package fnv cannot do without copies.
+func fnv1a(digest uint64, text string) uint64 {
+	const prime = 1099511628211
+	for i := range len(text) {
+		digest = (digest ^ uint64(text[i])) * prime
+	}
+	return digest
 }
 
 func checksumOf(payload []byte) string {
@@ -114,8 +118,10 @@ func Mark(source transport.Capabilities, received transport.Envelope, sent *tran
 	if sent.Headers == nil {
 		sent.Headers = make(map[string]string, 1)
 	}
-	t.hops = append(t.hops, hop)
-	sent.Headers[transport.ViaHeader] = checksumOf(sent.Payload) + " " + strings.Join(t.hops, " ")
+	if len(t.hops) > 0 {
+		hop = strings.Join(t.hops, " ") + " " + hop
+	}
+	sent.Headers[transport.ViaHeader] = checksumOf(sent.Payload) + " " + hop
 	return nil
 }
 

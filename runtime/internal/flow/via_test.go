@@ -9,6 +9,7 @@ import (
 func TestAnotherMachinesLocalBrokerIsNotWhereAMessageCameFrom(t *testing.T) {
 	own := machine
 	t.Cleanup(func() { machine = own })
+	t.Cleanup(serverDigests.Clear)
 	for server, isEchoElsewhere := range map[string]bool{"mqtt://localhost:1883": false, "mqtt://edge.example:1883": true} {
 		machine = func() string { return "here" }
 		e := transport.Envelope{Subject: "t", Headers: map[string]string{
@@ -19,6 +20,7 @@ func TestAnotherMachinesLocalBrokerIsNotWhereAMessageCameFrom(t *testing.T) {
 			t.Errorf("%s: the message would go back", server)
 		}
 		machine = func() string { return "elsewhere" }
+		serverDigests.Clear()
 		if got := isEcho(target, &e); got != isEchoElsewhere {
 			t.Errorf("%s: an echo on another machine = %v", server, got)
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/runtime/internal/flow"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/transport"
@@ -32,6 +33,7 @@ type Spool struct {
 	hasSteps bool
 	flow     *flow.Flow
 	arrivals chan transport.Delivery
+	bypassed chan struct{}        // closed once the source is to deliver to the flow itself
 	emptied  chan struct{}        // inFlow has become empty
 	next     []transport.Delivery // arrived, and neither in the flow nor stored
 
@@ -48,9 +50,12 @@ type passed struct {
 	isDone            bool
 }
 
-// Spool returns a spool for one flow. Without steps, it stores only behind what is stored already.
+// Spool returns a spool for one flow. Without steps, it only delivers what is stored already, and then steps aside.
 func (o *Outbox) Spool(f store.Fence, risk Risk, hasSteps bool) *Spool {
-	s := &Spool{source: risk, hasSteps: hasSteps, arrivals: make(chan transport.Delivery), emptied: make(chan struct{}, 1)}
+	s := &Spool{
+		source: risk, hasSteps: hasSteps,
+		arrivals: make(chan transport.Delivery), bypassed: make(chan struct{}), emptied: make(chan struct{}, 1),
+	}
 	risk.Pressure = func() transport.Pressure {
 		if hasSteps && s.flow.IsStepping() || s.isStoring() {
 			return s.source.Pressure()
@@ -113,7 +118,11 @@ func (s *Spool) work(ctx, abort context.Context) error {
 
 // pump takes what arrives along the way of the moment, until ctx ends.
 func (s *Spool) pump(ctx context.Context) {
-	for ctx.Err() == nil {
+	for isNeeded := true; ctx.Err() == nil; {
+		if !isNeeded {
+			close(s.bypassed)
+			<-ctx.Done()
+		}
 		if len(s.next) == 0 && !s.hasInFlow() {
 			select {
 			case d := <-s.arrivals:
@@ -130,6 +139,7 @@ func (s *Spool) pump(ctx context.Context) {
 			defer end()
 			defer context.AfterFunc(ctx, end)()
 			s.pass(passing)
+			isNeeded = s.hasSteps || len(s.next) > 0
 		})
 	}
 }
@@ -280,21 +290,25 @@ type spooledSource struct {
 }
 
 func (r spooledSource) Open(ctx context.Context, intake transport.Intake) error {
-	return r.Receiver.Open(ctx, sourceIntake{intake, r.spool.arrivals})
+	return r.Receiver.Open(ctx, sourceIntake{intake, r.spool})
 }
 
 type sourceIntake struct {
 	transport.Intake
-	arrivals chan<- transport.Delivery
+	spool *Spool
 }
 
 func (i sourceIntake) Deliver(ctx context.Context, d transport.Delivery) error {
-	select {
-	case i.arrivals <- d:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	if !wait.Closed(i.spool.bypassed) {
+		select {
+		case i.spool.arrivals <- d:
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-i.spool.bypassed:
+		}
 	}
+	return i.Intake.Deliver(ctx, d)
 }
 
 type rowIntake struct {

@@ -16,13 +16,10 @@ func SendInParts[M any](
 	joins func(part []M, next M) bool,
 	send func(part []M) []error,
 ) (errs []error) {
-	var (
-		part   []M
-		places []int
-	)
+	part, places := make([]M, 0, len(batch)), make([]int, 0, len(batch))
 	// flush returns the first error that is not permanent.
 	flush := func() (transient error) {
-		if part == nil {
+		if len(part) == 0 {
 			return nil
 		}
 		for i, err := range slices.Backward(send(part)) {
@@ -34,7 +31,7 @@ func SendInParts[M any](
 				transient = err
 			}
 		}
-		part, places = nil, nil
+		part, places = part[len(part):], places[:0] // a send that was cut short may still read its part
 		return transient
 	}
 	for i, e := range batch {
@@ -43,7 +40,7 @@ func SendInParts[M any](
 			errs = transport.Fail(errs, len(batch), i, transport.Permanent(err))
 			continue
 		}
-		if part != nil && !joins(part, m) {
+		if len(part) > 0 && !joins(part, m) {
 			if err := flush(); err != nil {
 				return transport.FailFrom(errs, len(batch), i, err)
 			}
