@@ -111,7 +111,7 @@ func (s *Spool) work(ctx, abort context.Context) error {
 	workers.Go(func() {
 		defer endStoring()
 		<-ctx.Done()
-		_ = clock.Wait(storing, s.overflow.cfg.Clock, lastAnswer) // it is cut short once the pump has ended
+		_ = clock.Wait(storing, s.overflow.cfg.Clock, s.overflow.cfg.Grace/4) // it is cut short once the pump has ended
 	})
 	return s.overflow.work(storing, abort)
 }
