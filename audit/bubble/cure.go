@@ -16,6 +16,7 @@ type recipe struct {
 	finishes bool // time then runs on, for goroutines that are still asleep
 	settles  bool // after each wait, it lets what else was due at that instant run
 	pauses   bool // its loops that poll sleep in between
+	whole    bool // its quick subtests get bubbles too
 	ownCases bool // each subtest makes its case of the table inside its bubble
 	// begins, if set, is when it begins, in place of the midnight on 1 January at which a bubble does.
 	begins time.Time
@@ -33,6 +34,8 @@ func (s *source) improve(c *candidate, f failure) bool {
 	is := func(kinds ...failureKind) bool { return slices.Contains(kinds, f.kind) }
 	isAsleep := slices.ContainsFunc(f.left, func(g blocked) bool { return strings.HasPrefix(g.state, "sleep") })
 	switch {
+	case is(stray) && !r.whole && len(fn.bodies(c.Name, run{})) > 1:
+		r.whole = true
 	case is(leak) && !r.stops && adds(recipe{stops: true}):
 		r.stops = true
 	case is(leak) && (r.finishes || !isAsleep) && s.release(fn, r, f.left):

@@ -29,6 +29,7 @@ const (
 	mismatch              // an assertion fails, or there is a race
 	spin                  // it does not end, and something is running
 	outside               // it waits for something that was made outside the bubble
+	stray                 // it passes, while a goroutine runs outside the bubble
 	otherPath             // it passes, and runs other code
 )
 

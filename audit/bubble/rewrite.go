@@ -34,7 +34,7 @@ func (s *source) rewrite(tests []*candidate, before run, isTrial bool) (map[stri
 	for _, c := range tests {
 		fn := s.tests[c.Name]
 		bodies := fn.bodies(c.Name, before)
-		if bodies == nil { // the wait is not in a subtest, or is spread over many
+		if bodies == nil || c.recipe.whole { // with none, the wait is spread over many
 			bodies = fn.bodies(c.Name, run{})
 		}
 		var closings []edit

@@ -134,7 +134,7 @@ func (s *suite) outsider(output string) *failure {
 			if isTest || strings.Contains(m[1], "synctest bubble") || !strings.Contains(stack, s.Module.Dir+"/") {
 				continue
 			}
-			f := failure{reason: "a goroutine that starts here runs outside the bubble, so a sleep would no longer give it time"}
+			f := failure{kind: stray, reason: "a goroutine that starts here runs outside the bubble, so a sleep would no longer give it time"}
 			return new(s.at(f, creator+stack))
 		}
 	}
