@@ -22,8 +22,11 @@ var floors = []string{
 	"cmd/internal/*",
 	"cmd/internal/app",
 
-	"bridgetest/scenario",
 	"bridgetest",
+	"bridgetest/plan",
+	"bridgetest/scenario",
+	"bridgetest/flags",
+	"bridgetest/trial",
 	"bridgetest/*",
 	"bridgetest/ends",
 
@@ -50,6 +53,7 @@ var floors = []string{
 	"runtime/store/internal/...",
 	"runtime/store",
 
+	"testcontent/report",
 	"testcontent",
 	"testcontent/dump",
 	"testcontent/internal/*",

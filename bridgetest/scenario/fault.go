@@ -8,8 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/bridgectl/bridgectl/bridgetest"
 	"github.com/bridgectl/bridgectl/bridgetest/stage"
+	"github.com/bridgectl/bridgectl/bridgetest/trial"
 	"github.com/bridgectl/bridgectl/internal/unit"
 	"github.com/bridgectl/bridgectl/internal/yamlfile"
 )
@@ -19,7 +19,7 @@ const maxFaults = 10_000
 
 func (p *parser) fault(n *yaml.Node) {
 	var (
-		f                     bridgetest.Fault
+		f                     trial.Fault
 		actions, every, times = 0, 0, 1
 		after, until, lasting bool
 	)
@@ -75,9 +75,9 @@ func (p *parser) fault(n *yaml.Node) {
 }
 
 // repeat puts a fault and its repetitions in their places, so that series can interleave.
-func (p *parser) repeat(n *yaml.Node, f bridgetest.Fault, every, times int) {
+func (p *parser) repeat(n *yaml.Node, f trial.Fault, every, times int) {
 	for range times {
-		i := slices.IndexFunc(p.faults, func(other bridgetest.Fault) bool { return other.After > f.After })
+		i := slices.IndexFunc(p.faults, func(other trial.Fault) bool { return other.After > f.After })
 		if i < 0 {
 			i = len(p.faults)
 		}

@@ -9,8 +9,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/bridgectl/bridgectl/bridgetest"
 	"github.com/bridgectl/bridgectl/bridgetest/stage"
+	"github.com/bridgectl/bridgectl/bridgetest/trial"
 	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/internal/yamlfile"
 )
@@ -18,7 +18,7 @@ import (
 // A Scenario is what a file adds to a test.
 type Scenario struct {
 	Stage  stage.Stage
-	Faults []bridgetest.Fault
+	Faults []trial.Fault
 }
 
 // Options are what a scenario needs beyond its file.
@@ -26,6 +26,8 @@ type Options struct {
 	Clock clock.Clock
 	// Work is the folder for the scenario's own files, and for the logs.
 	Work string
+	// Self, if set, is the program that a command named bridgectl runs.
+	Self string
 	// Settings are the further keys that a file may have.
 	Settings map[string]Setting
 }
@@ -39,7 +41,7 @@ type Setting struct {
 type parser struct {
 	*yamlfile.Parser
 	Options
-	faults []bridgetest.Fault
+	faults []trial.Fault
 	stage  stage.Stage
 	dir    string // the file's
 	names  map[string]bool

@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -101,10 +100,8 @@ func (p *parser) command(n *yaml.Node) (words []string) {
 	}
 	if len(words) == 0 {
 		p.Failf(n, "the command is empty")
-	} else if words[0] == "bridgectl" {
-		self, err := os.Executable()
-		p.Check(n, err)
-		words[0] = self
+	} else if words[0] == "bridgectl" && p.Self != "" {
+		words[0] = p.Self
 	}
 	return words
 }

@@ -13,6 +13,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/bridgectl/bridgectl/internal/display"
 )
 
 // ErrFailed is returned by a command that has printed a failing verdict.
@@ -50,7 +53,7 @@ func New(name, short string, commands ...*cobra.Command) *cobra.Command {
 }
 
 // adopt makes the examples of a command and those below it name the program that
-// has them, and their complaints about arguments show the usage.
+// has them, their complaints about arguments show the usage, and their choices complete.
 func adopt(cmd *cobra.Command, program string) {
 	cmd.Example = strings.ReplaceAll(cmd.Example, "bridgectl ", program+" ")
 	if check := cmd.Args; check != nil && !cmd.HasSubCommands() {
@@ -61,6 +64,11 @@ func adopt(cmd *cobra.Command, program string) {
 			return nil
 		}
 	}
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		if choice, ok := f.Value.(interface{ Words() []string }); ok {
+			cobra.CheckErr(cmd.RegisterFlagCompletionFunc(f.Name, cobra.FixedCompletions(choice.Words(), cobra.ShellCompDirectiveNoFileComp)))
+		}
+	})
 	for _, sub := range cmd.Commands() {
 		adopt(sub, program)
 	}
@@ -134,7 +142,7 @@ func Status(program string, err error, stderr io.Writer) int {
 	case !errors.Is(err, ErrUnsure):
 		for line := range strings.Lines(err.Error()) {
 			if line = strings.TrimSpace(line); line != "" {
-				fmt.Fprintf(stderr, "%s: %s\n", program, Printable(line))
+				fmt.Fprintf(stderr, "%s: %s\n", program, display.Printable(line))
 			}
 		}
 	}

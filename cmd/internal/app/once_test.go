@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bridgectl/bridgectl/internal/check"
+	"github.com/bridgectl/bridgectl/internal/flagvalue"
 )
 
 func TestAFlagTakesOneValue(t *testing.T) {
@@ -34,7 +35,7 @@ func TestAFlagTakesOneValue(t *testing.T) {
 			cmd.Flags().StringArray("list", nil, "")
 			cmd.Flags().Func("count", "", accept)
 			cmd.Flags().Func("header", "a header (repeatable)", accept)
-			Choice(cmd, new(string), "format", "", "text", "json")
+			flagvalue.Choice(cmd.Flags(), new(string), "format", "", "text", "json")
 			group := Group("group", "", cmd)
 			group.PersistentFlags().String("shared", "", "")
 			root := New("program", "", group)

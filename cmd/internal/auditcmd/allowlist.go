@@ -13,6 +13,7 @@ import (
 	"github.com/bridgectl/bridgectl/audit"
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
 	"github.com/bridgectl/bridgectl/internal/atomicfile"
+	"github.com/bridgectl/bridgectl/internal/display"
 )
 
 func newAllowlist() *cobra.Command {
@@ -105,10 +106,10 @@ func saveLists(stdout io.Writer, plan func() ([]audit.ListChange, error)) error 
 	}
 	local := localPaths("")
 	for _, c := range changes {
-		fmt.Fprintf(&report, "%s: %s\n", app.Printable(local(c.Path)), describeChange(c))
+		fmt.Fprintf(&report, "%s: %s\n", display.Printable(local(c.Path)), describeChange(c))
 		for _, s := range c.Moved {
 			move := fmt.Sprintf("%s -> %s:%d: %s", s.Path, s.MovedTo.File, s.MovedTo.Line, s.Code)
-			fmt.Fprintf(&report, "  %s\n", app.Printable(move))
+			fmt.Fprintf(&report, "  %s\n", display.Printable(move))
 		}
 	}
 	_, err = io.WriteString(stdout, report.String())
@@ -139,7 +140,7 @@ func describeChange(c audit.ListChange) string {
 	var parts []string
 	count := func(n int, verb string) {
 		if n > 0 {
-			parts = append(parts, app.Count(n, "entry")+" "+verb)
+			parts = append(parts, display.Count(n, "entry")+" "+verb)
 		}
 	}
 	count(c.Added, "added")

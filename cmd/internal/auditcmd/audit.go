@@ -15,6 +15,7 @@ import (
 	"github.com/bridgectl/bridgectl/audit"
 	"github.com/bridgectl/bridgectl/audit/measure"
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/flagvalue"
 )
 
 type auditOptions struct {
@@ -31,7 +32,7 @@ type scope struct {
 }
 
 func (s *scope) register(cmd *cobra.Command) {
-	app.Choice(cmd, &s.only, "only", "leave out the other kind of file, and its allowlist", "production", "tests")
+	flagvalue.Choice(cmd.Flags(), &s.only, "only", "leave out the other kind of file, and its allowlist", "production", "tests")
 }
 
 func (s *scope) options(paths []string) audit.Options {
@@ -61,7 +62,7 @@ could not be sure.`,
 		},
 	}
 	opts.register(cmd)
-	app.Choice(cmd, &opts.format, "format", "how to print the result", "text", "json", "sarif", "github")
+	flagvalue.Choice(cmd.Flags(), &opts.format, "format", "how to print the result", "text", "json", "sarif", "github")
 	cmd.Flags().StringSliceVar(&opts.rules, "rule", nil, "show only the findings of the rule `NAME`, or with \"stale\" the stale entries (repeatable)")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("rule", cobra.FixedCompletions(audit.RuleNames(), cobra.ShellCompDirectiveNoFileComp)))
 	cmd.Flags().BoolVar(&opts.report, "report", false, "print the timing debt, allowed entries included, in place of the findings")

@@ -10,6 +10,7 @@ import (
 	"github.com/bridgectl/bridgectl/audit/fix"
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
 	"github.com/bridgectl/bridgectl/internal/atomicfile"
+	"github.com/bridgectl/bridgectl/internal/display"
 )
 
 func newClock() *cobra.Command {
@@ -31,7 +32,7 @@ It overwrites no file.`,
 			}
 			local := localPaths("")
 			for _, path := range slices.Sorted(maps.Keys(files)) {
-				fmt.Fprintln(cmd.OutOrStdout(), "Wrote", app.Printable(local(path)))
+				fmt.Fprintln(cmd.OutOrStdout(), "Wrote", display.Printable(local(path)))
 			}
 			return nil
 		},

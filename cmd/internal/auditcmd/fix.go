@@ -16,15 +16,15 @@ import (
 
 	"github.com/bridgectl/bridgectl/audit"
 	"github.com/bridgectl/bridgectl/audit/fix"
-	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/display"
 )
 
 // planFixes plans the fixes for a result, and says what it had to pass over.
 func planFixes(stderr io.Writer, r *audit.Result) *fix.Plan {
-	plan := fix.New(r, func(doing string) { app.ShowProgress(stderr, app.Printable(doing)) })
-	app.ClearProgress(stderr)
+	plan := fix.New(r, func(doing string) { display.ShowProgress(stderr, display.Printable(doing)) })
+	display.ClearProgress(stderr)
 	for _, err := range plan.Skipped {
-		fmt.Fprintln(stderr, "Not fixed:", app.Printable(err.Error()))
+		fmt.Fprintln(stderr, "Not fixed:", display.Printable(err.Error()))
 	}
 	return plan
 }
@@ -34,16 +34,16 @@ func planFixes(stderr io.Writer, r *audit.Result) *fix.Plan {
 func printLeft(w io.Writer, r *audit.Result, plan *fix.Plan, summary string) {
 	local, counts := localPaths(r.Root), map[string]int{}
 	for _, f := range plan.Left {
-		fmt.Fprintf(w, "%s:%d: left: %s\n", app.Printable(local(f.File)), f.Line, app.Printable(string(f.Why)))
+		fmt.Fprintf(w, "%s:%d: left: %s\n", display.Printable(local(f.File)), f.Line, display.Printable(string(f.Why)))
 		general, _, _ := strings.Cut(string(f.Why), " (")
 		counts[general]++
 	}
 	fmt.Fprintf(w, "%s %s.\n", summary, countFixes(plan.Changes))
 	if len(counts) > 0 {
-		fmt.Fprintf(w, "Left %s:\n", app.Count(len(plan.Left), "finding"))
+		fmt.Fprintf(w, "Left %s:\n", display.Count(len(plan.Left), "finding"))
 	}
 	for _, why := range slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(a, b)) }) {
-		fmt.Fprintf(w, "%7s  %s\n", app.Number(counts[why]), why)
+		fmt.Fprintf(w, "%7s  %s\n", display.Number(counts[why]), why)
 	}
 }
 
@@ -52,7 +52,7 @@ func countFixes(changes []fix.Change) string {
 	for _, c := range changes {
 		fixes += c.Fixes
 	}
-	return app.Count(fixes, "finding") + " in " + app.Count(len(changes), "file")
+	return display.Count(fixes, "finding") + " in " + display.Count(len(changes), "file")
 }
 
 // applyFixes rewrites the source, and returns the audit of what is there then.
@@ -112,7 +112,7 @@ func printPatch(stdout io.Writer, dir string, changes []fix.Change, lists func()
 		}
 		rel = filepath.ToSlash(rel)
 		for line := range strings.Lines(udiff.Unified("a/"+rel, "b/"+rel, string(c.Old), string(c.New))) {
-			if _, err := io.WriteString(stdout, diffLine(line, app.IsTerminal(stdout))); err != nil {
+			if _, err := io.WriteString(stdout, diffLine(line, display.IsTerminal(stdout))); err != nil {
 				return err
 			}
 		}
@@ -125,8 +125,8 @@ func diffLine(line string, terminal bool) string {
 	if !terminal {
 		return line
 	}
-	style := map[byte]*color.Color{'+': app.Good, '-': app.Bad, '@': app.Hint}[line[0]]
-	line = app.Printable(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "))
+	style := map[byte]*color.Color{'+': display.Good, '-': display.Bad, '@': display.Hint}[line[0]]
+	line = display.Printable(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "))
 	if style != nil {
 		line = style.Sprint(line)
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/bridgectl/bridgectl/audit"
-	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/display"
 )
 
 // A workflow command ends at a line end, and a property also at a comma or a colon.
@@ -19,7 +19,7 @@ var (
 // printGitHub prints the workflow commands that annotate a run of GitHub Actions.
 func printGitHub(w *bufio.Writer, r *audit.Result) {
 	command := func(level, properties, text string) {
-		fmt.Fprintln(w, app.Printable("::"+level+" "+properties+"::"+githubData.Replace(text)))
+		fmt.Fprintln(w, display.Printable("::"+level+" "+properties+"::"+githubData.Replace(text)))
 	}
 	// These go first because GitHub shows only a step's first annotations.
 	for _, err := range r.Errors {

@@ -10,22 +10,23 @@ import (
 	"github.com/bridgectl/bridgectl/audit"
 	"github.com/bridgectl/bridgectl/audit/measure"
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/display"
 )
 
 // measureSleeps runs the tests, and says if some of them failed.
 func measureSleeps(ctx context.Context, stderr io.Writer, r *audit.Result) (*measure.Costs, error) {
 	ctx, _, stop := app.Signals(ctx)
 	defer stop()
-	app.ShowProgress(stderr, "running the tests")
+	display.ShowProgress(stderr, "running the tests")
 	costs, err := measure.Run(ctx, r)
-	app.ClearProgress(stderr)
+	display.ClearProgress(stderr)
 	if err != nil {
 		return nil, err
 	}
 	for _, output := range costs.Failures {
 		fmt.Fprintln(stderr, "Some tests failed or did not run, so their sleeps may cost more than is shown:")
 		for line := range strings.Lines(output) {
-			fmt.Fprintln(stderr, " ", app.Printable(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "  ")))
+			fmt.Fprintln(stderr, " ", display.Printable(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "  ")))
 		}
 	}
 	return costs, nil
@@ -33,7 +34,7 @@ func measureSleeps(ctx context.Context, stderr io.Writer, r *audit.Result) (*mea
 
 func printCosts(w io.Writer, costs *measure.Costs, local func(string) string) {
 	const shown = 3
-	fmt.Fprintln(w, app.Bold.Sprintf("%9s  %7s  %s", "Slept", "Calls", "Sleep"))
+	fmt.Fprintln(w, display.Bold.Sprintf("%9s  %7s  %s", "Slept", "Calls", "Sleep"))
 	var total time.Duration
 	for _, s := range costs.Sleeps {
 		total += s.Total
@@ -47,11 +48,11 @@ func printCosts(w io.Writer, costs *measure.Costs, local func(string) string) {
 			note += fmt.Sprintf(" and %d more", len(s.Tests)-shown)
 		}
 		if s.Unfinished > 0 {
-			note = strings.TrimSpace(fmt.Sprintf("%s (%s still waiting at the end)", note, app.Number(s.Unfinished)))
+			note = strings.TrimSpace(fmt.Sprintf("%s (%s still waiting at the end)", note, display.Number(s.Unfinished)))
 		}
-		fmt.Fprintf(w, "%8.2fs  %7s  %s:%d:%d  %s\n", s.Total.Seconds(), app.Number(s.Calls), app.Printable(local(s.File)), s.Line, s.Column, app.Faint.Sprint(app.Printable(note)))
+		fmt.Fprintf(w, "%8.2fs  %7s  %s:%d:%d  %s\n", s.Total.Seconds(), display.Number(s.Calls), display.Printable(local(s.File)), s.Line, s.Column, display.Faint.Sprint(display.Printable(note)))
 	}
-	fmt.Fprintf(w, "%8.2fs  in %s, in one run of the tests\n\n", total.Seconds(), app.Count(len(costs.Sleeps), "sleep"))
+	fmt.Fprintf(w, "%8.2fs  in %s, in one run of the tests\n\n", total.Seconds(), display.Count(len(costs.Sleeps), "sleep"))
 }
 
 type jsonCost struct {

@@ -6,15 +6,15 @@ import (
 	"strings"
 
 	"github.com/bridgectl/bridgectl/audit"
-	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/display"
 )
 
 // printNotes says what a run left out, and which globs did nothing.
 func printNotes(w *bufio.Writer, r *audit.Result) {
 	local := localPaths(r.Root)
 	for _, g := range r.Unmatched {
-		position := fmt.Sprintf("%s:%d:", app.Printable(local(g.Config)), g.Line)
-		fmt.Fprintln(w, app.Bold.Sprint(position), app.Hint.Sprint("warning:"), app.Printable(unmatchedMessage(g)))
+		position := fmt.Sprintf("%s:%d:", display.Printable(local(g.Config)), g.Line)
+		fmt.Fprintln(w, display.Bold.Sprint(position), display.Hint.Sprint("warning:"), display.Printable(unmatchedMessage(g)))
 	}
 	printCounts(w, r)
 }
@@ -27,7 +27,7 @@ func printCounts(w *bufio.Writer, r *audit.Result) {
 	var parts []string
 	count := func(n int, noun string) {
 		if n > 0 {
-			parts = append(parts, app.Count(n, noun))
+			parts = append(parts, display.Count(n, noun))
 		}
 	}
 	count(r.Skipped.ClockFiles, "Clock file")
@@ -40,7 +40,7 @@ func printCounts(w *bufio.Writer, r *audit.Result) {
 		fmt.Fprintln(w, "Exempt or skipped:", strings.Join(parts, "; "))
 	}
 	if r.Withheld > 0 {
-		fmt.Fprintln(w, "Left out by --rule:", app.Count(r.Withheld, "other failure"))
+		fmt.Fprintln(w, "Left out by --rule:", display.Count(r.Withheld, "other failure"))
 	}
 }
 

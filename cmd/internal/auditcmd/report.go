@@ -8,16 +8,16 @@ import (
 
 	"github.com/bridgectl/bridgectl/audit"
 	"github.com/bridgectl/bridgectl/audit/measure"
-	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/display"
 )
 
 func printReport(w *bufio.Writer, r *audit.Result, costs *measure.Costs) {
 	debt, local := r.Debt(), localPaths(r.Root)
 	heading := func(name string) {
-		fmt.Fprintln(w, app.Bold.Sprintf("%7s  %7s  %7s  %s", "Total", "Failing", "Allowed", name))
+		fmt.Fprintln(w, display.Bold.Sprintf("%7s  %7s  %7s  %s", "Total", "Failing", "Allowed", name))
 	}
 	row := func(t audit.Tally, name string) {
-		fmt.Fprintf(w, "%7s  %7s  %7s  %s\n", app.Number(t.Total()), app.Number(t.Failing), app.Number(t.Allowed), name)
+		fmt.Fprintf(w, "%7s  %7s  %7s  %s\n", display.Number(t.Total()), display.Number(t.Failing), display.Number(t.Allowed), name)
 	}
 	if len(debt.Classes) > 0 {
 		heading("Class")
@@ -29,9 +29,9 @@ func printReport(w *bufio.Writer, r *audit.Result, costs *measure.Costs) {
 		for _, p := range debt.Packages {
 			var classes []string
 			for _, c := range p.Classes {
-				classes = append(classes, app.Number(c.Total())+" "+c.Class)
+				classes = append(classes, display.Number(c.Total())+" "+c.Class)
 			}
-			row(p.Tally, app.Printable(local(p.Dir))+app.Faint.Sprintf("  (%s)", strings.Join(classes, ", ")))
+			row(p.Tally, display.Printable(local(p.Dir))+display.Faint.Sprintf("  (%s)", strings.Join(classes, ", ")))
 		}
 		fmt.Fprintln(w)
 	}
@@ -39,13 +39,13 @@ func printReport(w *bufio.Writer, r *audit.Result, costs *measure.Costs) {
 		printCosts(w, costs, local)
 	} else if len(debt.Sleeps) > 0 {
 		width := max(9, len(debt.Slept.String()))
-		fmt.Fprintln(w, app.Bold.Sprintf("%*s  %s", width, "Sleep", "Test"))
+		fmt.Fprintln(w, display.Bold.Sprintf("%*s  %s", width, "Sleep", "Test"))
 		for i := range debt.Sleeps {
 			f := &debt.Sleeps[i]
-			fmt.Fprintf(w, "%*s  %s:%d:%d\n", width, f.Sleeps, app.Printable(local(f.File)), f.Line, f.Column)
+			fmt.Fprintf(w, "%*s  %s:%d:%d\n", width, f.Sleeps, display.Printable(local(f.File)), f.Line, f.Column)
 		}
 		fmt.Fprintf(w, "%*s  in %s (a lower bound: each counts once, and computed lengths not at all)\n\n",
-			width, debt.Slept, app.Count(len(debt.Sleeps), "constant sleep"))
+			width, debt.Slept, display.Count(len(debt.Sleeps), "constant sleep"))
 	}
 	printNotes(w, r)
 	fmt.Fprintln(w, summary(r))

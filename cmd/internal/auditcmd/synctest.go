@@ -20,6 +20,8 @@ import (
 	"github.com/bridgectl/bridgectl/audit/bubble"
 	"github.com/bridgectl/bridgectl/audit/fix"
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/display"
+	"github.com/bridgectl/bridgectl/internal/flagvalue"
 )
 
 type synctestOptions struct {
@@ -49,11 +51,11 @@ Exit status: 0 if every package was tried, whatever was converted; 2 if not.`,
 			return opts.run(cmd)
 		},
 	}
-	app.Choice(cmd, &opts.format, "format", "how to print the result", "text", "json")
+	flagvalue.Choice(cmd.Flags(), &opts.format, "format", "how to print the result", "text", "json")
 	cmd.Flags().BoolVar(&opts.diff, "diff", false, "print the changes as a patch, and write nothing")
 	cmd.Flags().StringVar(&opts.Tags, "tags", "", "the build `TAGS`, as for go test")
 	cmd.Flags().StringVar(&opts.Run, "run", "", "only the top-level tests that match this `REGEXP`")
-	cmd.Flags().Var((*app.Duration)(&opts.Timeout), "timeout", "how long a package's tests may take (default 10m)")
+	cmd.Flags().Var((*flagvalue.Duration)(&opts.Timeout), "timeout", "how long a package's tests may take (default 10m)")
 	cmd.MarkFlagsMutuallyExclusive("diff", "format")
 	return cmd
 }
@@ -84,10 +86,10 @@ func (o synctestOptions) run(cmd *cobra.Command) error {
 	o.Progress = func(doing string) {
 		drawing.Lock()
 		defer drawing.Unlock()
-		app.ShowProgress(stderr, app.Printable(doing))
+		display.ShowProgress(stderr, display.Printable(doing))
 	}
 	r, err := bubble.Convert(ctx, o.Options)
-	app.ClearProgress(stderr)
+	display.ClearProgress(stderr)
 	if err != nil {
 		return err
 	}
@@ -130,19 +132,19 @@ func printConversions(w io.Writer, r *bubble.Result, verb string) {
 	for _, t := range r.Tests {
 		if t.Package != pkg {
 			pkg = t.Package
-			fmt.Fprintln(w, app.Bold.Sprint(app.Printable(pkg)))
+			fmt.Fprintln(w, display.Bold.Sprint(display.Printable(pkg)))
 		}
 		if t.Reason == "" {
 			fmt.Fprintf(w, "  %6.2fs -> %.2fs  %s\n", t.Before.Seconds(), t.After.Seconds(), t.Name)
 			continue
 		}
-		fmt.Fprintf(w, "  %6.2fs    left   %s: %s:%d: %s\n", t.Before.Seconds(), t.Name, app.Printable(local(t.Path)), t.Line, app.Printable(t.Reason))
+		fmt.Fprintf(w, "  %6.2fs    left   %s: %s:%d: %s\n", t.Before.Seconds(), t.Name, display.Printable(local(t.Path)), t.Line, display.Printable(t.Reason))
 	}
 	if len(r.Tests) == 0 && len(r.Errors) > 0 {
 		return
 	}
 	converted, saved := saving(r)
-	fmt.Fprintf(w, "%s %s of %s that wait, which saves %.2fs.\n", verb, app.Number(converted), app.Count(len(r.Tests), "test"), saved.Seconds())
+	fmt.Fprintf(w, "%s %s of %s that wait, which saves %.2fs.\n", verb, display.Number(converted), display.Count(len(r.Tests), "test"), saved.Seconds())
 }
 
 type jsonConversion struct {

@@ -12,7 +12,7 @@ import (
 	"github.com/bridgectl/bridgectl/analyzers/policy"
 	"github.com/bridgectl/bridgectl/analyzers/timing"
 	"github.com/bridgectl/bridgectl/audit"
-	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/display"
 )
 
 func printText(w *bufio.Writer, r *audit.Result) {
@@ -28,27 +28,27 @@ func printText(w *bufio.Writer, r *audit.Result) {
 		}
 	}
 	for _, s := range r.Stale {
-		position := fmt.Sprintf("%s:%d:", app.Printable(local(s.List)), s.ListLine)
-		fmt.Fprintln(w, app.Bold.Sprint(position), app.Bad.Sprint("stale:"), app.Printable(staleMessage(s)))
+		position := fmt.Sprintf("%s:%d:", display.Printable(local(s.List)), s.ListLine)
+		fmt.Fprintln(w, display.Bold.Sprint(position), display.Bad.Sprint("stale:"), display.Printable(staleMessage(s)))
 		printHelp(w, staleHelp)
 	}
 	for _, f := range last {
 		printFinding(w, local(f.File), f)
 	}
 	if len(r.Clocks) > 0 {
-		fmt.Fprintf(w, "Exempt as the Clock: %s\n", app.Printable(strings.Join(r.Clocks, ", ")))
+		fmt.Fprintf(w, "Exempt as the Clock: %s\n", display.Printable(strings.Join(r.Clocks, ", ")))
 	}
 	printNotes(w, r)
-	style := app.Good
+	style := display.Good
 	if verdict(r) != nil {
-		style = app.Bad
+		style = display.Bad
 	}
 	fmt.Fprintln(w, style.Sprint(summary(r)))
 }
 
 func printFinding(w *bufio.Writer, file string, f *audit.Finding) {
-	position := fmt.Sprintf("%s:%d:%d:", app.Printable(file), f.Line, f.Column)
-	fmt.Fprintln(w, app.Bold.Sprint(position), app.Bad.Sprint(f.Rule.Name+":"), app.Printable(f.Message))
+	position := fmt.Sprintf("%s:%d:%d:", display.Printable(file), f.Line, f.Column)
+	fmt.Fprintln(w, display.Bold.Sprint(position), display.Bad.Sprint(f.Rule.Name+":"), display.Printable(f.Message))
 	printExcerpt(w, f)
 	printHelp(w, f.Help())
 }
@@ -68,7 +68,7 @@ func staleMessage(s audit.Stale) string {
 }
 
 func printHelp(w *bufio.Writer, help string) {
-	fmt.Fprintf(w, "%s %s\n\n", app.Hint.Sprint("help:"), help)
+	fmt.Fprintf(w, "%s %s\n\n", display.Hint.Sprint("help:"), help)
 }
 
 // excerptMargin is how many bytes of a long line are shown on either side.
@@ -83,17 +83,17 @@ func printExcerpt(w *bufio.Writer, f *audit.Finding) {
 	if len(after) > excerptMargin {
 		after = strings.ToValidUTF8(after[:excerptMargin], "") + "…"
 	}
-	show := func(code string) string { return app.Printable(strings.ReplaceAll(code, "\t", " ")) }
+	show := func(code string) string { return display.Printable(strings.ReplaceAll(code, "\t", " ")) }
 	before, marked, after = show(before), show(marked), show(after)
 
 	number := strconv.Itoa(f.Line)
-	fmt.Fprintf(w, "%s %s%s%s\n", app.Faint.Sprintf("%5s |", number), before, marked, after)
-	fmt.Fprintf(w, "%s %s%s\n", app.Faint.Sprintf("%*s |", max(5, len(number)), ""),
-		strings.Repeat(" ", runewidth.StringWidth(before)), app.Bad.Sprint(strings.Repeat("^", runewidth.StringWidth(marked))))
+	fmt.Fprintf(w, "%s %s%s%s\n", display.Faint.Sprintf("%5s |", number), before, marked, after)
+	fmt.Fprintf(w, "%s %s%s\n", display.Faint.Sprintf("%*s |", max(5, len(number)), ""),
+		strings.Repeat(" ", runewidth.StringWidth(before)), display.Bad.Sprint(strings.Repeat("^", runewidth.StringWidth(marked))))
 }
 
 func summary(r *audit.Result) string {
-	allowed := app.Number(len(r.Allowed)) + " allowed"
+	allowed := display.Number(len(r.Allowed)) + " allowed"
 	unjustified := 0
 	for i := range r.Allowed {
 		if r.Allowed[i].Entry.Class == "" {
@@ -101,11 +101,11 @@ func summary(r *audit.Result) string {
 		}
 	}
 	if unjustified > 0 {
-		allowed += fmt.Sprintf(" (%s without a justification)", app.Number(unjustified))
+		allowed += fmt.Sprintf(" (%s without a justification)", display.Number(unjustified))
 	}
-	line := fmt.Sprintf("%s, %s, %s, %s stale", app.Count(r.Files, "file"), app.Count(len(r.Findings), "finding"), allowed, app.Number(len(r.Stale)))
+	line := fmt.Sprintf("%s, %s, %s, %s stale", display.Count(r.Files, "file"), display.Count(len(r.Findings), "finding"), allowed, display.Number(len(r.Stale)))
 	if len(r.Errors) > 0 {
-		line += fmt.Sprintf("; %s could not be judged", app.Count(len(r.Errors), "path"))
+		line += fmt.Sprintf("; %s could not be judged", display.Count(len(r.Errors), "path"))
 	}
 	return line
 }

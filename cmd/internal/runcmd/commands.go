@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/display"
 	"github.com/bridgectl/bridgectl/internal/yamlfile"
 	"github.com/bridgectl/bridgectl/runtime/routefile"
 	"github.com/bridgectl/bridgectl/transport"
@@ -77,11 +78,11 @@ Exit status: 0 valid, 1 not valid, 2 could not be read.`,
 			file, err := routefile.Parse(args[0], data, transport.Options{Logger: slog.New(slog.DiscardHandler)})
 			if err != nil {
 				for line := range strings.SplitSeq(err.Error(), "\n") {
-					cmd.PrintErrln(app.Printable(line))
+					cmd.PrintErrln(display.Printable(line))
 				}
 				return app.ErrFailed
 			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s is valid: %s\n", app.Printable(args[0]), app.Count(len(file.Routes), "route"))
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s is valid: %s\n", display.Printable(args[0]), display.Count(len(file.Routes), "route"))
 			return err
 		},
 	}

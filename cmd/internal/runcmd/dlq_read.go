@@ -14,7 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/display"
+	"github.com/bridgectl/bridgectl/internal/flagvalue"
 	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/runtime/store"
 	"github.com/bridgectl/bridgectl/testcontent/dump"
@@ -27,7 +28,7 @@ func newList() *cobra.Command {
 		Short:   "List dead letters",
 		Example: "  bridgectl dlq list routes.yaml --route orders\n  bridgectl dlq list --store bridge.db --format json",
 	}, "ID\tTIME\tROUTE\tTARGET\tREASON\n", func(w io.Writer, l store.Letter) {
-		fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\n", l.ID, l.Time.UTC().Format(time.RFC3339), app.Printable(l.Route), targetOf(l), app.Printable(l.Reason))
+		fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\n", l.ID, l.Time.UTC().Format(time.RFC3339), display.Printable(l.Route), targetOf(l), display.Printable(l.Reason))
 	})
 }
 
@@ -46,11 +47,11 @@ func newShow() *cobra.Command {
 	}, "", func(w io.Writer, l store.Letter) {
 		e := l.Envelope
 		fmt.Fprintf(w, "Letter:\t%d\nTime:\t%s\nRoute:\t%s\nTarget:\t%s\nReason:\t%s\nMessage ID:\t%s\nSubject:\t%s\n", l.ID, l.Time.UTC().Format(time.RFC3339),
-			app.Printable(l.Route), targetOf(l), app.Printable(l.Reason), app.Printable(e.ID), app.Printable(e.Subject))
+			display.Printable(l.Route), targetOf(l), display.Printable(l.Reason), display.Printable(e.ID), display.Printable(e.Subject))
 		for _, name := range slices.Sorted(maps.Keys(e.Headers)) {
-			fmt.Fprintf(w, "Header:\t%s: %s\n", app.Printable(name), app.Printable(e.Headers[name]))
+			fmt.Fprintf(w, "Header:\t%s: %s\n", display.Printable(name), display.Printable(e.Headers[name]))
 		}
-		fmt.Fprintf(w, "Payload:\t%s\n\n", app.Printable(string(e.Payload)))
+		fmt.Fprintf(w, "Payload:\t%s\n\n", display.Printable(string(e.Payload)))
 	})
 }
 
@@ -71,13 +72,13 @@ func targetOf(l store.Letter) string {
 	if l.Target == "" {
 		return "(a step)"
 	}
-	return app.Printable(l.Target)
+	return display.Printable(l.Target)
 }
 
 // printer makes a command that prints letters, as text with row or as JSON Lines.
 func (s *selection) printer(cmd *cobra.Command, heading string, row func(io.Writer, store.Letter)) *cobra.Command {
 	format := "text"
-	app.Choice(cmd, &format, "format", "how to print the result; json is a dump that verify and send read", "text", "json")
+	flagvalue.Choice(cmd.Flags(), &format, "format", "how to print the result; json is a dump that verify and send read", "text", "json")
 	return s.command(cmd, func(cmd *cobra.Command) error {
 		w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 		for letters, err := range s.pages(cmd.Context()) {

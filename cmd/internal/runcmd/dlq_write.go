@@ -10,6 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/display"
+	"github.com/bridgectl/bridgectl/internal/flagvalue"
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/runtime/routefile"
 	"github.com/bridgectl/bridgectl/runtime/store"
@@ -39,7 +41,7 @@ func newPurge() *cobra.Command {
 		if _, err := s.store.Swap(cmd.Context(), ids); err != nil {
 			return err
 		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Purged %s.\n", app.Count(len(ids), "letter"))
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Purged %s.\n", display.Count(len(ids), "letter"))
 		return err
 	})
 }
@@ -59,7 +61,7 @@ Exit status: 0 all delivered, 1 some remain, 2 could not run.`,
 		Example: "  bridgectl dlq replay routes.yaml\n  bridgectl dlq replay routes.yaml 7 8",
 	}
 	s.register(cmd)
-	cmd.Flags().Var((*app.Duration)(&timeout), "timeout", "how long to keep trying a target that is down, or to wait for another replay")
+	cmd.Flags().Var((*flagvalue.Duration)(&timeout), "timeout", "how long to keep trying a target that is down, or to wait for another replay")
 	return s.command(cmd, func(cmd *cobra.Command) error { return s.replay(cmd, timeout) })
 }
 
@@ -98,7 +100,7 @@ func (s *selection) replay(cmd *cobra.Command, timeout time.Duration) error {
 					if err == nil {
 						replayed++
 					} else {
-						cmd.PrintErrf("Letter %d: %s\n", l.ID, app.Printable(err.Error()))
+						cmd.PrintErrf("Letter %d: %s\n", l.ID, display.Printable(err.Error()))
 					}
 				})
 			}
@@ -107,10 +109,10 @@ func (s *selection) replay(cmd *cobra.Command, timeout time.Duration) error {
 			}
 		}
 		if err != nil {
-			cmd.PrintErrln("Gave up:", app.Printable(err.Error()))
+			cmd.PrintErrln("Gave up:", display.Printable(err.Error()))
 		}
 	}
-	if _, err := fmt.Fprintf(cmd.OutOrStdout(), "Replayed %s of %s.\n", app.Number(replayed), app.Count(total, "letter")); err != nil || replayed == total {
+	if _, err := fmt.Fprintf(cmd.OutOrStdout(), "Replayed %s of %s.\n", display.Number(replayed), display.Count(total, "letter")); err != nil || replayed == total {
 		return err
 	}
 	return app.ErrFailed

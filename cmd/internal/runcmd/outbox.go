@@ -13,6 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/display"
+	"github.com/bridgectl/bridgectl/internal/flagvalue"
 	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/runtime/store"
@@ -88,7 +90,7 @@ func newOutboxList() *cobra.Command {
 		Short:   "List the queues that hold messages",
 		Example: "  bridgectl outbox list routes.yaml",
 	}
-	app.Choice(cmd, &format, "format", "how to print the result", "text", "json")
+	flagvalue.Choice(cmd.Flags(), &format, "format", "how to print the result", "text", "json")
 	return q.command(cmd, func(cmd *cobra.Command, backlogs []store.Backlog) error {
 		list := []runtime.OutboxHealth{}
 		for _, b := range backlogs {
@@ -115,7 +117,7 @@ func printOutboxes(w io.Writer, list []runtime.OutboxHealth) {
 		if o.Orphaned {
 			oldest += "  (orphaned: no route delivers these)"
 		}
-		fmt.Fprintf(w, "%s\t%s\t%d\t%s\n", app.Printable(o.Route), app.Printable(o.Target), o.Depth, oldest)
+		fmt.Fprintf(w, "%s\t%s\t%d\t%s\n", display.Printable(o.Route), display.Printable(o.Target), o.Depth, oldest)
 	}
 }
 
@@ -136,7 +138,7 @@ Exit status: 0 all were delivered, 1 some were not, 2 could not run.`,
 	}
 	cmd.Flags().StringVar(&to, "to", "", "the target `URL` to deliver the queue to")
 	cobra.CheckErr(cmd.MarkFlagRequired("to"))
-	cmd.Flags().Var((*app.Duration)(&timeout), "timeout", "how long to keep trying a target that is down")
+	cmd.Flags().Var((*flagvalue.Duration)(&timeout), "timeout", "how long to keep trying a target that is down")
 	return q.command(cmd, func(cmd *cobra.Command, backlogs []store.Backlog) error {
 		ctx, _, stop := app.Signals(cmd.Context())
 		defer stop()
@@ -157,12 +159,12 @@ Exit status: 0 all were delivered, 1 some were not, 2 could not run.`,
 		if errors.Is(err, runtime.ErrDraining) {
 			return err
 		}
-		fmt.Fprintf(cmd.OutOrStdout(), "Replayed %s of %s.\n", app.Number(n-letters.added), app.Count(max(n, int(b.Depth)), "message"))
+		fmt.Fprintf(cmd.OutOrStdout(), "Replayed %s of %s.\n", display.Number(n-letters.added), display.Count(max(n, int(b.Depth)), "message"))
 		if letters.added > 0 {
-			cmd.PrintErrf("The target refused %s; see bridgectl dlq.\n", app.Count(letters.added, "message"))
+			cmd.PrintErrf("The target refused %s; see bridgectl dlq.\n", display.Count(letters.added, "message"))
 		}
 		if err != nil {
-			cmd.PrintErrln("Gave up:", app.Printable(err.Error()))
+			cmd.PrintErrln("Gave up:", display.Printable(err.Error()))
 		}
 		if err != nil || letters.added > 0 {
 			return app.ErrFailed
@@ -197,7 +199,7 @@ func newOutboxPurge() *cobra.Command {
 			err = runtime.PurgeOutbox(cmd.Context(), q.store, b)
 		}
 		if err == nil {
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Purged %s.\n", app.Count(int(b.Depth), "message"))
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Purged %s.\n", display.Count(int(b.Depth), "message"))
 		}
 		return err
 	})

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/flagvalue"
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/runtime/monitor"
 	"github.com/bridgectl/bridgectl/runtime/routefile"
@@ -52,13 +53,13 @@ second cancels them, and they stay at their source. Flags override the file, and
 	cmd.Flags().BoolVar(&opts.single.Fresh, "fresh", false, "start although the source keeps a backlog for a route with another ID")
 	cmd.Flags().StringVar(&opts.override.Monitor, "monitor", "", "serve readiness, health and metrics at this `ADDRESS`")
 	cmd.Flags().StringVar(&opts.override.Store, "store", "", storeUsage)
-	cmd.Flags().Var((*app.Duration)(&opts.override.ShutdownTimeout), "shutdown-timeout", "how long a stop lets messages finish (default 25s)")
+	cmd.Flags().Var((*flagvalue.Duration)(&opts.override.ShutdownTimeout), "shutdown-timeout", "how long a stop lets messages finish (default 25s)")
 	cmd.Flags().Func("advertise", "the `URL` at which other instances reach the monitor (default: its address)", func(url string) error {
 		opts.override.Advertise = url
 		return routefile.CheckAdvertise(url)
 	})
 	cmd.Flags().StringVar(&opts.instance, "instance", "", "this process's `NAME` among those that share work (default: the host's)")
-	app.Choice(cmd, &opts.logFormat, "log-format", "how to write the log", "text", "json")
+	flagvalue.Choice(cmd.Flags(), &opts.logFormat, "log-format", "how to write the log", "text", "json")
 	return cmd
 }
 

@@ -12,7 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bridgectl/bridgectl/clock"
-	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/display"
+	"github.com/bridgectl/bridgectl/internal/flagvalue"
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/runtime/monitor"
 )
@@ -44,8 +45,8 @@ Exit status: 0 if it answered, whatever its level; 2 if it did not.`,
 			return printHealth(cmd.OutOrStdout(), health)
 		},
 	}
-	app.Choice(cmd, &format, "format", "how to print the result", "text", "json")
-	cmd.Flags().Var((*app.Duration)(&timeout), "timeout", "how long to wait for the answer")
+	flagvalue.Choice(cmd.Flags(), &format, "format", "how to print the result", "text", "json")
+	cmd.Flags().Var((*flagvalue.Duration)(&timeout), "timeout", "how long to wait for the answer")
 	return cmd
 }
 
@@ -57,12 +58,12 @@ func printHealth(out io.Writer, h runtime.DeepHealth) error {
 		if r.Role != "" {
 			state += ", " + string(r.Role)
 		}
-		fmt.Fprintf(w, "%s\t%s\t%t\t%d\t%d\t%d\t%d\t%d\t%d\n", app.Printable(r.ID), app.Printable(state),
+		fmt.Fprintf(w, "%s\t%s\t%t\t%d\t%d\t%d\t%d\t%d\t%d\n", display.Printable(r.ID), display.Printable(state),
 			r.Ready, r.InFlight, r.Received, r.Acknowledged, r.DeadLettered, r.Retries, r.Stopped)
 	}
 	for _, r := range h.Routes {
 		if r.SourceGaps > 0 {
-			fmt.Fprintf(w, "\nGaps in the source of %s: %d. Messages may be lost; the log says where.\n", app.Printable(r.ID), r.SourceGaps)
+			fmt.Fprintf(w, "\nGaps in the source of %s: %d. Messages may be lost; the log says where.\n", display.Printable(r.ID), r.SourceGaps)
 		}
 	}
 	printTargets(w, h.Targets)
@@ -70,17 +71,17 @@ func printHealth(out io.Writer, h runtime.DeepHealth) error {
 		fmt.Fprint(w, "\nROUTE\tSESSION\tCONNECTED\tTOPICS\tERROR\n")
 	}
 	for _, s := range h.Sessions {
-		fmt.Fprintf(w, "%s\t%s\t%t\t%s\t%s\n", app.Printable(s.Route), app.Printable(cmp.Or(s.Target, "source")),
-			s.Connected, app.Printable(strings.Join(s.ActiveTopics, " ")), app.Printable(s.Error))
+		fmt.Fprintf(w, "%s\t%s\t%t\t%s\t%s\n", display.Printable(s.Route), display.Printable(cmp.Or(s.Target, "source")),
+			s.Connected, display.Printable(strings.Join(s.ActiveTopics, " ")), display.Printable(s.Error))
 	}
 	for _, s := range h.Sessions {
 		if s.SessionExpiry != nil {
 			fmt.Fprintf(w, "\nThe broker of %s keeps its backlog for only %s without a connection.\n",
-				app.Printable(s.Route), time.Duration(*s.SessionExpiry)*time.Second)
+				display.Printable(s.Route), time.Duration(*s.SessionExpiry)*time.Second)
 		}
 	}
 	if h.StoreError != "" {
-		fmt.Fprintf(w, "\nThe store does not answer: %s\n", app.Printable(h.StoreError))
+		fmt.Fprintf(w, "\nThe store does not answer: %s\n", display.Printable(h.StoreError))
 	} else if len(h.Outboxes) > 0 {
 		fmt.Fprintln(w)
 	}
@@ -100,7 +101,7 @@ func printTargets(w io.Writer, targets []runtime.TargetHealth) {
 		if m := t.StuckOn; m != nil {
 			stuckOn = strings.TrimSpace(m.ID + " " + m.Subject)
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", app.Printable(t.Route), app.Printable(t.Target),
-			app.Printable(string(t.State)), since, app.Printable(stuckOn), app.Printable(t.Error))
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", display.Printable(t.Route), display.Printable(t.Target),
+			display.Printable(string(t.State)), since, display.Printable(stuckOn), display.Printable(t.Error))
 	}
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/display"
+	"github.com/bridgectl/bridgectl/internal/flagvalue"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/runtime/monitor"
 )
@@ -31,14 +33,14 @@ Exit status: 0 reached, 1 not reached in time, 2 could not run.`,
 			ctx, cancel := clock.Real{}.WithTimeout(cmd.Context(), timeout)
 			defer cancel()
 			if seen, reached := awaitLevel(ctx, base+monitor.ReadyPath+"?level="+level); !reached {
-				cmd.PrintErrf("Not %s after %s: the level was %s\n", level, timeout, app.Printable(seen))
+				cmd.PrintErrf("Not %s after %s: the level was %s\n", level, timeout, display.Printable(seen))
 				return app.ErrFailed
 			}
 			return nil
 		},
 	}
-	app.Choice(cmd, &level, "level", "the level to wait for", "live", "running", "connected", "subscribed", "full")
-	cmd.Flags().Var((*app.Duration)(&timeout), "timeout", "how long to wait")
+	flagvalue.Choice(cmd.Flags(), &level, "level", "the level to wait for", "live", "running", "connected", "subscribed", "full")
+	cmd.Flags().Var((*flagvalue.Duration)(&timeout), "timeout", "how long to wait")
 	return cmd
 }
 

@@ -4,26 +4,23 @@ package testcmd
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/bridgectl/bridgectl/cmd/internal/app"
-	"github.com/bridgectl/bridgectl/transport/open"
+	"github.com/bridgectl/bridgectl/bridgetest/flags"
+	"github.com/bridgectl/bridgectl/internal/flagvalue"
 )
 
 // Commands returns send, record and test.
 func Commands() []*cobra.Command { return []*cobra.Command{newSend(), newRecord(), newTest()} }
 
-// transports are the options of a tester's ends, which log only what goes wrong.
-func transports(cmd *cobra.Command) open.Options {
-	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-	return open.Options{Logger: log, Ephemeral: true}
+func console(cmd *cobra.Command) flags.Console {
+	return flags.Console{In: cmd.InOrStdin(), Notes: cmd.ErrOrStderr()}
 }
 
 func durationFlag(cmd *cobra.Command, d *time.Duration, name, usage string) {
-	cmd.Flags().Var((*app.Duration)(d), name, usage)
+	cmd.Flags().Var((*flagvalue.Duration)(d), name, usage)
 }
 
 // plainly words the error of a command that a signal has ended.

@@ -5,17 +5,18 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/bridgectl/bridgectl/bridgetest/flags"
 	"github.com/bridgectl/bridgectl/bridgetest/history"
 	"github.com/bridgectl/bridgectl/cmd/internal/verifycmd"
 )
 
 // judge gives the verdict as verify would, from the folder alone.
 func (o *testOptions) judge(ctx context.Context, cmd *cobra.Command, folder history.Folder) error {
-	report, err := verifycmd.VerifyFolder(ctx, folder)
+	report, err := folder.Verify(ctx)
 	if err != nil {
-		return err
+		return flags.Hint(err)
 	}
-	verdict := o.verify.Print(cmd.OutOrStdout(), report)
+	verdict := verifycmd.Print(cmd.OutOrStdout(), o.Checks.Format, report)
 	if verdict != nil {
 		cmd.PrintErrf("\nTo repeat the verdict:\n  %s\n", shellLine([]string{"bridgectl", "verify", string(folder)}))
 	}

@@ -1,17 +1,12 @@
 package testcmd
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
-
-	"github.com/bridgectl/bridgectl/internal/urltext"
 )
 
 // An output holds the flags that say where a dump goes.
@@ -56,19 +51,4 @@ type synced struct{ *os.File }
 func (s synced) Write(p []byte) (int, error) {
 	n, err := s.File.Write(p)
 	return n, errors.Join(err, s.Sync())
-}
-
-func samePath(a, b string) bool {
-	a, errA := filepath.Abs(a)
-	b, errB := filepath.Abs(b)
-	return errA == nil && errB == nil && a == b
-}
-
-// apart fails if a URL names one of the tester's own dumps, which would feed on itself.
-func apart(url string, dumps ...string) error {
-	u, err := urltext.Parse(url)
-	if err == nil && u.Scheme == "file" && slices.ContainsFunc(dumps, func(path string) bool { return samePath(path, cmp.Or(u.Opaque, u.Path)) }) {
-		return fmt.Errorf("%s is also where the dump goes; give one of them another name", urltext.Show(url))
-	}
-	return nil
 }

@@ -9,8 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bridgectl/bridgectl/bridgetest/ends"
+	"github.com/bridgectl/bridgectl/bridgetest/flags"
 	"github.com/bridgectl/bridgectl/bridgetest/record"
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/display"
 	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/transport/open"
 )
@@ -49,17 +51,17 @@ missed messages itself.`,
 func (o *recordOptions) run(cmd *cobra.Command, args []string) (err error) {
 	ctx, _, stop := app.Signals(cmd.Context())
 	defer stop()
-	if o.From, err = open.Receiver(args[0], transports(cmd)); err != nil {
+	if o.From, err = open.Receiver(args[0], console(cmd).Transports()); err != nil {
 		return fmt.Errorf("%s: %w", urltext.Show(args[0]), err)
 	}
 	if o.Expect != "" && o.Quiet == 0 {
 		o.Quiet = ends.Default().Quiet
 	}
-	if o.Expect != "" && samePath(o.Expect, o.output.path) {
+	if o.Expect != "" && flags.SamePath(o.Expect, o.output.path) {
 		return errors.New("--expect and --out name the same dump")
 	}
 	isFile, err := o.output.isFile()
-	if err = cmp.Or(apart(args[0], o.output.path), err); err != nil {
+	if err = cmp.Or(flags.Apart(args[0], o.output.path), err); err != nil {
 		return err
 	}
 	out, err := create(o.output.path, cmd.OutOrStdout())
@@ -73,7 +75,7 @@ func (o *recordOptions) run(cmd *cobra.Command, args []string) (err error) {
 	subscribed := false
 	o.Subscribed = func() error {
 		subscribed = true
-		cmd.PrintErrln("Subscribed to", app.Printable(urltext.Show(args[0])))
+		cmd.PrintErrln("Subscribed to", display.Printable(urltext.Show(args[0])))
 		if o.readyFile == "" {
 			return nil
 		}
@@ -88,7 +90,7 @@ func (o *recordOptions) run(cmd *cobra.Command, args []string) (err error) {
 		}
 		return err
 	}
-	cmd.PrintErrf("Recorded %s.\n", app.Count(got.Messages, "message"))
+	cmd.PrintErrf("Recorded %s.\n", display.Count(got.Messages, "message"))
 	complete := o.Expect != "" && got.Missing == 0 && ctx.Err() == nil
 	switch {
 	case err != nil || complete:
@@ -96,7 +98,7 @@ func (o *recordOptions) run(cmd *cobra.Command, args []string) (err error) {
 	case got.Trouble != "":
 		return errors.New("the dump may lack messages: " + got.Trouble)
 	case got.Missing > 0 && ctx.Err() == nil:
-		cmd.PrintErrf("%s of %s did not arrive within %s.\n", app.Count(got.Missing, "message"), app.Printable(o.Expect), o.Timeout)
+		cmd.PrintErrf("%s of %s did not arrive within %s.\n", display.Count(got.Missing, "message"), display.Printable(o.Expect), o.Timeout)
 		return app.ErrFailed
 	}
 	return nil

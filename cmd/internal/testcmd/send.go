@@ -9,12 +9,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bridgectl/bridgectl/bridgetest/ends"
+	"github.com/bridgectl/bridgectl/bridgetest/flags"
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/display"
 	"github.com/bridgectl/bridgectl/transport/mqtt"
 )
 
 type sendOptions struct {
-	trafficFlags
+	flags.Traffic
 	output   output
 	patience ends.Patience
 }
@@ -39,11 +41,11 @@ Exit status: 0 all acknowledged, 1 some were not, 2 could not run or was interru
 		Args: cobra.ExactArgs(1),
 		RunE: o.run,
 	}
-	o.register(cmd)
+	o.Register(cmd.Flags())
 	cmd.Flags().Lookup("rate").Usage += fmt.Sprintf(" (default: %d to MQTT, otherwise max)", mqttRate)
 	o.output.register(cmd)
 	cmd.Flags().Func("header", "give each message the header `NAME=VALUE` (repeatable)", func(text string) error {
-		if _, ok := o.addHeader(text); !ok {
+		if _, ok := o.AddHeader(text); !ok {
 			return errors.New("want NAME=VALUE")
 		}
 		return nil
@@ -56,17 +58,17 @@ func (o *sendOptions) run(cmd *cobra.Command, args []string) error {
 	ctx, _, stop := app.Signals(cmd.Context())
 	defer stop()
 	isFile, err := o.output.isFile()
-	if err := cmp.Or(apart(args[0], o.output.path), err); err != nil {
+	if err := cmp.Or(flags.Apart(args[0], o.output.path), err); err != nil {
 		return err
 	}
-	defer o.close()
-	sending, err := o.sending(ctx, cmd, args[0], o.patience)
+	defer o.Close()
+	sending, err := o.Sending(ctx, console(cmd), args[0], o.patience)
 	if err != nil {
-		return err
+		return plainly(err)
 	}
-	if _, toMQTT := sending.To.(*mqtt.Sender); toMQTT && !o.rateGiven {
+	if _, toMQTT := sending.To.(*mqtt.Sender); toMQTT && !o.RateGiven {
 		sending.Rate = mqttRate
-		cmd.PrintErrf("Sending %s messages a second, to spare the broker's queue; --rate max lifts the limit.\n", app.Number(mqttRate))
+		cmd.PrintErrf("Sending %s messages a second, to spare the broker's queue; --rate max lifts the limit.\n", display.Number(mqttRate))
 	}
 	path := o.output.path
 	if isFile {
@@ -87,10 +89,10 @@ func (o *sendOptions) run(cmd *cobra.Command, args []string) error {
 	}
 
 	cmd.PrintErrf("Sent %s: %s acked, %s failed, %s unknown.\n",
-		app.Count(counts.Sent(), "message"), app.Number(counts.Acked), app.Number(counts.Failed), app.Number(counts.Unknown))
+		display.Count(counts.Sent(), "message"), display.Number(counts.Acked), display.Number(counts.Failed), display.Number(counts.Unknown))
 	if err != nil || counts.FirstFailure == nil {
 		return err
 	}
-	cmd.PrintErrln(app.Printable(fmt.Sprint("The first failure: ", counts.FirstFailure)))
+	cmd.PrintErrln(display.Printable(fmt.Sprint("The first failure: ", counts.FirstFailure)))
 	return app.ErrFailed
 }

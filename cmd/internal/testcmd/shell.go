@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/display"
 )
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
@@ -18,5 +18,5 @@ func shellLine(words []string) string {
 			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}
-	return app.Printable(strings.Join(quoted, " "))
+	return display.Printable(strings.Join(quoted, " "))
 }

@@ -1,21 +1,14 @@
 package verifycmd
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/bridgectl/bridgectl/bridgetest/flags"
 	"github.com/bridgectl/bridgectl/bridgetest/history"
-	"github.com/bridgectl/bridgectl/testcontent"
 )
-
-// VerifyFolder judges the history that a test has written.
-func VerifyFolder(ctx context.Context, folder history.Folder) (*testcontent.Report, error) {
-	report, err := folder.Verify(ctx)
-	return report, withHint(err)
-}
 
 func (c *command) runFolder(cmd *cobra.Command, folder history.Folder) (err error) {
 	cmd.Flags().Visit(func(f *pflag.Flag) {
@@ -27,9 +20,9 @@ func (c *command) runFolder(cmd *cobra.Command, folder history.Folder) (err erro
 	if err != nil {
 		return err
 	}
-	report, err := VerifyFolder(cmd.Context(), folder)
+	report, err := folder.Verify(cmd.Context())
 	if err != nil {
-		return err
+		return flags.Hint(err)
 	}
-	return c.Print(cmd.OutOrStdout(), report)
+	return Print(cmd.OutOrStdout(), c.Format, report)
 }

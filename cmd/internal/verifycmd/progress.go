@@ -7,7 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/display"
 )
 
 const (
@@ -44,11 +44,11 @@ func (p *progress) add(n int) {
 	if p.total > 0 {
 		line += fmt.Sprintf(" of %s (%d%%)", humanize.Bytes(uint64(p.total)), p.read*100/p.total)
 	}
-	app.ShowProgress(p.stderr, line)
+	display.ShowProgress(p.stderr, line)
 }
 
 func (p *progress) clear() {
 	if p.drawn > 0 {
-		app.ClearProgress(p.stderr)
+		display.ClearProgress(p.stderr)
 	}
 }

@@ -1,5 +1,4 @@
-// Package verifycmd holds the command verify, and the flags and reports that it
-// shares with other commands that end in a verification.
+// Package verifycmd holds the command verify.
 package verifycmd
 
 import (
@@ -12,14 +11,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/bridgectl/bridgectl/bridgetest/flags"
 	"github.com/bridgectl/bridgectl/bridgetest/history"
-	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/flagvalue"
 	"github.com/bridgectl/bridgectl/testcontent"
 	"github.com/bridgectl/bridgectl/testcontent/dump"
 )
 
 type command struct {
-	Options
+	flags.Checks
 	sentFormat, receivedFormat dump.Format
 }
 
@@ -49,10 +49,10 @@ Exit status: 0 pass, 1 fail, 2 inconclusive or could not run.`,
 		},
 		RunE: c.run,
 	}
-	c.Register(cmd)
+	c.Register(cmd.Flags())
 	cmd.Flags().BoolVar(&c.IgnoreKeys, "ignore-keys", false, "do not compare Kafka keys, which must otherwise survive where both dumps have them")
-	app.Choice(cmd, &c.sentFormat, "sent-format", "the `FORMAT` of SENT, in place of the detected one", dump.Formats()...)
-	app.Choice(cmd, &c.receivedFormat, "received-format", "the `FORMAT` of every RECEIVED, in place of the detected one", dump.Formats()...)
+	flagvalue.Choice(cmd.Flags(), &c.sentFormat, "sent-format", "the `FORMAT` of SENT, in place of the detected one", dump.Formats()...)
+	flagvalue.Choice(cmd.Flags(), &c.receivedFormat, "received-format", "the `FORMAT` of every RECEIVED, in place of the detected one", dump.Formats()...)
 	return cmd
 }
 
@@ -94,12 +94,12 @@ func (c *command) run(cmd *cobra.Command, names []string) error {
 	bar := newProgress(cmd.ErrOrStderr(), files)
 	c.Progress = bar.add
 	c.ManyFaults = collectOften
-	report, err := Verify(cmd.Context(), testcontent.History{Sent: sources[0], Received: sources[1:], Options: c.Options.Options})
+	report, err := testcontent.History{Sent: sources[0], Received: sources[1:], Options: c.Options}.Verify(cmd.Context())
 	bar.clear()
 	if err != nil {
-		return err
+		return flags.Hint(err)
 	}
-	return c.Print(cmd.OutOrStdout(), report)
+	return Print(cmd.OutOrStdout(), c.Format, report)
 }
 
 // collectOften keeps the garbage that many faults leave from doubling the heap.

@@ -1,11 +1,11 @@
-package verifycmd
+package report
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/display"
 	"github.com/bridgectl/bridgectl/testcontent"
 )
 
@@ -15,17 +15,17 @@ import (
 func describeOutages(r *testcontent.Report) (lines []string) {
 	for _, o := range r.Outages {
 		line := fmt.Sprintf("%s after %s sent, for %s; %s in flight; ",
-			app.Printable(o.Name), app.Number(o.SentBefore), brief(o.Ended.Sub(o.Began)), app.Number(o.InFlight))
+			display.Printable(o.Name), display.Number(o.SentBefore), brief(o.Ended.Sub(o.Began)), display.Number(o.InFlight))
 		if o.Recovered {
 			line += "recovered in " + duration(o.Recovery)
 		} else {
 			line += "nothing new arrived afterwards"
 		}
 		if o.Missing > 0 {
-			line += "; " + app.Number(o.Missing) + " missing"
+			line += "; " + display.Number(o.Missing) + " missing"
 		}
 		if o.Duplicated > 0 {
-			line += "; " + app.Number(o.Duplicated) + " duplicated"
+			line += "; " + display.Number(o.Duplicated) + " duplicated"
 		}
 		lines = append(lines, line)
 	}
@@ -38,14 +38,14 @@ func describeRun(run *testcontent.Run) (lines []string) {
 		return nil
 	}
 	if p := run.Probes; p.Lost > 0 {
-		line := fmt.Sprintf("probes    %s lost of %s accepted", app.Number(p.Lost), app.Number(p.Accepted))
+		line := fmt.Sprintf("probes    %s lost of %s accepted", display.Number(p.Lost), display.Number(p.Accepted))
 		if !p.Owed {
 			line += ", as happens until a bridge has subscribed"
 		}
 		lines = append(lines, line)
 	}
 	if run.Others > 0 {
-		lines = append(lines, "ignored   "+app.Count(run.Others, "message")+" of other runs")
+		lines = append(lines, "ignored   "+display.Count(run.Others, "message")+" of other runs")
 	}
 	return lines
 }
@@ -71,7 +71,7 @@ func describeChecks(r *testcontent.Report) []string {
 			others = append(others, c.Name)
 		}
 		if c.Name == string(testcontent.Corrupted) || c.Name == string(testcontent.Reordered) {
-			details = append(details, app.Printable(c.Demand))
+			details = append(details, display.Printable(c.Demand))
 		}
 	}
 	lines := []string{"checks    " + strings.Join(kinds, ", ")}
@@ -88,7 +88,7 @@ func describeChecks(r *testcontent.Report) []string {
 func describeFailures(r *testcontent.Report) (lines []string) {
 	for _, c := range r.Checks {
 		if c.Verdict == testcontent.Fail && c.Cause != "" {
-			lines = append(lines, app.Printable(c.Cause))
+			lines = append(lines, display.Printable(c.Cause))
 		}
 	}
 	return lines
@@ -99,7 +99,7 @@ func (e jsonEncoder) check(c testcontent.Check) {
 	e.text("demand", c.Demand)
 	e.text("verdict", string(c.Verdict))
 	if c.Cause != "" {
-		e.text("cause", app.Printable(c.Cause))
+		e.text("cause", display.Printable(c.Cause))
 	}
 }
 
@@ -126,7 +126,7 @@ func (e jsonEncoder) outage(o *testcontent.Outage) {
 
 // plotOutages marks the part of the run that each fault lasted.
 func plotOutages(r *testcontent.Report) htmlPlot {
-	plot := htmlPlot{Name: "faults", Peak: app.Number(len(r.Outages)), Bins: min(r.Sent, htmlBins)}
+	plot := htmlPlot{Name: "faults", Peak: display.Number(len(r.Outages)), Bins: min(r.Sent, htmlBins)}
 	lines := describeOutages(r)
 	binOf := func(position int) int { return min(position, r.Sent-1) * plot.Bins / r.Sent }
 	marked := -1

@@ -1,4 +1,4 @@
-package verifycmd
+package report
 
 import (
 	"encoding/xml"
@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/display"
 	"github.com/bridgectl/bridgectl/testcontent"
 )
 
@@ -62,13 +62,13 @@ func printJUnit(w io.Writer, r *testcontent.Report) error {
 	}
 	for _, check := range r.Checks {
 		if check.Verdict == testcontent.Fail && !isKind(check) {
-			suite.Cases = append(suite.Cases, junitCase{Class: class, Name: check.Demand, Failure: &junitOutcome{Message: app.Printable(check.Cause)}})
+			suite.Cases = append(suite.Cases, junitCase{Class: class, Name: check.Demand, Failure: &junitOutcome{Message: display.Printable(check.Cause)}})
 			suite.Failures++
 		}
 	}
 	c := junitCase{Class: class, Name: "dumps are conclusive"}
 	if len(r.Doubts) > 0 {
-		c.Error = &junitOutcome{app.Count(r.CountDoubts(), "doubt"), strings.Join(describeDoubts(r, junitExamples), "\n")}
+		c.Error = &junitOutcome{display.Count(r.CountDoubts(), "doubt"), strings.Join(describeDoubts(r, junitExamples), "\n")}
 		suite.Errors++
 	}
 	suite.Cases = append(suite.Cases, c)

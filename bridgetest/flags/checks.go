@@ -1,39 +1,32 @@
-package verifycmd
+// Package flags defines the flags that say what a tester sends and what it checks.
+// The commands share them with scenario files and with package bridgetest.
+package flags
 
 import (
-	"bufio"
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/dustin/go-humanize"
-	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
-	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/flagvalue"
 	"github.com/bridgectl/bridgectl/internal/unit"
 	"github.com/bridgectl/bridgectl/testcontent"
 	"github.com/bridgectl/bridgectl/testcontent/dump"
+	"github.com/bridgectl/bridgectl/testcontent/report"
 )
 
-// Options say what to verify and how to report it. [Options.Register] fills them.
-type Options struct {
+// Checks say what to verify and how to report it.
+type Checks struct {
 	testcontent.Options
-	format string
+	Format report.Format
 }
 
-var printers = map[string]func(io.Writer, *testcontent.Report) error{
-	"text": printText, "json": printJSON, "junit": printJUnit, "html": printHTML,
-}
-
-// Register sets the defaults, and gives cmd a flag for each option.
-func (o *Options) Register(cmd *cobra.Command) {
-	o.format, o.Payload = "text", testcontent.ByValue
-	app.Choice(cmd, &o.format, "format", "how to print the result", "text", "json", "junit", "html")
-	app.Choice(cmd, &o.Payload, "payload", "compare payloads as JSON values, as bytes, or not at all", testcontent.ByValue, testcontent.Exact, testcontent.Ignore)
-
-	f := cmd.Flags()
+// Register sets the defaults, and defines a flag for each option.
+func (o *Checks) Register(f *pflag.FlagSet) {
+	o.Format, o.Payload = report.Text, testcontent.ByValue
+	flagvalue.Choice(f, &o.Format, "format", "how to print the result", report.Text, report.JSON, report.JUnit, report.HTML)
+	flagvalue.Choice(f, &o.Payload, "payload", "compare payloads as JSON values, as bytes, or not at all", testcontent.ByValue, testcontent.Exact, testcontent.Ignore)
 	f.StringArrayVar(&o.IgnoreFields, "ignore-field", nil, "do not compare the JSON field at `PATH`, such as meta.time or items[*].id (repeatable)")
 	f.StringArrayVar(&o.Headers, "header", nil, "fail unless the header `NAME` survives (repeatable)")
 	f.BoolVar(&o.Subject, "subject", false, "fail unless the subject survives")
@@ -57,7 +50,7 @@ func nonEmpty(p *string) func(string) error {
 	}
 }
 
-func (o *Options) setMaxRecord(size string) error {
+func (o *Checks) setMaxRecord(size string) error {
 	n, ok := unit.Size(size, 1, unit.MaxSize)
 	if !ok {
 		return errors.New("want a size such as 128MiB, from 1B to 1GiB")
@@ -66,31 +59,10 @@ func (o *Options) setMaxRecord(size string) error {
 	return nil
 }
 
-// Verify is [testcontent.History.Verify], with errors that name the flag that helps.
-func Verify(ctx context.Context, h testcontent.History) (*testcontent.Report, error) {
-	report, err := h.Verify(ctx)
-	return report, withHint(err)
-}
-
-func withHint(err error) error {
+// Hint adds to an error of a verification the flag that helps.
+func Hint(err error) error {
 	if errors.Is(err, dump.ErrTooLarge) {
 		return fmt.Errorf("%w; --max-record raises the limit", err)
 	}
 	return err
-}
-
-// Print writes a report.
-// Unless it is a pass, the result is [app.ErrFailed] or [app.ErrUnsure].
-func (o *Options) Print(w io.Writer, r *testcontent.Report) error {
-	out := bufio.NewWriterSize(w, 64<<10)
-	if err := cmp.Or(printers[o.format](out, r), out.Flush()); err != nil {
-		return err
-	}
-	switch r.Verdict {
-	case testcontent.Pass:
-		return nil
-	case testcontent.Fail:
-		return app.ErrFailed
-	}
-	return app.ErrUnsure
 }

@@ -1,4 +1,4 @@
-package verifycmd
+package report
 
 import (
 	"io"
@@ -6,7 +6,7 @@ import (
 
 	"github.com/go-faster/jx"
 
-	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/display"
 	"github.com/bridgectl/bridgectl/testcontent"
 )
 
@@ -37,7 +37,7 @@ func printJSON(w io.Writer, r *testcontent.Report) error {
 	})
 	err := writeList(e, "doubts", r.EachDoubt, func(d testcontent.Doubt) {
 		e.place(d.Place)
-		e.text("cause", app.Printable(d.Cause))
+		e.text("cause", display.Printable(d.Cause))
 	})
 	if err != nil {
 		return err

@@ -1,6 +1,6 @@
-// Package bridgetest puts tagged traffic through a bridge, breaks things along
+// Package trial puts tagged traffic through a bridge, breaks things along
 // the way, and records the history from which package testcontent gives the verdict.
-package bridgetest
+package trial
 
 import (
 	"cmp"
@@ -60,8 +60,8 @@ func (test Test) Run(ctx context.Context, folder history.Folder) error {
 	return w.Finish(test.Checks, run)
 }
 
-// trial is the state of one run of a [Test].
-type trial struct {
+// running is the state of one run of a [Test].
+type running struct {
 	Test
 	run      testcontent.Run
 	tally    *tally
@@ -76,7 +76,7 @@ type trial struct {
 func (test Test) run(ctx context.Context, sent, received, ignored io.Writer) (*testcontent.Run, error) {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	t := &trial{
+	t := &running{
 		Test: test, tally: newTally(test.Patience, test.Window),
 		tagger: testcontent.NewTagger(), probes: newProbes(), others: &others{out: ignored},
 		sending: traffic.Sending{Patience: test.Patience, Traffic: test.Traffic, To: test.To, Out: sent},
@@ -103,7 +103,7 @@ func (test Test) run(ctx context.Context, sent, received, ignored io.Writer) (*t
 }
 
 // conclude adds the facts that are known only once the ends are closed.
-func (t *trial) conclude(cutShort error) {
+func (t *running) conclude(cutShort error) {
 	run := &t.run
 	switch {
 	case errors.Is(cutShort, context.Canceled):
@@ -125,7 +125,7 @@ func (t *trial) conclude(cutShort error) {
 
 // setUp opens the ends that serve, then starts the stage, which may need them to
 // become ready, and then opens the ends that connect.
-func (t *trial) setUp(ctx context.Context, crashed func(error)) error {
+func (t *running) setUp(ctx context.Context, crashed func(error)) error {
 	steps := []func() error{func() error { return t.Stage.Begin(ctx, crashed) }}
 	add := func(e ends.End, open func(context.Context) error, closeIt func() error) {
 		at := 0
@@ -150,7 +150,7 @@ func (t *trial) setUp(ctx context.Context, crashed func(error)) error {
 	return nil
 }
 
-func (t *trial) closeEnds() {
+func (t *running) closeEnds() {
 	for _, closeIt := range slices.Backward(t.closers) {
 		_ = closeIt() // neither has anything left to lose, and a broker may be down for good
 	}
@@ -158,7 +158,7 @@ func (t *trial) closeEnds() {
 }
 
 // flow sends the traffic, injects the faults, and waits for what is owed.
-func (t *trial) flow(ctx context.Context) (err error) {
+func (t *running) flow(ctx context.Context) (err error) {
 	if t.Progress != nil {
 		defer t.showProgress(ctx)()
 	}
@@ -175,7 +175,7 @@ func (t *trial) flow(ctx context.Context) (err error) {
 	return err
 }
 
-func (t *trial) showProgress(ctx context.Context) (stop func()) {
+func (t *running) showProgress(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	done := make(chan struct{})
 	go func() {

@@ -1,4 +1,5 @@
-package app
+// Package display words and styles text for a terminal, and shows progress there.
+package display
 
 import (
 	"fmt"

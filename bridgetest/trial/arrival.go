@@ -1,4 +1,4 @@
-package bridgetest
+package trial
 
 import (
 	"errors"
@@ -19,7 +19,7 @@ var ErrForeign = errors.New("the queue holds a message that is not test traffic,
 
 // sort decides where an arrival is recorded: in the received dump, where the
 // checks see it, or among the ignored ones.
-func (t *trial) sort(e transport.Envelope) (tid string, received bool, err error) {
+func (t *running) sort(e transport.Envelope) (tid string, received bool, err error) {
 	tid, _ = testcontent.ExtractTID(e)
 	if !t.isOurs(tid) {
 		// The bridge may have spoilt the header and left the payload alone.
@@ -42,10 +42,10 @@ func (t *trial) sort(e transport.Envelope) (tid string, received bool, err error
 	return tid, true, nil
 }
 
-func (t *trial) isOurs(tid string) bool { return t.tagger.Owns(tid) || t.probes.Owns(tid) }
+func (t *running) isOurs(tid string) bool { return t.tagger.Owns(tid) || t.probes.Owns(tid) }
 
 // wrote tells the tally of the records in the received dump.
-func (t *trial) wrote(tids []string) {
+func (t *running) wrote(tids []string) {
 	numbers := make([]int, len(tids))
 	prefix := t.tagger.Run() + "-"
 	for i, tid := range tids {

@@ -1,4 +1,4 @@
-package testcmd
+package flags
 
 import (
 	"cmp"
@@ -9,21 +9,21 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/bridgectl/bridgectl/bridgetest/ends"
 	"github.com/bridgectl/bridgectl/bridgetest/traffic"
-	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/flagvalue"
 	"github.com/bridgectl/bridgectl/internal/unit"
 	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/testcontent/dump"
 	"github.com/bridgectl/bridgectl/transport/open"
 )
 
-// trafficFlags say what to send.
-type trafficFlags struct {
+// Traffic says what to send.
+type Traffic struct {
 	traffic.Traffic
-	rateGiven  bool
+	RateGiven  bool
 	from       string
 	fromFormat dump.Format
 }
@@ -33,14 +33,14 @@ const (
 	maxSize      = 16 << 20
 )
 
-func (t *trafficFlags) register(cmd *cobra.Command) {
-	f := cmd.Flags()
+// Register defines the flags.
+func (t *Traffic) Register(f *pflag.FlagSet) {
 	f.Func("count", "send `N` messages (default 1000, or each one of --from)", func(text string) (err error) {
-		t.Count, err = parseCount(text)
+		t.Count, err = ParseCount(text)
 		return err
 	})
 	f.Func("rate", "send at most `N` messages a second, or max for no limit", func(text string) (err error) {
-		t.rateGiven = true
+		t.RateGiven = true
 		t.Rate, err = parseRate(text)
 		return err
 	})
@@ -53,11 +53,12 @@ func (t *trafficFlags) register(cmd *cobra.Command) {
 		return nil
 	})
 	f.StringVar(&t.from, "from", "", "tag and send the payloads or the dump in this `FILE`, or - for standard input, in place of made-up ones")
-	app.Choice(cmd, &t.fromFormat, "from-format", "the `FORMAT` of --from, in place of the detected one", traffic.Formats()...)
+	flagvalue.Choice(f, &t.fromFormat, "from-format", "the `FORMAT` of --from, in place of the detected one", traffic.Formats()...)
 	f.StringVar(&t.Subject, "set-subject", "", "the `SUBJECT` of messages that have none (default: the URL's path)")
 }
 
-func parseCount(text string) (int, error) {
+// ParseCount reads a number above zero.
+func ParseCount(text string) (int, error) {
 	n, ok := unit.Count(text, 1, unit.Unbounded)
 	if !ok {
 		return 0, errors.New("want a whole number above zero")
@@ -77,8 +78,8 @@ func parseRate(text string) (float64, error) {
 	return rate, nil
 }
 
-// addHeader reads NAME=VALUE, or NAME: VALUE as curl takes it, and returns the name.
-func (t *trafficFlags) addHeader(text string) (name string, hasValue bool) {
+// AddHeader reads NAME=VALUE, or NAME: VALUE as curl takes it, and returns the name.
+func (t *Traffic) AddHeader(text string) (name string, hasValue bool) {
 	i := strings.IndexAny(text, "=:")
 	if i < 1 {
 		return text, false
@@ -94,19 +95,19 @@ func (t *trafficFlags) addHeader(text string) (name string, hasValue bool) {
 	return name, true
 }
 
-// sending completes the flags, and makes the sender. Call close afterwards.
-func (t *trafficFlags) sending(ctx context.Context, cmd *cobra.Command, url string, patience ends.Patience) (s traffic.Sending, err error) {
+// Sending completes the flags, and makes the sender. Call Close afterwards.
+func (t *Traffic) Sending(ctx context.Context, console Console, url string, patience ends.Patience) (s traffic.Sending, err error) {
 	if t.from != "" && t.Size > 0 {
 		return s, errors.New("--size pads made-up payloads, so it does not go with --from")
 	}
 	if t.from == "" && t.fromFormat != "" {
 		return s, errors.New("--from-format needs --from")
 	}
-	if s.To, err = open.Sender(url, transports(cmd)); err != nil {
+	if s.To, err = open.Sender(url, console.Transports()); err != nil {
 		return s, fmt.Errorf("%s: %w", urltext.Show(url), err)
 	}
 	if t.from != "" {
-		if err := t.readFrom(ctx, cmd); err != nil {
+		if err := t.readFrom(ctx, console); err != nil {
 			return s, err
 		}
 	}
@@ -118,7 +119,8 @@ func (t *trafficFlags) sending(ctx context.Context, cmd *cobra.Command, url stri
 	return s, nil
 }
 
-func (t *trafficFlags) close() {
+// Close releases the file of --from.
+func (t *Traffic) Close() {
 	if t.From != nil {
 		t.From.Close()
 	}

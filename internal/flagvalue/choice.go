@@ -1,22 +1,22 @@
-package app
+// Package flagvalue has the kinds of flag that several commands take.
+package flagvalue
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
-// Choice defines a flag that takes one of a few words, and completes them.
+// Choice defines a flag that takes one of a few words.
 // The value that *p has is the default.
-func Choice[T ~string](cmd *cobra.Command, p *T, name, usage string, words ...T) {
+func Choice[T ~string](flags *pflag.FlagSet, p *T, name, usage string, words ...T) {
 	c := &choice[T]{value: p}
 	for _, w := range words {
 		c.words = append(c.words, string(w))
 	}
-	cmd.Flags().Var(c, name, usage)
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(c.words, cobra.ShellCompDirectiveNoFileComp)))
+	flags.Var(c, name, usage)
 }
 
 type choice[T ~string] struct {
@@ -26,6 +26,9 @@ type choice[T ~string] struct {
 
 func (c *choice[T]) String() string { return string(*c.value) }
 func (c *choice[T]) Type() string   { return strings.Join(c.words, "|") }
+
+// Words returns what a shell may complete the flag to.
+func (c *choice[T]) Words() []string { return c.words }
 
 func (c *choice[T]) Set(word string) error {
 	if !slices.Contains(c.words, word) {

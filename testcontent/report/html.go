@@ -1,4 +1,4 @@
-package verifycmd
+package report
 
 import (
 	_ "embed"
@@ -10,7 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/display"
 	"github.com/bridgectl/bridgectl/testcontent"
 )
 
@@ -27,7 +27,7 @@ const (
 // It parses the template itself, so that no other command pays for that.
 func printHTML(w io.Writer, r *testcontent.Report) error {
 	t, err := template.New("report").Funcs(template.FuncMap{
-		"text": app.Printable, "number": app.Number, "duration": duration, "tid": describeTID, "place": describePlace,
+		"text": display.Printable, "number": display.Number, "duration": duration, "tid": describeTID, "place": describePlace,
 		"excerpt": describeExcerpt,
 		"rate":    func(x float64) string { return humanize.Commaf(significant(x)) },
 		"contrast": func(d *testcontent.Difference) []string {
@@ -132,7 +132,7 @@ func plotFaults(r *testcontent.Report, kind testcontent.Kind) (htmlPlot, error) 
 			counts[o.Position*len(counts)/r.Sent]++
 		}
 	})
-	plot := plotBars(string(kind), counts, app.Number, partOfRun(len(counts), r.Sent))
+	plot := plotBars(string(kind), counts, display.Number, partOfRun(len(counts), r.Sent))
 	for i, bar := range plot.Bars {
 		const plainToSee = 10 // one lost message matters, even beside thousands
 		plot.Bars[i].Height = max(bar.Height, plainToSee)
@@ -146,14 +146,14 @@ func partOfRun(parts, sent int) func(int) string {
 	return func(part int) string {
 		first, last := before(part)+1, before(part+1)
 		if first == last {
-			return "message " + app.Number(first)
+			return "message " + display.Number(first)
 		}
-		return fmt.Sprintf("messages %s to %s", app.Number(first), app.Number(last))
+		return fmt.Sprintf("messages %s to %s", display.Number(first), display.Number(last))
 	}
 }
 
 func plotLatencies(t *testcontent.Timing) htmlPlot {
-	return plotBars("messages", t.Histogram, app.Number, func(bin int) string {
+	return plotBars("messages", t.Histogram, display.Number, func(bin int) string {
 		return duration(t.Edges[bin]) + " to " + duration(t.Edges[bin+1])
 	})
 }

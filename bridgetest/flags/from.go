@@ -1,25 +1,24 @@
-package testcmd
+package flags
 
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"os"
 
-	"github.com/spf13/cobra"
-
 	"github.com/bridgectl/bridgectl/bridgetest/traffic"
-	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/display"
 	"github.com/bridgectl/bridgectl/testcontent/dump"
 )
 
 // readFrom reads the file of --from, and says how. It can be interrupted, even while it waits for a pipe.
-func (t *trafficFlags) readFrom(ctx context.Context, cmd *cobra.Command) error {
+func (t *Traffic) readFrom(ctx context.Context, console Console) error {
 	var replay *traffic.Replay
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		replay, err = readReplay(t.from, cmd.InOrStdin(), t.fromFormat, t.Count)
+		replay, err = readReplay(t.from, console.In, t.fromFormat, t.Count)
 		done <- err
 	}()
 	select {
@@ -28,7 +27,7 @@ func (t *trafficFlags) readFrom(ctx context.Context, cmd *cobra.Command) error {
 			return err
 		}
 	case <-ctx.Done():
-		return plainly(ctx.Err())
+		return ctx.Err()
 	}
 	t.From = replay
 	t.Count = cmp.Or(t.Count, replay.Len)
@@ -40,7 +39,7 @@ func (t *trafficFlags) readFrom(ctx context.Context, cmd *cobra.Command) error {
 	if t.fromFormat == "" {
 		meaning += "; --from-format sets another format"
 	}
-	cmd.PrintErrf("Read %s from %s as %s: %s.\n", app.Count(replay.Len, "message"), app.Printable(replay.Name), replay.Format, meaning)
+	fmt.Fprintf(console.Notes, "Read %s from %s as %s: %s.\n", display.Count(replay.Len, "message"), display.Printable(replay.Name), replay.Format, meaning)
 	return nil
 }
 

@@ -1,4 +1,4 @@
-package verifycmd
+package report
 
 import (
 	"fmt"

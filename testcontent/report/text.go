@@ -1,4 +1,4 @@
-package verifycmd
+package report
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 
 	"github.com/fatih/color"
 
-	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/display"
 	"github.com/bridgectl/bridgectl/testcontent"
 )
 
@@ -16,7 +16,7 @@ import (
 const textExamples = 5
 
 var verdictStyles = map[testcontent.Verdict]*color.Color{
-	testcontent.Pass: app.Good, testcontent.Fail: app.Bad, testcontent.Inconclusive: app.Warn,
+	testcontent.Pass: display.Good, testcontent.Fail: display.Bad, testcontent.Inconclusive: display.Warn,
 }
 
 func printText(w io.Writer, r *testcontent.Report) error {
@@ -31,14 +31,14 @@ func printText(w io.Writer, r *testcontent.Report) error {
 			lines = append(lines, "  "+line)
 		}
 	}
-	section(app.Bold, app.Count(len(r.Outages), "fault"), describeOutages(r))
+	section(display.Bold, display.Count(len(r.Outages), "fault"), describeOutages(r))
 	failures := describeFailures(r)
-	section(app.Bad, app.Count(len(failures), "failed check"), failures)
-	section(app.Warn, app.Count(r.CountDoubts(), "doubt"), describeDoubts(r, textExamples))
+	section(display.Bad, display.Count(len(failures), "failed check"), failures)
+	section(display.Warn, display.Count(r.CountDoubts(), "doubt"), describeDoubts(r, textExamples))
 	for _, kind := range testcontent.Kinds() {
-		style := app.Warn
+		style := display.Warn
 		if slices.Contains(r.Failed, kind) {
-			style = app.Bad
+			style = display.Bad
 		}
 		section(style, kindTitle(r, kind), describeKind(r, kind, textExamples))
 	}

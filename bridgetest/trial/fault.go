@@ -1,4 +1,4 @@
-package bridgetest
+package trial
 
 import (
 	"context"
@@ -30,7 +30,7 @@ type Fault struct {
 func (f Fault) adjoins(next Fault) bool { return next.After <= max(f.After, f.Until) }
 
 // direct lets the traffic flow, and injects the faults one after another.
-func (t *trial) direct(ctx context.Context) error {
+func (t *running) direct(ctx context.Context) error {
 	defer t.tally.mu.Change(func() { t.tally.over = true })
 	for i, f := range t.Faults {
 		last := i == len(t.Faults)-1
@@ -61,7 +61,7 @@ func (t *trial) direct(ctx context.Context) error {
 
 // inject runs one fault, during which the traffic may flow up to a limit. Unless
 // it is fresh, the run has just begun or something is broken already.
-func (t *trial) inject(ctx context.Context, f Fault, fresh bool, limit int) error {
+func (t *running) inject(ctx context.Context, f Fault, fresh bool, limit int) error {
 	tally := t.tally
 	if f.Until > 0 {
 		limit = f.Until
@@ -158,7 +158,7 @@ var betweenExtras = wait.Backoff{Min: 10 * time.Millisecond, Max: 250 * time.Mil
 
 // awaitRecovery reports whether the bridge has worked since the last fault. If
 // the fault has used up the traffic, it sends more.
-func (t *trial) awaitRecovery(ctx context.Context) (bool, error) {
+func (t *running) awaitRecovery(ctx context.Context) (bool, error) {
 	tally := t.tally
 	// A backlog that is about to move may fill a queue, which would then drop what is added.
 	moving := func() (bool, time.Time) {

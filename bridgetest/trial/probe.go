@@ -1,4 +1,4 @@
-package bridgetest
+package trial
 
 import (
 	"context"
@@ -52,7 +52,7 @@ func (p *probes) count() (accepted, lost int) {
 var betweenProbes = wait.Backoff{Min: 50 * time.Millisecond, Max: 500 * time.Millisecond}
 
 // probe sends probes until one arrives.
-func (t *trial) probe(ctx context.Context) error {
+func (t *running) probe(ctx context.Context) error {
 	probing, cancel := t.Clock.WithTimeout(ctx, t.Timeout)
 	defer cancel()
 	var refusal error
@@ -78,7 +78,7 @@ func (t *trial) probe(ctx context.Context) error {
 	return fmt.Errorf("the path is not live: %w", t.whyNotLive(refusal))
 }
 
-func (t *trial) whyNotLive(refusal error) error {
+func (t *running) whyNotLive(refusal error) error {
 	accepted, _ := t.probes.count()
 	others := t.tally.counts().Records + t.others.count()
 	switch trouble := t.recorder.Trouble(); {

@@ -1,4 +1,4 @@
-package testcmd
+package plan
 
 import (
 	"cmp"
@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/bridgectl/bridgectl/bridgetest/scenario"
@@ -14,9 +13,9 @@ import (
 )
 
 // settings lets a scenario in a folder set each flag that the command line has not.
-func settings(cmd *cobra.Command, dir string) map[string]scenario.Setting {
+func settings(flags *pflag.FlagSet, dir string) map[string]scenario.Setting {
 	all := map[string]scenario.Setting{}
-	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+	flags.VisitAll(func(f *pflag.Flag) {
 		_, repeats := f.Value.(pflag.SliceValue)
 		all[strings.ReplaceAll(f.Name, "-", "_")] = scenario.Setting{Repeats: repeats, Set: func(value string) error {
 			if f.Changed {
@@ -25,8 +24,6 @@ func settings(cmd *cobra.Command, dir string) map[string]scenario.Setting {
 			return set(f, value, dir)
 		}}
 	})
-	delete(all, "help")
-	delete(all, "out")
 	return all
 }
 

@@ -1,4 +1,4 @@
-package bridgetest
+package trial
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package verifycmd
+package report
 
 import (
 	"fmt"
@@ -10,7 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/bridgectl/bridgectl/cmd/internal/app"
+	"github.com/bridgectl/bridgectl/internal/display"
 	"github.com/bridgectl/bridgectl/testcontent"
 )
 
@@ -18,12 +18,12 @@ import (
 
 // headline gives the counts, to stand beside the verdict.
 func headline(r *testcontent.Report) string {
-	sent, received := app.Number(r.Sent)+" sent", app.Number(r.Received)+" received"
+	sent, received := display.Number(r.Sent)+" sent", display.Number(r.Received)+" received"
 	if r.NotOwed > 0 {
-		sent += fmt.Sprintf(" (%s failed or unknown, so not owed)", app.Number(r.NotOwed))
+		sent += fmt.Sprintf(" (%s failed or unknown, so not owed)", display.Number(r.NotOwed))
 	}
 	if r.Ignored > 0 {
-		received += fmt.Sprintf(" (and %s untagged, ignored)", app.Number(r.Ignored))
+		received += fmt.Sprintf(" (and %s untagged, ignored)", display.Number(r.Ignored))
 	}
 	counts := []string{sent, received}
 	for _, kind := range testcontent.Kinds() {
@@ -35,14 +35,14 @@ func headline(r *testcontent.Report) string {
 }
 
 func countKind(r *testcontent.Report, kind testcontent.Kind) string {
-	return app.Number(r.Count(kind)) + " " + string(kind)
+	return display.Number(r.Count(kind)) + " " + string(kind)
 }
 
 // overview names the dumps with their formats, and gives the timing.
 func overview(r *testcontent.Report) (lines []string) {
 	side := "sent"
 	for _, d := range r.Dumps {
-		lines = append(lines, fmt.Sprintf("%-9s %s (%s)", side, app.Printable(d.Name), d.Format))
+		lines = append(lines, fmt.Sprintf("%-9s %s (%s)", side, display.Printable(d.Name), d.Format))
 		side = "received"
 	}
 	lines = append(lines, describeChecks(r)...)
@@ -52,7 +52,7 @@ func overview(r *testcontent.Report) (lines []string) {
 		return lines
 	}
 	lines = append(lines, fmt.Sprintf("latency   min %s, p50 %s, p90 %s, p99 %s, max %s, over %s",
-		brief(t.Min), brief(t.P50), brief(t.P90), brief(t.P99), brief(t.Max), app.Count(t.Samples, "message")))
+		brief(t.Min), brief(t.P50), brief(t.P90), brief(t.P99), brief(t.Max), display.Count(t.Samples, "message")))
 	if t.Min < 0 {
 		lines = append(lines, "          a latency below zero means that the dumps' clocks disagree")
 	}
@@ -111,9 +111,9 @@ func helpWith(r *testcontent.Report, kind testcontent.Kind) string {
 func describeDoubts(r *testcontent.Report, limit int) []string {
 	return describeSome(r.Doubts, r.CountDoubts(), limit, "more doubt", func(d testcontent.Doubt) []string {
 		if d.Dump == "" {
-			return []string{app.Printable(d.Cause)}
+			return []string{display.Printable(d.Cause)}
 		}
-		return []string{describePlace(d.Place) + ": " + app.Printable(d.Cause)}
+		return []string{describePlace(d.Place) + ": " + display.Printable(d.Cause)}
 	})
 }
 
@@ -123,7 +123,7 @@ func describeSome[T any](first []T, count, limit int, noun string, describe func
 		lines = append(lines, describe(one)...)
 	}
 	if count > limit {
-		lines = append(lines, "and "+app.Count(count-limit, noun)+"; --format json lists all")
+		lines = append(lines, "and "+display.Count(count-limit, noun)+"; --format json lists all")
 	}
 	return lines
 }
@@ -133,7 +133,7 @@ func describeGap(g testcontent.Gap) []string {
 		return describeOffender(g.First)
 	}
 	return []string{fmt.Sprintf("%s to %s (%s)  %s-%d",
-		describeTID(g.First.TID), describeTID(g.Last.TID), app.Count(g.Count, "message"), describePlace(g.First.Sent), g.Last.Sent.Line)}
+		describeTID(g.First.TID), describeTID(g.Last.TID), display.Count(g.Count, "message"), describePlace(g.First.Sent), g.Last.Sent.Line)}
 }
 
 func describeOffender(o testcontent.Offender) []string {
@@ -153,12 +153,12 @@ func describeOffender(o testcontent.Offender) []string {
 		return []string{line}
 	}
 	sent, received := contrast(d)
-	return []string{line + "  at " + app.Printable(d.Where), "  sent      " + sent, "  received  " + received}
+	return []string{line + "  at " + display.Printable(d.Where), "  sent      " + sent, "  received  " + received}
 }
 
 // contrast spells out two values that would otherwise look alike.
 func contrast(d *testcontent.Difference) (sent, received string) {
-	sent, received = app.Printable(d.Sent), app.Printable(d.Received)
+	sent, received = display.Printable(d.Sent), display.Printable(d.Received)
 	if norm.NFKC.String(sent) == norm.NFKC.String(received) || hasHiddenEnd(sent) || hasHiddenEnd(received) {
 		return strconv.QuoteToASCII(d.Sent), strconv.QuoteToASCII(d.Received)
 	}
@@ -178,7 +178,7 @@ func describeExcerpt(excerpt string) string {
 	if hasHiddenEnd(excerpt) {
 		return strconv.Quote(excerpt)
 	}
-	return app.Printable(excerpt)
+	return display.Printable(excerpt)
 }
 
 // hasHiddenEnd reports whether only quotes would show where a text starts and ends.
@@ -186,7 +186,7 @@ func hasHiddenEnd(text string) bool { return text == "" || text != strings.TrimS
 
 func describePlace(p testcontent.Place) string {
 	if p.Line == 0 {
-		return app.Printable(p.Dump)
+		return display.Printable(p.Dump)
 	}
-	return app.Printable(p.Dump) + ":" + strconv.Itoa(p.Line)
+	return display.Printable(p.Dump) + ":" + strconv.Itoa(p.Line)
 }
