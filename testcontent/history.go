@@ -15,6 +15,11 @@ type History struct {
 // A Run is what a tester saw that its dumps do not show. It holds facts, and
 // leaves it to the checks to say what they mean.
 type Run struct {
+	// Scenario is the name of its file, if it had one. The URLs are without their secrets.
+	Scenario     string   `json:"scenario,omitempty"`
+	SentTo       []string `json:"sent_to,omitempty"`
+	ReceivedFrom string   `json:"received_from,omitempty"`
+
 	Faults []Fault `json:"faults,omitempty"`
 	Probes Probes  `json:"probes"`
 	// Others counts the messages of other runs, which are in no dump.

@@ -191,6 +191,7 @@ func (v *verifier) commitCopy(c *receivedCopy) {
 	} else {
 		m.arrived = true
 		v.arrivals = append(v.arrivals, arrival{uint32(c.index), uint32(c.line)})
+		v.chronicle.arrive(m.time, c.time, v.run != nil)
 		v.clock.add(m.time, c.time, v.sent.position(c.index), v.report.Sent)
 		if v.run != nil {
 			v.run.arrive(m, v.sent.position(c.index), c.time)

@@ -63,6 +63,8 @@ type Report struct {
 
 	// Timing is nil unless both sides carry times.
 	Timing *Timing
+	// Timeline is nil unless every sent message has a time.
+	Timeline *Timeline
 
 	// Run is the history's, and Outages are its faults with their effects.
 	Run     *Run
@@ -96,6 +98,8 @@ type Offender struct {
 	// was not sent.
 	Position       int
 	Sent, Received Place
+	// Elapsed is the time from the first send to its own, if the report has a Timeline.
+	Elapsed time.Duration
 	// Difference is set for a corrupted copy.
 	Difference *Difference
 	// Excerpt is the start of an untagged record's payload, after its subject if

@@ -29,6 +29,7 @@ func (v *verifier) readSent(ctx context.Context) error {
 	})
 	for _, m := range v.sent.messages() {
 		v.report.Sent++
+		v.chronicle.send(m.time)
 		if m.status != dump.Acked {
 			v.report.NotOwed++
 		}

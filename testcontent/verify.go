@@ -76,6 +76,7 @@ func (h History) verify(ctx context.Context, inMemory int) (*Report, error) {
 	if v.run != nil {
 		v.report.Run, v.report.Outages = h.Run, v.run.outages
 	}
+	v.report.Timeline = v.chronicle.timeline(h.Run)
 	v.judge()
 	return v.report, nil
 }
@@ -93,6 +94,7 @@ type verifier struct {
 	dumpEnds  []int     // for each received dump, the arrivals up to its end
 	strangers *strangers
 	clock     stopwatch
+	chronicle chronicle
 
 	kafkaCompared []kafkaParts // for each received dump
 
@@ -140,7 +142,7 @@ func (v *verifier) checkFormat(r *dump.Reader) {
 // offender describes the sent message at an index, as received at a place.
 func (v *verifier) offender(index int, received Place) Offender {
 	return Offender{
-		TID: string(v.sent.tid(index)), Position: v.sent.position(index),
+		TID: string(v.sent.tid(index)), Position: v.sent.position(index), Elapsed: v.chronicle.elapsed(v.sent.at(index).time),
 		Sent: Place{v.report.Dumps[0].Name, int(v.sent.at(index).line)}, Received: received,
 	}
 }

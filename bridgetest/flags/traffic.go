@@ -17,6 +17,7 @@ import (
 	"github.com/bridgectl/bridgectl/internal/unit"
 	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/testcontent/dump"
+	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/open"
 )
 
@@ -24,6 +25,7 @@ import (
 type Traffic struct {
 	traffic.Traffic
 	RateGiven  bool
+	kind       string
 	from       string
 	fromFormat dump.Format
 }
@@ -52,6 +54,8 @@ func (t *Traffic) Register(f *pflag.FlagSet) {
 		t.Size = n
 		return nil
 	})
+	t.kind = "plain"
+	flagvalue.Choice(f, &t.kind, "traffic", "mixed varies the subjects and the sizes, up to --size (default 64KiB), and has binary and empty payloads", "plain", "mixed")
 	f.StringVar(&t.from, "from", "", "tag and send the payloads or the dump in this `FILE`, or - for standard input, in place of made-up ones")
 	flagvalue.Choice(f, &t.fromFormat, "from-format", "the `FORMAT` of --from, in place of the detected one", traffic.Formats()...)
 	f.StringVar(&t.Subject, "set-subject", "", "the `SUBJECT` of messages that have none (default: the URL's path)")
@@ -100,6 +104,9 @@ func (t *Traffic) Sending(ctx context.Context, console Console, url string, pati
 	if t.from != "" && t.Size > 0 {
 		return s, errors.New("--size pads made-up payloads, so it does not go with --from")
 	}
+	if t.from != "" && t.kind == "mixed" {
+		return s, errors.New("--traffic mixed makes up its messages, so it does not go with --from")
+	}
 	if t.from == "" && t.fromFormat != "" {
 		return s, errors.New("--from-format needs --from")
 	}
@@ -113,6 +120,10 @@ func (t *Traffic) Sending(ctx context.Context, console Console, url string, pati
 	}
 	s.Patience, s.Traffic = patience, t.Traffic
 	s.Count = cmp.Or(s.Count, defaultCount)
+	if t.kind == "mixed" {
+		s.Size = cmp.Or(s.Size, traffic.DefaultMixLimit)
+		s.Mix = &traffic.Mix{Subjects: transport.CapabilitiesOf(s.To).Address.Subject == "", Raw: true}
+	}
 	if u, err := urltext.Parse(url); err == nil && s.Subject == "" {
 		s.Subject = cmp.Or(strings.TrimPrefix(u.Path, "/"), "bridgectl/test")
 	}

@@ -20,7 +20,9 @@ type Traffic struct {
 	// From, if set, stands in for the made-up messages. It starts over as often as it takes.
 	From *Replay
 	// Size pads a made-up payload, with its TID, to so many bytes.
-	Size    int
+	Size int
+	// Mix, if set, varies the made-up messages.
+	Mix     *Mix
 	Headers map[string]string
 	Subject string // of a message that has none
 }
@@ -69,20 +71,32 @@ func (t Traffic) madeUp(tagger *testcontent.Tagger) iter.Seq2[transport.Envelope
 	return func(yield func(transport.Envelope, error) bool) {
 		pad := bytes.Repeat([]byte("x"), t.Size)
 		for n, payload := 1, []byte(nil); ; n++ {
-			number := strconv.Itoa(n)
-			payload = append(append(append(payload[:0], `{"n":`...), number...), ","+fragile...)
-			if t.Size > 0 {
-				room := t.Size - len(`"_tid":"-","pad":""}`) - len(tagger.Run()) - len(number)
-				payload = append(payload, ',')
-				if len(payload) > room {
-					payload = payload[:1]
-				}
-				payload = append(append(append(payload, `"pad":"`...), pad[:max(room-len(payload), 0)]...), '"')
+			e, size := transport.Envelope{}, t.Size
+			if t.Mix != nil {
+				size, e.Payload = t.Mix.shape(n, t.Size)
+				e.Subject = t.Mix.subject(n, t.Subject)
 			}
-			payload = append(payload, '}')
-			if !yield(transport.Envelope{Payload: payload}, nil) {
+			if e.Payload == nil {
+				payload = appendJSON(payload[:0], strconv.Itoa(n), tagger.Run(), pad[:size])
+				e.Payload = payload
+			}
+			if !yield(e, nil) {
 				return
 			}
 		}
 	}
+}
+
+// appendJSON makes an object that, with its TID, is as long as pad, unless that is empty.
+func appendJSON(payload []byte, number, run string, pad []byte) []byte {
+	payload = append(append(append(payload, `{"n":`...), number...), ","+fragile...)
+	if len(pad) > 0 {
+		room := len(pad) - len(`"_tid":"-","pad":""}`) - len(run) - len(number)
+		payload = append(payload, ',')
+		if len(payload) > room {
+			payload = payload[:1]
+		}
+		payload = append(append(append(payload, `"pad":"`...), pad[:max(room-len(payload), 0)]...), '"')
+	}
+	return append(payload, '}')
 }

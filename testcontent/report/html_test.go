@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/bridgectl/bridgectl/testcontent"
 	"github.com/bridgectl/bridgectl/testcontent/dump"
@@ -46,7 +47,9 @@ func TestHTMLShowsWhatWasFound(t *testing.T) {
 		"nothing sent":     {"", three, []string{`<h1 class="inconclusive">`, "no acknowledged send", "unexpected: 3"}},
 		"nothing received": {three, "", []string{`<h1 class="fail">`, "missing: 3", "<code>m1</code></td><td><code>m3</code>"}},
 		"no latency":       {three, three, []string{`<h1 class="pass">`, "0s to 0s: 3"}},
-		"loss at the tail": {three, records([2]int{1, 11}, [2]int{2, 15}), []string{"at the tail", "message 3: 1<", "message 2: 5s<"}},
+		"loss at the tail": {three, records([2]int{1, 11}, [2]int{2, 15}), []string{"at the tail", "message 3: 1<"}},
+		"over time":        {records([2]int{1, 10}, [2]int{2, 20}), records([2]int{1, 11}), []string{"2026-01-01 00:00:10 UTC", "at 0s: 1s<", "at 9.999s: 1<"}},
+		"allowed":          {three, three + three, []string{"<summary>duplicated: 3, which the checks allow"}},
 		"look-alikes":      {`{"payload":{"_tid":"m","s":"\u00e9"}}`, `{"payload":{"_tid":"m","s":"e\u0301"}}`, []string{`\u00e9`, `e\u0301`}},
 		"clocks disagree":  {three, records([2]int{1, 8}, [2]int{2, 9}, [2]int{3, 9}), []string{"clocks disagree", "-2s to -1s: 1<"}},
 	} {
@@ -104,7 +107,7 @@ func TestHTMLStaysSmall(t *testing.T) {
 func barsOf(t *testing.T, offenders []testcontent.Offender, sent int) []htmlBar {
 	t.Helper()
 	r := &testcontent.Report{Sent: sent, Offenders: map[testcontent.Kind][]testcontent.Offender{testcontent.Missing: offenders}}
-	plot, err := plotFaults(r, testcontent.Missing)
+	plot, err := plotFaults(r, testcontent.Missing, byPosition(sent))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -126,5 +129,20 @@ func TestHTMLShowsOneFaultBesideMany(t *testing.T) {
 	bars := barsOf(t, offenders, 2)
 	if len(bars) != 2 || bars[0].Height != 100 || bars[1].Height < 5 {
 		t.Errorf("got %+v", bars)
+	}
+}
+
+func TestHTMLDrawsEachFaultAsABand(t *testing.T) {
+	start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	fault := testcontent.Fault{Name: "cut <uplink>", Began: start.Add(time.Second), Ended: start.Add(3 * time.Second)}
+	page := htmlOf(t, &testcontent.Report{
+		Sent: 4, Outages: []testcontent.Outage{{Fault: fault}},
+		Run:      &testcontent.Run{Scenario: "outage.yaml", SentTo: []string{"mqtt://edge/in"}, ReceivedFrom: "mqtt://cloud/in"},
+		Timeline: &testcontent.Timeline{Start: start, Step: time.Second, Worst: make([]time.Duration, 4), Arrived: []int{1, 0, 0, 3}},
+	})
+	for _, want := range []string{"left: 25%; width: 50.00%", ">1. cut &lt;uplink&gt;<", "at 3s: 3/s", "outage.yaml", "mqtt://edge/in", "mqtt://cloud/in"} {
+		if !strings.Contains(page, want) {
+			t.Errorf("no %q in\n%s", want, page)
+		}
 	}
 }

@@ -123,21 +123,3 @@ func (e jsonEncoder) outage(o *testcontent.Outage) {
 	e.number("missing", o.Missing)
 	e.number("duplicated", o.Duplicated)
 }
-
-// plotOutages marks the part of the run that each fault lasted.
-func plotOutages(r *testcontent.Report) htmlPlot {
-	plot := htmlPlot{Name: "faults", Peak: display.Number(len(r.Outages)), Bins: min(r.Sent, htmlBins)}
-	lines := describeOutages(r)
-	binOf := func(position int) int { return min(position, r.Sent-1) * plot.Bins / r.Sent }
-	marked := -1
-	for i, o := range r.Outages {
-		for bin := max(binOf(o.SentBefore), marked+1); bin <= binOf(max(o.SentByEnd-1, o.SentBefore)); bin++ {
-			height := 30 // while it lasts
-			if bin == binOf(o.SentBefore) {
-				height = 100
-			}
-			plot.Bars, marked = append(plot.Bars, htmlBar{bin, height, lines[i]}), bin
-		}
-	}
-	return plot
-}
