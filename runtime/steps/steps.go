@@ -7,13 +7,13 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
+	"github.com/bridgectl/bridgectl/internal/expr"
 	"github.com/bridgectl/bridgectl/runtime"
 	"github.com/bridgectl/bridgectl/transport"
 )
 
-// A Text gives a text for a message. [Literal] and [Expr.Text] are two.
+// A Text gives a text for a message. [Literal] and an [Expr]'s Text are two.
 type Text func(*transport.Envelope) (string, error)
 
 // Literal is the same text for every message.
@@ -58,11 +58,9 @@ var secondNames = map[string]string{
 
 func removeHeader(e *transport.Envelope, name string) {
 	maps.DeleteFunc(e.Headers, func(other, _ string) bool {
-		return sameName(other, name) || sameName(cmp.Or(secondNames[other], other), name)
+		return expr.SameName(other, name) || expr.SameName(cmp.Or(secondNames[other], other), name)
 	})
 }
-
-func sameName(a, b string) bool { return len(a) == len(b) && strings.EqualFold(a, b) }
 
 // SetSubject sets the subject.
 func SetSubject(subject Text) runtime.Step {
@@ -93,10 +91,10 @@ var digestHeaders = []string{"content-md5", "content-digest", "repr-digest", "di
 
 // describesPayload reports whether a header holds only for the bytes that it came with.
 func describesPayload(name, value string) bool {
-	if sameName(cmp.Or(secondNames[name], name), transport.ContentEncodingHeader) {
-		return !sameName(value, "utf-8") // AMQP clients name a character set here, and this one still holds
+	if expr.SameName(cmp.Or(secondNames[name], name), transport.ContentEncodingHeader) {
+		return !expr.SameName(value, "utf-8") // AMQP clients name a character set here, and this one still holds
 	}
-	return slices.ContainsFunc(digestHeaders, func(digest string) bool { return sameName(name, digest) })
+	return slices.ContainsFunc(digestHeaders, func(digest string) bool { return expr.SameName(name, digest) })
 }
 
 // Filter stops every message for which a condition does not hold.

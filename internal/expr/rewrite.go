@@ -1,4 +1,4 @@
-package steps
+package expr
 
 import (
 	"encoding/json"
@@ -128,9 +128,12 @@ func headerName(headers, name value) value {
 		return name
 	}
 	for other := range all {
-		if sameName(other, wanted) {
+		if SameName(other, wanted) {
 			return other
 		}
 	}
 	return name
 }
+
+// SameName reports whether two names are those of one header.
+func SameName(a, b string) bool { return len(a) == len(b) && strings.EqualFold(a, b) }

@@ -1,4 +1,4 @@
-package steps
+package expr
 
 import (
 	"bytes"
@@ -26,7 +26,7 @@ func isGzipped(e *transport.Envelope) bool {
 
 func encodingOf(e *transport.Envelope) string {
 	for name, value := range e.Headers {
-		if sameName(name, transport.ContentEncodingHeader) {
+		if SameName(name, transport.ContentEncodingHeader) {
 			return strings.ToLower(strings.TrimSpace(value))
 		}
 	}

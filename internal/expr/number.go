@@ -1,4 +1,4 @@
-package steps
+package expr
 
 import (
 	"encoding/json"
