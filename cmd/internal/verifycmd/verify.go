@@ -3,11 +3,8 @@ package verifycmd
 
 import (
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"runtime/debug"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -61,37 +58,14 @@ func (c *command) run(cmd *cobra.Command, names []string) error {
 		collectOften()
 		return c.runFolder(cmd, history.Folder(names[0]))
 	}
-	if i := slices.Index(names, "-"); i >= 0 && slices.Contains(names[i+1:], "-") {
-		return errors.New("standard input can be read only once, so only one dump can be -")
+	dumps, err := c.openDumps(names, cmd.InOrStdin())
+	if err != nil {
+		return err
 	}
-	sources := make([]testcontent.Source, len(names))
-	files := make([]fs.FileInfo, len(names))
-	for i, name := range names {
-		sources[i] = testcontent.Source{Name: "stdin", Reader: cmd.InOrStdin(), Format: c.receivedFormat}
-		if name != "-" {
-			file, err := os.Open(name)
-			if err != nil {
-				return err
-			}
-			defer file.Close()
-			sources[i].Name, sources[i].Reader = name, file
-		}
-		if file, ok := sources[i].Reader.(fs.File); ok {
-			var err error
-			if files[i], err = file.Stat(); err != nil {
-				return err
-			}
-		}
-		switch same := slices.IndexFunc(files[:i], func(f fs.FileInfo) bool { return os.SameFile(f, files[i]) }); {
-		case same == 0:
-			return fmt.Errorf("SENT %s and RECEIVED %s are the same file, so the check could not fail", names[same], name)
-		case same > 0:
-			return fmt.Errorf("RECEIVED %s and %s are the same file, so every message in it would seem duplicated", names[same], name)
-		}
-	}
-	sources[0].Format = c.sentFormat
+	defer dumps.close()
+	sources := dumps.sources
 
-	bar := newProgress(cmd.ErrOrStderr(), files)
+	bar := newProgress(cmd.ErrOrStderr(), dumps.files)
 	c.Progress = bar.add
 	c.ManyFaults = collectOften
 	report, err := testcontent.History{Sent: sources[0], Received: sources[1:], Options: c.Options}.Verify(cmd.Context())
@@ -108,9 +82,4 @@ func collectOften() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(40)
 	}
-}
-
-func isFolder(name string) bool {
-	info, err := os.Stat(name)
-	return err == nil && info.IsDir()
 }
