@@ -21,10 +21,11 @@ import (
 
 // Run does what bridgectl test does with the same arguments, and ends the test with the
 // text report unless the verdict is a pass. The arguments are the path of a scenario,
-// flags, or both. A scenario's "bridgectl" is looked up in PATH.
+// flags, or both. A scenario's "bridgectl" is looked up in PATH. It returns a report for
+// each receiver.
 //
 // The history and the logs go to the test's ArtifactDir, which go test -artifacts keeps.
-func Run(t testing.TB, args ...string) *testcontent.Report {
+func Run(t testing.TB, args ...string) testcontent.Reports {
 	t.Helper()
 	set := pflag.NewFlagSet("bridgetest.Run", pflag.ContinueOnError)
 	p := plan.New(set)
@@ -42,16 +43,16 @@ func Run(t testing.TB, args ...string) *testcontent.Report {
 	if err := p.Run(t.Context(), plan.Work(work)); err != nil {
 		t.Fatal(err)
 	}
-	r, err := history.Folder(work).Verify(t.Context())
+	reports, err := history.Folder(work).Verify(t.Context())
 	if err != nil {
 		t.Fatal(flags.Hint(err))
 	}
-	if r.Verdict != testcontent.Pass {
+	if reports.Verdict() != testcontent.Pass {
 		var text strings.Builder
-		if err := report.Text.Write(&text, r); err != nil {
+		if err := report.Text.Write(&text, reports...); err != nil {
 			t.Error(err)
 		}
 		t.Fatal("\n" + text.String())
 	}
-	return r
+	return reports
 }

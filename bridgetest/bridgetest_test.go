@@ -32,7 +32,7 @@ func scenarioFile(t *testing.T) string {
 }
 
 func TestAPassReturnsItsReport(t *testing.T) {
-	if r := bridgetest.Run(t, scenarioFile(t), "--count", "30"); r.Received != 30 {
+	if r := bridgetest.Run(t, scenarioFile(t), "--count", "30")[0]; r.Received != 30 {
 		t.Errorf("%d received, want the 30 of the flag", r.Received)
 	}
 }

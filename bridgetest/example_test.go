@@ -9,7 +9,7 @@ import (
 func ExampleRun() {
 	// In a file such as bridge_test.go, this is func TestBridge.
 	_ = func(t *testing.T) {
-		report := bridgetest.Run(t, "testdata/outage.yaml", "--count", "5000")
-		t.Log(report.Received, "arrived")
+		reports := bridgetest.Run(t, "testdata/outage.yaml", "--count", "5000")
+		t.Log(reports[0].Received, "arrived")
 	}
 }

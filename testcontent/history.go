@@ -4,7 +4,9 @@ import "time"
 
 // A History is all that a verdict rests on.
 type History struct {
-	Sent Source
+	// Branch names one of several targets of a fan-out, or is empty.
+	Branch string
+	Sent   Source
 	// Received dumps are read as one, in the order given.
 	Received []Source
 	Options  Options
@@ -22,6 +24,8 @@ type Run struct {
 
 	Faults []Fault `json:"faults,omitempty"`
 	Probes Probes  `json:"probes"`
+	// Sources counts the senders that took turns, a message each, if there were several.
+	Sources int `json:"sources,omitempty"`
 	// Others counts the messages of other runs, which are in no dump.
 	Others int `json:"messages_of_other_runs,omitempty"`
 

@@ -34,6 +34,8 @@ func Kinds() []Kind { return []Kind{Missing, Corrupted, Unexpected, Untagged, Du
 
 // A Report is all that a verification found.
 type Report struct {
+	// Branch is the history's.
+	Branch  string
 	Verdict Verdict
 	// Checks are those that were in force. The worst of their verdicts is Verdict.
 	Checks []Check

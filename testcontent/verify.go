@@ -77,6 +77,7 @@ func (h History) verify(ctx context.Context, inMemory int) (*Report, error) {
 		v.report.Run, v.report.Outages = h.Run, v.run.outages
 	}
 	v.report.Timeline = v.chronicle.timeline(h.Run)
+	v.report.Branch = h.Branch
 	v.judge()
 	return v.report, nil
 }

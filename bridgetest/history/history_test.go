@@ -13,11 +13,12 @@ import (
 
 // The folder holds a run of the format's first version, in which a kill lost messages.
 func Example() {
-	report, err := history.Folder("testdata/v1").Verify(context.Background())
+	reports, err := history.Folder("testdata/v1").Verify(context.Background())
 	if err != nil {
 		fmt.Println(err)
 		return
 	}
+	report := reports[0]
 	fmt.Println(report.Verdict, report.Failed, report.Outages[0].Name)
 	// Output: fail [missing] kill bridge
 }
@@ -25,7 +26,7 @@ func Example() {
 func TestAChangedFolderGetsNoVerdict(t *testing.T) {
 	for want, c := range map[string]struct{ file, old, changed string }{
 		"has changed since the test": {history.SentFile, "\n", "\n\n"},
-		"needs a later release":      {history.RunFile, `"version": 1`, `"version": 2`},
+		"needs a later release":      {history.RunFile, `"version": 1`, `"version": 99`},
 		`unknown field "stricter"`:   {history.RunFile, `"checks": {`, `"checks": {"stricter": true,`},
 	} {
 		folder := history.Folder(t.TempDir())

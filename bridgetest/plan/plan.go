@@ -16,6 +16,7 @@ import (
 	"github.com/bridgectl/bridgectl/bridgetest/flags"
 	"github.com/bridgectl/bridgectl/bridgetest/history"
 	"github.com/bridgectl/bridgectl/bridgetest/scenario"
+	"github.com/bridgectl/bridgectl/bridgetest/traffic"
 	"github.com/bridgectl/bridgectl/bridgetest/trial"
 	"github.com/bridgectl/bridgectl/internal/display"
 	"github.com/bridgectl/bridgectl/internal/flagvalue"
@@ -109,16 +110,16 @@ func (p *Plan) prepare(ctx context.Context, work Work) (test trial.Test, err err
 	}
 	_, direct := sending.To.(*http.Sender)
 	test = trial.Test{
-		Patience: p.patience, Traffic: sending.Traffic, To: sending.To, Checks: p.Checks.Options, ProbesOwed: direct,
+		Patience: p.patience, Traffic: sending.Traffic, To: traffic.Sources{sending.To}, Branches: []trial.Branch{{Checks: p.Checks.Options}}, ProbesOwed: direct,
 		Window: p.window, Stage: s.Stage, Faults: s.Faults, ProgressEvery: 100 * time.Millisecond,
 	}
-	if test.From, err = open.Receiver(p.receive, p.Console.Transports()); err != nil {
+	if test.Branches[0].From, err = open.Receiver(p.receive, p.Console.Transports()); err != nil {
 		return test, fmt.Errorf("%s: %w", urltext.Show(p.receive), err)
 	}
 	if n := len(s.Faults); n > 0 && s.Faults[n-1].After > test.Count {
 		return test, fmt.Errorf("%s would begin after %d sent, and the count is only %d", s.Faults[n-1].Name, s.Faults[n-1].After, test.Count)
 	}
-	feeds := transport.CapabilitiesOf(test.To).Address.Feeds(transport.CapabilitiesOf(test.From).Address)
+	feeds := transport.CapabilitiesOf(sending.To).Address.Feeds(transport.CapabilitiesOf(test.Branches[0].From).Address)
 	if feeds != nil && feeds(test.Subject) {
 		fmt.Fprintln(p.Console.Notes, "Note: what is sent reaches the receiving URL directly, so a pass says nothing of a bridge.")
 	}

@@ -19,7 +19,8 @@ var ErrForeign = errors.New("the queue holds a message that is not test traffic,
 
 // sort decides where an arrival is recorded: in the received dump, where the
 // checks see it, or among the ignored ones.
-func (t *running) sort(e transport.Envelope) (tid string, received bool, err error) {
+func (b *branch) sort(e transport.Envelope) (tid string, received bool, err error) {
+	t := b.test
 	tid, _ = testcontent.ExtractTID(e)
 	if !t.isOurs(tid) {
 		// The bridge may have spoilt the header and left the payload alone.
@@ -30,22 +31,23 @@ func (t *running) sort(e transport.Envelope) (tid string, received bool, err err
 	switch {
 	case strings.HasPrefix(tid, t.tagger.Run()):
 		return tid, true, nil
-	case t.probes.Owns(tid):
-		t.probes.arrive(tid)
+	case t.prober.Owns(tid):
+		b.probes.arrive(tid)
 		t.tally.mu.Changed.Notify()
-		return tid, false, t.others.write(e, t.Clock.Now(), 0)
-	case tid == "" && ends.Consumes(t.From):
+		return tid, false, b.others.write(e, t.Clock.Now(), 0)
+	case tid == "" && ends.Consumes(b.From):
 		return tid, false, ErrForeign
-	case testcontent.IsGenerated(tid), tid != "" && t.Checks.IgnoreUntagged:
-		return tid, false, t.others.write(e, t.Clock.Now(), 1)
+	case testcontent.IsGenerated(tid), tid != "" && b.Checks.IgnoreUntagged:
+		return tid, false, b.others.write(e, t.Clock.Now(), 1)
 	}
 	return tid, true, nil
 }
 
-func (t *running) isOurs(tid string) bool { return t.tagger.Owns(tid) || t.probes.Owns(tid) }
+func (t *running) isOurs(tid string) bool { return t.tagger.Owns(tid) || t.prober.Owns(tid) }
 
 // wrote tells the tally of the records in the received dump.
-func (t *running) wrote(tids []string) {
+func (b *branch) wrote(tids []string) {
+	t := b.test
 	numbers := make([]int, len(tids))
 	prefix := t.tagger.Run() + "-"
 	for i, tid := range tids {
@@ -53,7 +55,7 @@ func (t *running) wrote(tids []string) {
 			numbers[i], _ = strconv.Atoi(number) // 0 is no message's
 		}
 	}
-	t.tally.arrive(numbers)
+	t.tally.arrive(b.arrivals, numbers)
 }
 
 // others writes the dump of what no check looks at: probes, and other runs' messages.

@@ -23,23 +23,23 @@ func Example() {
 	defer os.RemoveAll(dir)
 
 	var out memory.Queue
-	test := trial.Test{Patience: ends.Default(), From: out.Receiver()}
+	test := trial.Test{Patience: ends.Default(), Branches: []trial.Branch{{From: out.Receiver()}}}
 	test.Count, test.Quiet = 100, time.Millisecond
-	test.To = memory.SenderFunc(func(_ context.Context, e transport.Envelope) error {
+	test.To = append(test.To, memory.SenderFunc(func(_ context.Context, e transport.Envelope) error {
 		out.Put(e)
 		return nil
-	})
+	}))
 	ctx, folder := context.Background(), history.Folder(dir)
 	if err := test.Run(ctx, folder); err != nil {
 		fmt.Println(err)
 		return
 	}
 
-	report, err := folder.Verify(ctx)
+	reports, err := folder.Verify(ctx)
 	if err != nil {
 		fmt.Println(err)
 		return
 	}
-	fmt.Println(report.Verdict, report.Received)
+	fmt.Println(reports.Verdict(), reports[0].Received)
 	// Output: pass 100
 }

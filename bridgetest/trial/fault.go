@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/bridgectl/bridgectl/bridgetest/traffic"
 	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/testcontent"
@@ -71,9 +72,9 @@ func (t *running) inject(ctx context.Context, f Fault, fresh bool, limit int) er
 	var err error
 	switch {
 	case f.Arrived:
-		_, err = tally.await(ctx, func() (bool, time.Time) { return tally.owed == 0, tally.stalled() })
+		_, err = tally.await(ctx, func() (bool, time.Time) { return tally.delivered(), tally.stalled() })
 	case fresh:
-		release = t.recorder.Hold()
+		release = t.hold()
 		defer release()
 		record.InFlight, err = tally.putInFlight(ctx, limit)
 	}
@@ -128,7 +129,7 @@ func (t *tally) putInFlight(ctx context.Context, limit int) (inFlight int, err e
 	})
 	_, err = t.await(ctx, func() (bool, time.Time) {
 		inFlight = t.inFlight()
-		begun := t.Sent() > from || t.highest > from
+		begun := t.Sent() > from || t.least(func(a *arrivals) int { return a.highest }) > from
 		enough := begun && inFlight >= leastBurst || t.Sent() >= from+size/2 && inFlight > 0
 		return enough || t.Sent() >= from+size, t.lastChange.Add(burstStall)
 	})
@@ -138,16 +139,21 @@ func (t *tally) putInFlight(ctx context.Context, limit int) (inFlight int, err e
 func (t *tally) beginFault(f *testcontent.Fault) {
 	t.mu.Change(func() {
 		t.faulty, t.blocked = true, false
-		f.Began, f.Settled, f.ReceivedBefore = t.Clock.Now(), t.highest-t.disorder, t.Records
-		f.InFlight = max(f.InFlight, t.inFlight())
+		f.Began = t.Clock.Now()
+		for _, a := range t.branches {
+			a.atFaults = append(a.atFaults, standing{a.inFlight(t.Sent()), a.highest - a.disorder, a.records})
+		}
 	})
 }
 
 func (t *tally) endFault(f *testcontent.Fault) {
 	t.mu.Change(func() {
-		f.Ended, f.SentByEnd, f.StartedByEnd = t.Clock.Now(), t.Sent(), len(t.marks)
-		t.faulty, t.recovery = false, recovery{from: len(t.marks)}
-		t.faultEnd, t.lastChange, t.lastCopy = f.Ended, f.Ended, f.Ended
+		f.Ended, f.SentByEnd, f.StartedByEnd = t.Clock.Now(), t.Sent(), t.begun
+		t.faulty, t.recovery = false, recovery{from: t.begun}
+		t.faultEnd, t.lastChange = f.Ended, f.Ended
+		for _, a := range t.branches {
+			a.proven, a.lastCopy = false, f.Ended
+		}
 	})
 }
 
@@ -162,7 +168,7 @@ func (t *running) awaitRecovery(ctx context.Context) (bool, error) {
 	tally := t.tally
 	// A backlog that is about to move may fill a queue, which would then drop what is added.
 	moving := func() (bool, time.Time) {
-		return tally.owed == 0 || tally.lastNews.After(tally.faultEnd), tally.stalled()
+		return tally.everywhere(func(a *arrivals) bool { return a.owed == 0 || a.lastNews.After(tally.faultEnd) }), tally.stalled()
 	}
 	if _, err := tally.await(ctx, moving); err != nil {
 		return false, err
@@ -171,11 +177,11 @@ func (t *running) awaitRecovery(ctx context.Context) (bool, error) {
 	ackedAtFirst, giveUp := tally.counts().Acked, t.Clock.Now().Add(t.Timeout)
 	for failures := 0; ; {
 		var (
-			before Counts
+			before traffic.Outcomes
 			enough bool
 		)
 		tally.mu.Do(func() {
-			before = tally.Counts
+			before = tally.Outcomes
 			convinced := tally.recovery.streak >= convincing && tally.Acked*testcontent.LeastAccepted >= tally.Sent()
 			wavering := tally.Acked > ackedAtFirst && t.Clock.Now().After(giveUp)
 			enough = convinced || tally.unexcused != nil || failures > 0 && wavering
@@ -194,5 +200,5 @@ func (t *running) awaitRecovery(ctx context.Context) (bool, error) {
 			return false, context.Cause(ctx)
 		}
 	}
-	return tally.await(ctx, func() (bool, time.Time) { return tally.recovery.proven, tally.stalled() })
+	return tally.await(ctx, func() (bool, time.Time) { return tally.proven(), tally.stalled() })
 }

@@ -1,28 +1,31 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/bridgectl/bridgectl/bridgetest/traffic"
 	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/testcontent"
 	"github.com/bridgectl/bridgectl/transport"
 )
 
-// probes are messages like the run's first, under another run's name.
+// probes are messages like the run's first, under another run's name. Each branch keeps its own count.
 type probes struct {
-	*testcontent.Tagger
-	live wait.Latch // one has arrived
+	live wait.Latch // one has arrived from each source
 
 	mu       sync.Mutex
 	accepted []string
 	arrived  map[string]bool
+	heard    []bool // of each source, whether one has arrived
 }
 
-func newProbes() *probes {
-	return &probes{Tagger: testcontent.NewTagger(), arrived: map[string]bool{}}
+func newProbes(sources int) *probes {
+	return &probes{arrived: map[string]bool{}, heard: make([]bool, sources)}
 }
 
 func (p *probes) accept(tid string) {
@@ -35,7 +38,15 @@ func (p *probes) arrive(tid string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.arrived[tid] = true
-	p.live.Set(true)
+	p.heard[traffic.SourceOf(tid, len(p.heard))] = true
+	p.live.Set(!slices.Contains(p.heard, false))
+}
+
+// silentSource returns the first source from which no probe has arrived, or -1.
+func (p *probes) silentSource() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Index(p.heard, false)
 }
 
 func (p *probes) count() (accepted, lost int) {
@@ -51,44 +62,96 @@ func (p *probes) count() (accepted, lost int) {
 
 var betweenProbes = wait.Backoff{Min: 50 * time.Millisecond, Max: 500 * time.Millisecond}
 
-// probe sends probes until one arrives.
+// probe sends probes until one from each source has arrived at each branch.
 func (t *running) probe(ctx context.Context) error {
 	probing, cancel := t.Clock.WithTimeout(ctx, t.Timeout)
 	defer cancel()
-	var refusal error
-	for attempts := 1; probing.Err() == nil && !transport.IsPermanent(refusal); attempts++ {
-		e, err := t.First(t.probes.Tagger)
-		if err != nil {
-			return err
+	sources := make([]probedSource, len(t.To))
+	refusedForGood := func(s probedSource) bool { return transport.IsPermanent(s.refusal) }
+	for attempts := 1; probing.Err() == nil && !slices.ContainsFunc(sources, refusedForGood); attempts++ {
+		for range sources {
+			e, err := t.First(t.prober)
+			if err != nil {
+				return err
+			}
+			t.sendProbe(probing, e, &sources[traffic.SourceOf(e.ID, len(sources))])
 		}
-		if err := transport.Send(probing, t.To, e); err == nil {
-			t.probes.accept(e.ID)
-		} else if refusal == nil || probing.Err() == nil {
-			refusal = err
+		for _, b := range t.branches {
+			if !wait.Closed(b.probes.live.Done()) {
+				_ = wait.ChangeOr(probing, t.Clock, b.probes.live.Done(), betweenProbes.Delay(attempts)) // the loop's condition sees why it ended
+			}
 		}
-		_ = wait.ChangeOr(probing, t.Clock, t.probes.live.Done(), betweenProbes.Delay(attempts)) // the loop's condition sees why it ended
-		if wait.Closed(t.probes.live.Done()) {
-			t.recorder.ForgetTrouble()
+		if t.silentBranch() == nil {
+			for _, b := range t.branches {
+				b.recorder.ForgetTrouble()
+			}
 			return nil
 		}
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return fmt.Errorf("the path is not live: %w", t.whyNotLive(refusal))
+	return t.whyNotLive(sources)
 }
 
-func (t *running) whyNotLive(refusal error) error {
-	accepted, _ := t.probes.count()
-	others := t.tally.counts().Records + t.others.count()
-	switch trouble := t.recorder.Trouble(); {
-	case accepted == 0:
-		return fmt.Errorf("the probe could not be sent: %w", refusal)
+// A probedSource is what one source has said to the probes.
+type probedSource struct {
+	accepted int
+	refusal  error
+}
+
+func (t *running) sendProbe(ctx context.Context, e transport.Envelope, source *probedSource) {
+	if err := transport.Send(ctx, t.To, e); err != nil {
+		if source.refusal == nil || ctx.Err() == nil {
+			source.refusal = err
+		}
+		return
+	}
+	source.accepted++
+	for _, b := range t.branches {
+		b.probes.accept(e.ID)
+	}
+}
+
+// silentBranch returns the first branch that is not yet live, or nil.
+func (t *running) silentBranch() *branch {
+	for _, b := range t.branches {
+		if !wait.Closed(b.probes.live.Done()) {
+			return b
+		}
+	}
+	return nil
+}
+
+// whyNotLive names the source and the branch to blame, where there are several.
+func (t *running) whyNotLive(sources []probedSource) error {
+	b := cmp.Or(t.silentBranch(), t.branches[0]) // a probe may just have come too late
+	source := slices.IndexFunc(sources, func(s probedSource) bool { return s.accepted == 0 })
+	path := "the path"
+	if source < 0 {
+		source = max(0, b.probes.silentSource())
+	}
+	if len(sources) > 1 {
+		path += fmt.Sprintf(" from source %d", source+1)
+	}
+	if len(t.branches) > 1 && sources[source].accepted > 0 {
+		path += " to " + b.Name
+	}
+	return fmt.Errorf("%s is not live: %w", path, b.whyNoProbe(sources[source]))
+}
+
+func (b *branch) whyNoProbe(source probedSource) error {
+	t := b.test
+	others := b.others.count()
+	t.tally.mu.Do(func() { others += b.arrivals.records })
+	switch trouble := b.recorder.Trouble(); {
+	case source.accepted == 0:
+		return fmt.Errorf("the probe could not be sent: %w", source.refusal)
 	case trouble.Cause != "":
 		return fmt.Errorf("no probe arrived within %s, and %s", t.Timeout, trouble.Cause)
 	case others > 0:
 		return fmt.Errorf("no probe arrived within %s, though %d other messages did; does the bridge drop both the header %s and the field %s?",
 			t.Timeout, others, testcontent.TIDHeader, testcontent.TIDField)
 	}
-	return fmt.Errorf("%d probes were accepted, and none arrived within %s; is the bridge running, and does it connect these two URLs?", accepted, t.Timeout)
+	return fmt.Errorf("%d probes were accepted, and none arrived within %s; is the bridge running, and does it connect these two URLs?", source.accepted, t.Timeout)
 }

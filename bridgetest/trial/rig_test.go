@@ -23,7 +23,8 @@ var errRefused = errors.New("refused")
 // A rig is a test of a bridge that is a function, for use in a synctest bubble.
 type rig struct {
 	Test
-	out memory.Queue
+	out     memory.Queue
+	*Branch // the first
 	// bridge gets each message of the run with its number. Probes go straight through.
 	bridge func(ctx context.Context, n int, e transport.Envelope) error
 }
@@ -31,12 +32,14 @@ type rig struct {
 func newRig(count int) *rig {
 	r := new(rig)
 	r.Test = Test{
-		Patience: ends.Default(), Traffic: traffic.Traffic{Count: count}, From: r.out.Receiver(),
-		Window: DefaultWindow, Checks: testcontent.Options{NoDuplicates: true},
+		Patience: ends.Default(), Traffic: traffic.Traffic{Count: count},
+		Window: DefaultWindow, Branches: []Branch{{From: r.out.Receiver(), Checks: testcontent.Options{NoDuplicates: true}}},
 	}
+	r.Branch = &r.Branches[0]
 	r.forwardIf(func(int) bool { return true })
 	var probes string
-	r.To = memory.SenderFunc(func(ctx context.Context, e transport.Envelope) error {
+	r.To = make(traffic.Sources, 1)
+	r.To[0] = memory.SenderFunc(func(ctx context.Context, e transport.Envelope) error {
 		run, number, _ := strings.Cut(e.ID, "-")
 		if probes == "" || probes == run {
 			probes = run
@@ -76,11 +79,16 @@ func (r *rig) putLater(d time.Duration, e transport.Envelope) {
 
 func (r *rig) judge(ctx context.Context, t *testing.T) *testcontent.Report {
 	t.Helper()
+	return r.judgeEach(ctx, t)[0]
+}
+
+func (r *rig) judgeEach(ctx context.Context, t *testing.T) testcontent.Reports {
+	t.Helper()
 	folder := history.Folder(t.TempDir())
 	check.NoError(t, r.Run(ctx, folder))
-	report, err := folder.Verify(t.Context())
+	reports, err := folder.Verify(t.Context())
 	check.NoError(t, err)
-	return report
+	return reports
 }
 
 func nothing(context.Context) error { return nil }

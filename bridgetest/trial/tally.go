@@ -3,6 +3,7 @@ package trial
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/bridgectl/bridgectl/bridgetest/ends"
@@ -14,8 +15,7 @@ import (
 // Counts are how far a run has come.
 type Counts struct {
 	traffic.Outcomes
-	Arrived int // different messages
-	Records int // all that is in the received dump
+	Arrived int // different messages, at the branch that has the fewest
 }
 
 // A tally follows the messages of a run by their numbers, the first being 1.
@@ -25,12 +25,9 @@ type tally struct {
 	window int // the most that may be outstanding; 0 for any number
 
 	mu wait.Guard
-	Counts
-	marks    []mark // of each message that was begun
-	owed     int    // acknowledged and not arrived
-	ahead    int    // acknowledged, and above the highest
-	highest  int    // the highest number that has arrived
-	disorder int    // the furthest that a message has come behind it
+	traffic.Outcomes
+	begun    int
+	branches []*arrivals
 
 	limit      int  // how many may be begun
 	hurryUntil int  // up to this one, the rate does not hold
@@ -42,32 +39,49 @@ type tally struct {
 	recovery  recovery // from the last fault
 	unexcused error    // the first failure outside a fault
 
-	lastNews, lastCopy, lastChange time.Time // a first copy; any copy; a send or a fault's end
+	lastChange time.Time // a send, or a fault's end
 }
 
 // recovery is the evidence that a bridge works after a fault.
 type recovery struct {
-	from   int  // the messages above this one were begun after the fault
-	proven bool // one of those was accepted and has arrived
-	streak int  // how many of them were accepted since one was not
+	from   int // the messages above this one were begun after the fault
+	streak int // how many of them were accepted since one was not
 }
 
-type mark uint8
+func newTally(p ends.Patience, window int) *tally { return &tally{Patience: p, window: window} }
 
-const (
-	acked mark = 1 << iota
-	arrived
-)
-
-func newTally(p ends.Patience, window int) *tally {
-	return &tally{Patience: p, window: window, lastCopy: p.Clock.Now(), recovery: recovery{proven: true}}
+// addBranch is for before the run.
+func (t *tally) addBranch() *arrivals {
+	a := &arrivals{lastCopy: t.Clock.Now(), proven: true}
+	t.branches = append(t.branches, a)
+	return a
 }
 
 func (t *tally) counts() Counts {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.Counts
+	return Counts{t.Outcomes, t.least(func(a *arrivals) int { return a.arrived })}
 }
+
+// least returns the lowest count of any branch.
+func (t *tally) least(count func(*arrivals) int) int {
+	n := count(t.branches[0])
+	for _, a := range t.branches[1:] {
+		n = min(n, count(a))
+	}
+	return n
+}
+
+// everywhere reports whether something holds at each branch.
+func (t *tally) everywhere(holds func(*arrivals) bool) bool {
+	return !slices.ContainsFunc(t.branches, func(a *arrivals) bool { return !holds(a) })
+}
+
+// delivered reports whether no branch is owed a message.
+func (t *tally) delivered() bool { return t.everywhere(func(a *arrivals) bool { return a.owed == 0 }) }
+
+// proven reports whether each branch has worked since the last fault.
+func (t *tally) proven() bool { return t.everywhere(func(a *arrivals) bool { return a.proven }) }
 
 // await waits until a condition holds or its deadline has passed, and reports which.
 func (t *tally) await(ctx context.Context, check func() (holds bool, deadline time.Time)) (held bool, err error) {
@@ -79,37 +93,39 @@ func (t *tally) await(ctx context.Context, check func() (holds bool, deadline ti
 }
 
 // stalled is when to stop waiting for a message that is owed.
-func (t *tally) stalled() time.Time { return wait.Latest(t.lastNews, t.lastChange).Add(t.Timeout) }
-
-// inFlight counts the messages that have not arrived, and are being sent or were accepted.
-func (t *tally) inFlight() int {
-	n := t.owed
-	for _, m := range t.marks[t.Sent():] {
-		if m&arrived == 0 {
-			n++
-		}
+func (t *tally) stalled() time.Time {
+	last := t.lastChange
+	for _, a := range t.branches {
+		last = wait.Latest(last, a.lastNews)
 	}
-	return n
+	return last.Add(t.Timeout)
 }
+
+// inFlight counts the messages on their way to the branch that has the fewest.
+func (t *tally) inFlight() int { return t.least(func(a *arrivals) int { return a.inFlight(t.Sent()) }) }
 
 // Admit bounds what is outstanding, so that no queue on the way overflows for
 // the tester's sake. During a fault, or once nothing arrives, to hold back would
 // only hide what the bridge does.
 func (t *tally) Admit(ctx context.Context) (n int, hurry bool, err error) {
 	_, err = t.await(ctx, func() (bool, time.Time) {
-		n = max(0, t.limit-len(t.marks))
-		hurry = len(t.marks) < t.hurryUntil
+		n = max(0, t.limit-t.begun)
+		hurry = t.begun < t.hurryUntil
 		if hurry {
-			n = min(n, t.hurryUntil-len(t.marks))
+			n = min(n, t.hurryUntil-t.begun)
 		}
 		if n == 0 || t.window == 0 || t.faulty {
 			return n > 0 || t.over, time.Time{}
 		}
-		if room := t.window - t.ahead; room > 0 {
-			n = min(n, room)
-			return true, time.Time{}
+		var fullUntil time.Time
+		for _, a := range t.branches {
+			if room := t.window - a.ahead; room > 0 {
+				n = min(n, room)
+			} else {
+				fullUntil = wait.Latest(fullUntil, a.lastCopy.Add(t.Quiet))
+			}
 		}
-		return false, t.lastCopy.Add(t.Quiet)
+		return fullUntil.IsZero(), fullUntil
 	})
 	return n, hurry, err
 }
@@ -117,10 +133,13 @@ func (t *tally) Admit(ctx context.Context) (n int, hurry bool, err error) {
 // Begin implements [traffic.Director].
 func (t *tally) Begin(n int) {
 	t.mu.Change(func() {
-		if t.ahead == 0 {
-			t.lastCopy = t.Clock.Now() // a silence with nothing outstanding says nothing
+		t.begun += n
+		for _, a := range t.branches {
+			if a.ahead == 0 {
+				a.lastCopy = t.Clock.Now() // a silence with nothing outstanding says nothing
+			}
+			a.marks = append(a.marks, make([]mark, n)...)
 		}
-		t.marks = append(t.marks, make([]mark, n)...)
 	})
 }
 
@@ -147,62 +166,33 @@ func (t *tally) End(b traffic.Batch) (excusedUntil time.Time) {
 }
 
 func (t *tally) accept(n int) {
-	if t.marks[n-1]&arrived == 0 {
-		t.owed++
-	}
-	if n > t.highest {
-		t.ahead++
-	}
 	if n > t.recovery.from {
 		t.recovery.streak++
 	}
-	t.mark(n, acked)
+	for _, a := range t.branches {
+		a.accept(n, t.recovery.from)
+	}
 }
 
 func (t *tally) refuse(n int, err error) {
 	t.recovery.streak = 0
-	if !t.faulty && t.recovery.proven && n > t.recovery.from && t.unexcused == nil {
+	if !t.faulty && t.proven() && n > t.recovery.from && t.unexcused == nil {
 		t.unexcused = err
 	}
 }
 
-func (t *tally) mark(n int, m mark) {
-	t.marks[n-1] |= m
-	if t.marks[n-1] == acked|arrived && n > t.recovery.from {
-		t.recovery.proven = true
-	}
-}
-
-// arrive notes the records that were written, by their messages' numbers. What
-// is not of this run has 0, and does not keep it from going quiet.
-func (t *tally) arrive(numbers []int) {
-	t.mu.Lock()
-	defer t.mu.Changed.Notify()
-	defer t.mu.Unlock()
-
-	now := t.Clock.Now()
-	t.Records += len(numbers)
-	for _, n := range numbers {
-		if n == 0 {
-			continue
-		}
-		t.lastCopy = now
-		if n < 0 || n > len(t.marks) || t.marks[n-1]&arrived != 0 {
-			continue
-		}
-		t.lastNews = now
-		t.Arrived++
-		if t.marks[n-1] == acked {
-			t.owed--
-		}
-		t.mark(n, arrived)
-		t.disorder = max(t.disorder, t.highest-n)
-		for ; t.highest < n; t.highest++ {
-			if t.marks[t.highest]&acked != 0 {
-				t.ahead--
+// arrive notes the records that a branch has written, by their messages' numbers.
+// What is not of this run has 0, and does not keep it from going quiet.
+func (t *tally) arrive(a *arrivals, numbers []int) {
+	t.mu.Change(func() {
+		now := t.Clock.Now()
+		a.records += len(numbers)
+		for _, n := range numbers {
+			if n != 0 {
+				a.arrive(n, t.recovery.from, now)
 			}
 		}
-	}
+	})
 }
 
 // sendUpTo lets messages go until so many have an outcome.
@@ -215,21 +205,20 @@ func (t *tally) allow(n int) {
 	t.mu.Change(func() { t.limit = max(t.limit, n) })
 }
 
-// settle waits until all that is owed has arrived and the quiet period has
-// passed, or until nothing new has arrived for the timeout. If copies were still
-// arriving then, it returns for how long they had been.
-func (t *tally) settle(ctx context.Context, owesProbes func() bool) (stillArriving time.Duration, err error) {
-	_, err = t.await(ctx, func() (bool, time.Time) {
-		news := wait.Latest(t.lastNews, t.lastChange)
-		if t.lastCopy.Sub(news) >= max(t.Timeout, t.Quiet) {
-			stillArriving = t.lastCopy.Sub(news)
+// settle waits until all that a branch is owed has arrived and the quiet period
+// has passed, or until nothing new has arrived there for the timeout.
+func (t *tally) settle(ctx context.Context, a *arrivals, owesProbes func() bool) error {
+	_, err := t.await(ctx, func() (bool, time.Time) {
+		news := wait.Latest(a.lastNews, t.lastChange)
+		if a.lastCopy.Sub(news) >= max(t.Timeout, t.Quiet) {
+			a.stillArriving = a.lastCopy.Sub(news)
 			return true, time.Time{}
 		}
-		quiet := wait.Latest(t.lastCopy, t.lastChange).Add(t.Quiet)
-		if t.owed == 0 && !owesProbes() {
+		quiet := wait.Latest(a.lastCopy, t.lastChange).Add(t.Quiet)
+		if a.owed == 0 && !owesProbes() {
 			return false, quiet
 		}
 		return false, wait.Latest(quiet, news.Add(t.Timeout))
 	})
-	return stillArriving, err
+	return err
 }

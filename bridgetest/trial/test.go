@@ -14,7 +14,6 @@ import (
 
 	"github.com/bridgectl/bridgectl/bridgetest/ends"
 	"github.com/bridgectl/bridgectl/bridgetest/history"
-	"github.com/bridgectl/bridgectl/bridgetest/record"
 	"github.com/bridgectl/bridgectl/bridgetest/stage"
 	"github.com/bridgectl/bridgectl/bridgetest/traffic"
 	"github.com/bridgectl/bridgectl/testcontent"
@@ -28,10 +27,9 @@ const DefaultWindow = 800
 type Test struct {
 	ends.Patience
 	traffic.Traffic
-	To   transport.Sender
-	From transport.Receiver
-	// Checks are what the bridge has promised.
-	Checks testcontent.Options
+	// To take turns to send, and each of the Branches must get it all. A test needs one of each.
+	To       traffic.Sources
+	Branches []Branch
 	// ProbesOwed says that the bridge itself accepts what is sent, and no broker
 	// that may have no subscriber yet. A probe that it accepts must then arrive.
 	ProbesOwed bool
@@ -48,40 +46,42 @@ type Test struct {
 // Run writes the history of one run to a folder. It succeeds if the traffic
 // began to flow, however that ended. After an error, nothing is known of the bridge.
 func (test Test) Run(ctx context.Context, folder history.Folder) error {
-	w, err := folder.Create()
+	w, err := folder.Create(len(test.Branches))
 	if err != nil {
 		return err
 	}
 	defer w.Close()
-	run, err := test.run(ctx, w.Sent, w.Received, w.Ignored)
+	branches, err := test.run(ctx, w.Sent, func(i int) (received, ignored io.Writer) { return w.Received[i], w.Ignored[i] })
 	if err != nil {
 		return err
 	}
-	return w.Finish(test.Checks, run)
+	return w.Finish(branches)
 }
 
 // running is the state of one run of a [Test].
 type running struct {
 	Test
-	run      testcontent.Run
+	run      testcontent.Run // what holds for every branch
 	tally    *tally
 	tagger   *testcontent.Tagger
-	probes   *probes
-	others   *others
+	prober   *testcontent.Tagger
 	sending  traffic.Sending
-	recorder *record.Recorder
+	branches []*branch
 	closers  []func() error // of the ends that are open
 }
 
-func (test Test) run(ctx context.Context, sent, received, ignored io.Writer) (*testcontent.Run, error) {
+func (test Test) run(ctx context.Context, sent io.Writer, dumpsOf func(branch int) (received, ignored io.Writer)) ([]history.Branch, error) {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	t := &running{
 		Test: test, tally: newTally(test.Patience, test.Window),
-		tagger: testcontent.NewTagger(), probes: newProbes(), others: &others{out: ignored},
+		tagger: testcontent.NewTagger(), prober: testcontent.NewTagger(),
 		sending: traffic.Sending{Patience: test.Patience, Traffic: test.Traffic, To: test.To, Out: sent},
 	}
-	t.recorder = &record.Recorder{Patience: t.Patience, From: t.From, Out: received, Sort: t.sort, Wrote: t.wrote, Fail: fail}
+	for i, b := range test.Branches {
+		received, ignored := dumpsOf(i)
+		t.addBranch(b, received, ignored, fail)
+	}
 	defer t.Stage.End()
 	defer t.closeEnds()
 	if err := t.setUp(ctx, fail); err != nil {
@@ -98,12 +98,11 @@ func (test Test) run(ctx context.Context, sent, received, ignored io.Writer) (*t
 			return nil, err
 		}
 	}
-	t.conclude(cutShort)
-	return &t.run, nil
+	return t.conclude(cutShort), nil
 }
 
 // conclude adds the facts that are known only once the ends are closed.
-func (t *running) conclude(cutShort error) {
+func (t *running) conclude(cutShort error) (branches []history.Branch) {
 	run := &t.run
 	switch {
 	case errors.Is(cutShort, context.Canceled):
@@ -114,13 +113,14 @@ func (t *running) conclude(cutShort error) {
 	if failure := cmp.Or(t.tally.unexcused, t.tally.FirstFailure); failure != nil {
 		run.FirstFailure = failure.Error()
 	}
-	if trouble := t.recorder.Trouble(); trouble.Cause != "" {
-		run.Troubles = append(run.Troubles, trouble)
+	if len(t.To) > 1 {
+		run.Sources = len(t.To)
 	}
-	run.Probes.Accepted, run.Probes.Lost = t.probes.count()
-	run.Probes.Owed = t.ProbesOwed
-	run.Others = t.others.count()
 	run.UnusedLinks = t.Stage.Bypassed()
+	for _, b := range t.branches {
+		branches = append(branches, b.facts(*run))
+	}
+	return branches
 }
 
 // setUp opens the ends that serve, then starts the stage, which may need them to
@@ -140,8 +140,12 @@ func (t *running) setUp(ctx context.Context, crashed func(error)) error {
 			return err
 		})
 	}
-	add(t.From, t.recorder.Open, t.recorder.Close)
-	add(t.To, t.sending.Open, func() error { return t.CloseEnd(t.To) })
+	for _, b := range t.branches {
+		add(b.From, b.recorder.Open, b.recorder.Close)
+	}
+	for _, to := range t.To {
+		add(to, traffic.Sending{Patience: t.Patience, To: to}.Open, func() error { return t.CloseEnd(to) })
+	}
 	for _, step := range steps {
 		if err := step(); err != nil {
 			return err
@@ -158,7 +162,7 @@ func (t *running) closeEnds() {
 }
 
 // flow sends the traffic, injects the faults, and waits for what is owed.
-func (t *running) flow(ctx context.Context) (err error) {
+func (t *running) flow(ctx context.Context) error {
 	if t.Progress != nil {
 		defer t.showProgress(ctx)()
 	}
@@ -168,11 +172,11 @@ func (t *running) flow(ctx context.Context) (err error) {
 	if err := g.Wait(); err != nil {
 		return err
 	}
-	t.run.StillArriving, err = t.tally.settle(ctx, func() bool {
-		_, lost := t.probes.count()
-		return t.ProbesOwed && lost > 0
-	})
-	return err
+	var settling errgroup.Group
+	for _, b := range t.branches {
+		settling.Go(func() error { return t.tally.settle(ctx, b.arrivals, b.owesProbes) })
+	}
+	return settling.Wait()
 }
 
 func (t *running) showProgress(ctx context.Context) (stop func()) {

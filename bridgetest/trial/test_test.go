@@ -253,7 +253,7 @@ func TestLostProbes(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			r, seen := newRig(10), 0
 			r.ProbesOwed = owed
-			r.To = memory.SenderFunc(func(_ context.Context, e transport.Envelope) error {
+			r.To[0] = memory.SenderFunc(func(_ context.Context, e transport.Envelope) error {
 				seen++
 				if seen > 3 {
 					r.out.Put(e)
@@ -391,7 +391,7 @@ func TestDeadPath(t *testing.T) {
 	} {
 		bubble(t, cause, func(t *testing.T) {
 			r := newRig(10)
-			r.To = memory.SenderFunc(func(context.Context, transport.Envelope) error { return send(r) })
+			r.To[0] = memory.SenderFunc(func(context.Context, transport.Envelope) error { return send(r) })
 			err := r.Run(t.Context(), history.Folder(t.TempDir()))
 			check.Error(t, err, cause)
 		})
@@ -405,7 +405,7 @@ func TestAnUnwritableDumpGivesNoVerdict(t *testing.T) {
 		"sent": {full, io.Discard, io.Discard}, "received": {io.Discard, full, io.Discard}, "ignored": {io.Discard, io.Discard, full},
 	} {
 		bubble(t, name, func(t *testing.T) {
-			_, err := newRig(10).run(t.Context(), dumps[0], dumps[1], dumps[2])
+			_, err := newRig(10).run(t.Context(), dumps[0], func(int) (received, ignored io.Writer) { return dumps[1], dumps[2] })
 			check.Error(t, err, "refused")
 		})
 	}

@@ -34,6 +34,22 @@ func headline(r *testcontent.Report) string {
 	return strings.Join(counts, ", ")
 }
 
+// branchesHeadline counts the branches that passed, and names the others.
+func branchesHeadline(reports testcontent.Reports) string {
+	var others []string
+	for _, r := range reports {
+		switch name := display.Printable(r.Branch); r.Verdict {
+		case testcontent.Pass:
+		case testcontent.Fail:
+			others = append(others, name+" failed")
+		case testcontent.Inconclusive:
+			others = append(others, name+" is inconclusive")
+		}
+	}
+	passed := fmt.Sprintf("%d of %d branches passed", len(reports)-len(others), len(reports))
+	return strings.Join(append([]string{passed}, others...), "; ")
+}
+
 func countKind(r *testcontent.Report, kind testcontent.Kind) string {
 	return display.Number(r.Count(kind)) + " " + string(kind)
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"io"
 	"unicode/utf8"
 
@@ -11,9 +12,30 @@ import (
 )
 
 // printJSON streams, since a report may have millions of offenders.
-func printJSON(w io.Writer, r *testcontent.Report) error {
+func printJSON(w io.Writer, reports testcontent.Reports) (err error) {
 	e := jsonEncoder{jx.NewStreamingEncoder(w, -1)}
 	e.ObjStart()
+	if len(reports) == 1 {
+		err = e.report(reports[0])
+	} else {
+		e.text("verdict", string(reports.Verdict()))
+		e.objects("branches", len(reports), func(i int) {
+			e.text("branch", reports[i].Branch)
+			err = cmp.Or(err, e.report(reports[i]))
+		})
+	}
+	if err != nil {
+		return err
+	}
+	e.ObjEnd()
+	if err := e.Close(); err != nil {
+		return err
+	}
+	_, err = io.WriteString(w, "\n")
+	return err
+}
+
+func (e jsonEncoder) report(r *testcontent.Report) error {
 	e.text("verdict", string(r.Verdict))
 	e.object("counts", func() {
 		e.number("sent", r.Sent)
@@ -70,12 +92,7 @@ func printJSON(w io.Writer, r *testcontent.Report) error {
 		}
 	}
 	e.ObjEnd()
-	e.ObjEnd()
-	if err := e.Close(); err != nil {
-		return err
-	}
-	_, err = io.WriteString(w, "\n")
-	return err
+	return nil
 }
 
 // writeList writes an array with an object for each entry of one of a report's lists.

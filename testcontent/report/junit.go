@@ -15,8 +15,8 @@ import (
 const junitExamples = 100
 
 type junitSuites struct {
-	XMLName xml.Name   `xml:"testsuites"`
-	Suite   junitSuite `xml:"testsuite"`
+	XMLName xml.Name     `xml:"testsuites"`
+	Suites  []junitSuite `xml:"testsuite"`
 }
 
 type junitSuite struct {
@@ -42,10 +42,27 @@ type junitOutcome struct {
 	Details string `xml:",chardata"`
 }
 
-// printJUnit writes a test case for each kind of fault, and one for the dumps
+// printJUnit writes a suite for each branch.
+func printJUnit(w io.Writer, reports testcontent.Reports) error {
+	var all junitSuites
+	for _, r := range reports {
+		class := "bridgectl.verify"
+		if len(reports) > 1 {
+			class += " " + display.Printable(r.Branch)
+		}
+		all.Suites = append(all.Suites, newJUnitSuite(class, r))
+	}
+	text, err := xml.MarshalIndent(all, "", "  ")
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, text)
+	return err
+}
+
+// newJUnitSuite has a test case for each kind of fault, and one for the dumps
 // themselves. A case passes only if there is certainly no fault of its kind.
-func printJUnit(w io.Writer, r *testcontent.Report) error {
-	const class = "bridgectl.verify"
+func newJUnitSuite(class string, r *testcontent.Report) junitSuite {
 	suite := junitSuite{Name: class, Output: fmt.Sprintf("%s: %s\n%s", r.Verdict, headline(r), strings.Join(append(overview(r), describeOutages(r)...), "\n"))}
 	for _, kind := range testcontent.Kinds() {
 		c := junitCase{Class: class, Name: "nothing " + string(kind)}
@@ -73,11 +90,5 @@ func printJUnit(w io.Writer, r *testcontent.Report) error {
 	}
 	suite.Cases = append(suite.Cases, c)
 	suite.Tests = len(suite.Cases)
-
-	text, err := xml.MarshalIndent(junitSuites{Suite: suite}, "", "  ")
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, text)
-	return err
+	return suite
 }

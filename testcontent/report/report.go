@@ -4,6 +4,7 @@ package report
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 
@@ -21,16 +22,28 @@ const (
 	HTML  Format = "html"
 )
 
-var printers = map[Format]func(io.Writer, *testcontent.Report) error{
-	Text: printText, JSON: printJSON, JUnit: printJUnit, HTML: printHTML,
+var printers = map[Format]func(io.Writer, testcontent.Reports) error{
+	Text: printText, JSON: printJSON, JUnit: printJUnit, HTML: printHTMLPages,
 }
 
-// Write writes a report in this format.
-func (f Format) Write(w io.Writer, r *testcontent.Report) error {
+// Write writes a report in this format, or those of a fan-out's branches as one document.
+func (f Format) Write(w io.Writer, reports ...*testcontent.Report) error {
 	printer, known := printers[f]
-	if !known {
+	switch {
+	case !known:
 		return fmt.Errorf("there is no report format %q", f)
+	case len(reports) == 0:
+		return errors.New("there is no report to write")
 	}
 	out := bufio.NewWriterSize(w, 64<<10)
-	return cmp.Or(printer(out, r), out.Flush())
+	return cmp.Or(printer(out, reports), out.Flush())
+}
+
+func printHTMLPages(w io.Writer, reports testcontent.Reports) error {
+	for _, r := range reports {
+		if err := printHTML(w, r); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -19,8 +19,31 @@ var verdictStyles = map[testcontent.Verdict]*color.Color{
 	testcontent.Pass: display.Good, testcontent.Fail: display.Bad, testcontent.Inconclusive: display.Warn,
 }
 
-func printText(w io.Writer, r *testcontent.Report) error {
-	lines := []string{verdictStyles[r.Verdict].Sprint(strings.ToUpper(string(r.Verdict))+":") + " " + headline(r)}
+func verdictLine(v testcontent.Verdict, text string) string {
+	return verdictStyles[v].Sprint(strings.ToUpper(string(v))+":") + " " + text
+}
+
+// printText indents the branches of a fan-out, so that only the whole's verdict starts a line.
+func printText(w io.Writer, reports testcontent.Reports) error {
+	lines := textLines(reports[0])
+	if len(reports) > 1 {
+		lines = []string{verdictLine(reports.Verdict(), branchesHeadline(reports))}
+		for _, r := range reports {
+			lines = append(lines, "", display.Bold.Sprint("branch "+display.Printable(r.Branch)))
+			for _, line := range textLines(r) {
+				if line != "" {
+					line = "  " + line
+				}
+				lines = append(lines, line)
+			}
+		}
+	}
+	_, err := fmt.Fprintln(w, strings.Join(lines, "\n"))
+	return err
+}
+
+func textLines(r *testcontent.Report) []string {
+	lines := []string{verdictLine(r.Verdict, headline(r))}
 	lines = append(lines, overview(r)...)
 	section := func(style *color.Color, title string, body []string) {
 		if len(body) == 0 {
@@ -42,6 +65,5 @@ func printText(w io.Writer, r *testcontent.Report) error {
 		}
 		section(style, kindTitle(r, kind), describeKind(r, kind, textExamples))
 	}
-	_, err := fmt.Fprintln(w, strings.Join(lines, "\n"))
-	return err
+	return lines
 }

@@ -12,11 +12,11 @@ import (
 
 // judge gives the verdict as verify would, from the folder alone.
 func (o *testOptions) judge(ctx context.Context, cmd *cobra.Command, folder history.Folder) error {
-	report, err := folder.Verify(ctx)
+	reports, err := folder.Verify(ctx)
 	if err != nil {
 		return flags.Hint(err)
 	}
-	verdict := verifycmd.Print(cmd.OutOrStdout(), o.Checks.Format, report)
+	verdict := verifycmd.Print(cmd.OutOrStdout(), o.Checks.Format, reports...)
 	if verdict != nil {
 		cmd.PrintErrf("\nTo repeat the verdict:\n  %s\n", shellLine([]string{"bridgectl", "verify", string(folder)}))
 	}

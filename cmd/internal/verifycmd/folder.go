@@ -20,9 +20,9 @@ func (c *command) runFolder(cmd *cobra.Command, folder history.Folder) (err erro
 	if err != nil {
 		return err
 	}
-	report, err := folder.Verify(cmd.Context())
+	reports, err := folder.Verify(cmd.Context())
 	if err != nil {
 		return flags.Hint(err)
 	}
-	return Print(cmd.OutOrStdout(), c.Format, report)
+	return Print(cmd.OutOrStdout(), c.Format, reports...)
 }

@@ -8,13 +8,13 @@ import (
 	"github.com/bridgectl/bridgectl/testcontent/report"
 )
 
-// Print writes a report.
+// Print writes a report, or those of several branches.
 // Unless it is a pass, the result is [app.ErrFailed] or [app.ErrUnsure].
-func Print(w io.Writer, format report.Format, r *testcontent.Report) error {
-	if err := format.Write(w, r); err != nil {
+func Print(w io.Writer, format report.Format, reports ...*testcontent.Report) error {
+	if err := format.Write(w, reports...); err != nil {
 		return err
 	}
-	switch r.Verdict {
+	switch testcontent.Reports(reports).Verdict() {
 	case testcontent.Pass:
 		return nil
 	case testcontent.Fail:

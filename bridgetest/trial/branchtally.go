@@ -1,0 +1,82 @@
+package trial
+
+import "time"
+
+// arrivals are one branch's part of the [tally], whose lock guards them.
+type arrivals struct {
+	marks    []mark // of each message that was begun
+	arrived  int    // different messages
+	records  int    // all that is in the received dump
+	owed     int    // acknowledged and not arrived
+	ahead    int    // acknowledged, and above the highest
+	highest  int    // the highest number that has arrived
+	disorder int    // the furthest that a message has come behind it
+
+	// proven says that a message which was begun after the last fault was accepted and has arrived.
+	proven bool
+
+	lastNews, lastCopy time.Time // a first copy; any copy
+	// stillArriving is for how long copies had been arriving, if the run gave up waiting for their end.
+	stillArriving time.Duration
+	atFaults      []standing
+}
+
+// A standing is where a branch stood when a fault began.
+type standing struct{ inFlight, settled, records int }
+
+type mark uint8
+
+const (
+	acked mark = 1 << iota
+	arrived
+)
+
+// inFlight counts the messages that have not arrived, and were accepted or are
+// being sent, given how many have an outcome.
+func (a *arrivals) inFlight(sent int) int {
+	n := a.owed
+	for _, m := range a.marks[sent:] {
+		if m&arrived == 0 {
+			n++
+		}
+	}
+	return n
+}
+
+// accept notes that a message was acknowledged. Those above lastFault were begun after it.
+func (a *arrivals) accept(n, lastFault int) {
+	if a.marks[n-1]&arrived == 0 {
+		a.owed++
+	}
+	if n > a.highest {
+		a.ahead++
+	}
+	a.mark(n, acked, lastFault)
+}
+
+// arrive notes a copy of a message.
+func (a *arrivals) arrive(n, lastFault int, now time.Time) {
+	a.lastCopy = now
+	if n < 0 || n > len(a.marks) || a.marks[n-1]&arrived != 0 {
+		return
+	}
+	a.lastNews = now
+	a.arrived++
+	if a.marks[n-1] == acked {
+		a.owed--
+	}
+	a.mark(n, arrived, lastFault)
+	a.disorder = max(a.disorder, a.highest-n)
+	for ; a.highest < n; a.highest++ {
+		if a.marks[a.highest]&acked != 0 {
+			a.ahead--
+		}
+	}
+}
+
+func (a *arrivals) mark(n int, m mark, lastFault int) {
+	a.marks[n-1] |= m
+	if a.marks[n-1] == acked|arrived && n > lastFault {
+		a.proven = true
+	}
+}
