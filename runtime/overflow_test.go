@@ -267,7 +267,11 @@ func TestSlowStepsDoNotMakeTheSourceDiscard(t *testing.T) {
 				var stepped record[string]
 				ids := numbers(2000)
 				r.route.Delivery = delivery
-				r.start(noting(&stepped), taking(10*time.Millisecond))
+				slow, speedUp := context.WithCancel(r.Context())
+				r.start(noting(&stepped), func(context.Context, *transport.Envelope) error {
+					_ = clock.Wait(slow, clock.Real{}, 10*time.Millisecond) // speedUp cuts it short
+					return nil
+				})
 				r.publish(ids[:400])
 				equal(r, "storing while the source has room", log.count(storingBegins), 0)
 				if held := r.publish(ids[400:]); held >= 1000 {
@@ -275,6 +279,7 @@ func TestSlowStepsDoNotMakeTheSourceDiscard(t *testing.T) {
 				}
 				equal(r, "left at the source, of those in the steps too", r.in.Len(), 0)
 				equal(r, "queues before the steps", strings.Count(r.depths(), "r/(steps)="), 1)
+				speedUp()
 				r.pass(time.Minute)
 				r.expect(strings.Join(ids, " "), "", 0)
 				equal(r, "runs of the steps", words(&stepped), strings.Join(ids, " "))
