@@ -29,6 +29,8 @@ type Recorder struct {
 	Wrote func(tids []string)
 	// Fail is told why recording cannot go on.
 	Fail func(error)
+	// Refused, if set, is told of each message that an [Answer] has refused.
+	Refused func(e transport.Envelope, forGood bool)
 
 	mu      wait.Guard
 	pending page
@@ -37,6 +39,7 @@ type Recorder struct {
 	workers sync.WaitGroup
 	trouble testcontent.Trouble // the gravest so far
 	held    atomic.Pointer[chan struct{}]
+	answer  atomic.Pointer[answering]
 }
 
 // pageBytes bounds what waits to be written.
@@ -93,6 +96,11 @@ func (r *Recorder) Serve(ctx context.Context, read func() (transport.Envelope, e
 	if err := r.awaitRelease(ctx); err != nil {
 		return err
 	}
+	return r.respond(ctx, e)
+}
+
+// accept returns once a caller's message is written.
+func (r *Recorder) accept(ctx context.Context, e transport.Envelope) error {
 	written := make(chan struct{})
 	if err := r.take(ctx, transport.Delivery{Envelope: e, Ack: func() { close(written) }}); err != nil {
 		return err

@@ -15,7 +15,7 @@ import (
 )
 
 func (p *parser) link(n *yaml.Node) {
-	l := new(stage.Link)
+	l := &stage.Link{Clock: p.Clock}
 	p.Mapping(n, yamlfile.Keys{
 		"name":   func(n *yaml.Node) { l.Name = p.name(n) },
 		"listen": func(n *yaml.Node) { l.Listen = p.address(n) },

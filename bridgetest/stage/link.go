@@ -2,23 +2,27 @@ package stage
 
 import (
 	"context"
-	"io"
 	"net"
 	"sync"
 	"sync/atomic"
 
+	"github.com/bridgectl/bridgectl/clock"
 	"github.com/bridgectl/bridgectl/internal/wait"
 )
 
-// A Link is a TCP proxy that can be cut or stalled.
+// A Link is a TCP proxy that can be cut, stalled or slowed, or lose its replies.
 type Link struct {
 	Name, Listen, To string
+	// Clock is needed only to slow the link.
+	Clock clock.Clock
 
 	socket       net.Listener
 	workers      sync.WaitGroup
 	stalled      atomic.Bool
 	resumed      wait.Signal
-	used, broken atomic.Bool // ever
+	used, broken atomic.Bool              // ever
+	slowness     atomic.Pointer[slowness] // nil at full speed
+	forth, back  direction
 
 	mu      sync.Mutex
 	intact  context.Context // ends at a cut
@@ -64,7 +68,15 @@ func (l *Link) Stall(context.Context) error {
 	return nil
 }
 
-// Restore undoes Cut and Stall.
+// LoseReplies passes on what goes to To, and drops what comes from there. A stream
+// cannot go on after a hole, so Restore breaks each connection that has lost something.
+func (l *Link) LoseReplies(context.Context) error {
+	l.broken.Store(true)
+	l.back.losing.Store(true)
+	return nil
+}
+
+// Restore undoes any damage.
 func (l *Link) Restore(context.Context) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -72,6 +84,10 @@ func (l *Link) Restore(context.Context) error {
 		l.intact, l.cutOff = context.WithCancel(context.Background())
 	}
 	l.stalled.Store(false)
+	l.back.losing.Store(false)
+	if s := l.slowness.Swap(nil); s != nil {
+		close(s.over)
+	}
 	l.resumed.Notify()
 	return nil
 }
@@ -97,34 +113,14 @@ func (l *Link) carry(ctx context.Context, near net.Conn) {
 		near.Close()
 		far.Close()
 	})
-	pipe := func(to, from net.Conn) {
-		_, err := io.Copy(valve{ctx, l, to}, struct{ io.Reader }{from})
-		if tcp, ok := to.(*net.TCPConn); !ok || l.flowing(ctx) != nil || err != nil || tcp.CloseWrite() != nil {
+	pipe := func(to, from net.Conn, way *direction) {
+		err := l.relay(ctx, to, from, way)
+		if tcp, ok := to.(*net.TCPConn); !ok || err != nil || tcp.CloseWrite() != nil {
 			hangUp()
 		}
 	}
 	var back sync.WaitGroup
-	back.Go(func() { pipe(near, far) })
-	pipe(far, near)
+	back.Go(func() { pipe(near, far, &l.back) })
+	pipe(far, near, &l.forth)
 	back.Wait()
-}
-
-// flowing waits out a stall, and fails after a cut.
-func (l *Link) flowing(ctx context.Context) error {
-	_ = l.resumed.Until(ctx, func() bool { return !l.stalled.Load() })
-	return ctx.Err()
-}
-
-// A valve writes only while its link flows.
-type valve struct {
-	ctx  context.Context
-	link *Link
-	to   io.Writer
-}
-
-func (v valve) Write(p []byte) (int, error) {
-	if err := v.link.flowing(v.ctx); err != nil {
-		return 0, err
-	}
-	return v.to.Write(p)
 }

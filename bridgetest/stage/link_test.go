@@ -1,7 +1,6 @@
 package stage
 
 import (
-	"context"
 	"io"
 	"net"
 	"strings"
@@ -55,7 +54,7 @@ func TestStallHoldsBytesBack(t *testing.T) {
 			far strings.Builder
 		)
 		check.NoError(t, l.Stall(t.Context()))
-		go func() { _, _ = io.WriteString(valve{context.Background(), &l, &far}, "held") }()
+		go func() { _ = l.relay(t.Context(), &far, strings.NewReader("held"), &l.forth) }()
 		synctest.Wait()
 		check.Equal(t, "during the stall", far.String(), "")
 		check.NoError(t, l.Restore(t.Context()))

@@ -58,7 +58,12 @@ func (s *Sender) refused(resp *http.Response, body, payload []byte) error {
 		}
 	}
 	after := resp.Header.Get("Retry-After")
-	later := transport.RetryAfter(r, s.pause(after))
+	return classify(r, after != "", s.pause(after))
+}
+
+// classify says what kind of error a refusal is. With retryAfter, the target has asked for a pause.
+func classify(r refusal, retryAfter bool, pause time.Duration) error {
+	later := transport.RetryAfter(r, pause)
 	switch r.status {
 	case http.StatusUnauthorized, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusProxyAuthRequired,
 		http.StatusRequestTimeout, http.StatusGone, http.StatusRequestURITooLong, http.StatusMisdirectedRequest,
@@ -71,10 +76,20 @@ func (s *Sender) refused(resp *http.Response, body, payload []byte) error {
 	switch {
 	case r.status >= 500:
 		return transport.Suspect(later)
-	case r.status < 400, r.status == http.StatusRequestEntityTooLarge && after != "":
+	case r.status < 400, r.status == http.StatusRequestEntityTooLarge && retryAfter:
 		return later
 	}
 	return transport.Permanent(r)
+}
+
+// A Status, as the error of an intake, is what a [Receiver] answers.
+type Status int
+
+func (s Status) Error() string { return refusal{status: int(s)}.Error() }
+
+// BlamesMessage reports whether the status says that to send the same message again is no use.
+func (s Status) BlamesMessage() bool {
+	return transport.IsPermanent(classify(refusal{status: int(s)}, false, 0))
 }
 
 // pause reads a Retry-After.

@@ -72,7 +72,10 @@ func (r *Receiver) serve(w http.ResponseWriter, req *http.Request, intake transp
 	}
 	unread, isUnread := errors.AsType[upload.ReadError](err)
 	_, tooLarge := errors.AsType[*http.MaxBytesError](unread)
+	status, isStatus := errors.AsType[Status](err)
 	switch {
+	case isStatus:
+		w.WriteHeader(int(status))
 	case tooLarge:
 		http.Error(w, fmt.Sprintf("the body is over %d bytes", r.limits.Size), http.StatusRequestEntityTooLarge)
 	case isUnread:
