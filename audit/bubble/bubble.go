@@ -104,7 +104,9 @@ func Convert(ctx context.Context, opts Options) (*Result, error) {
 			continue
 		}
 		for _, c := range s.candidates {
-			r.Tests = append(r.Tests, c.Test)
+			if !c.works {
+				r.Tests = append(r.Tests, c.Test)
+			}
 		}
 		maps.Copy(r.Files, s.files)
 	}

@@ -31,6 +31,7 @@ type candidate struct {
 	alone  run // how it runs today, by itself
 	recipe recipe
 	stage  stage
+	works  bool // it only seemed to wait, because the machine was busy
 }
 
 // A stage is how far the proof of a candidate's recipe has come.

@@ -23,7 +23,7 @@ const (
 func (s *suite) repeat(ctx context.Context, program string, c *candidate, cover bool, slowdown time.Duration) (r run) {
 	limit := hangAfter + slowdown*c.alone.cpu
 	first := s.run(ctx, program, cover, only(c.Name), "-test.timeout="+limit.String())
-	if !first.ok || cover && first.took(c.Name) > c.Before && first.cpu < c.Before/2 { // it still waits on real time
+	if !first.ok || cover && c.isNoFasterIn(first) {
 		return first
 	}
 	repeats := min(max(int(repeatFor/max(first.cpu-startUp, time.Millisecond)), 1), maxRepeats)
@@ -34,11 +34,17 @@ func (s *suite) repeat(ctx context.Context, program string, c *candidate, cover 
 	return r
 }
 
+func (c *candidate) isNoFasterIn(r run) bool { return r.took(c.Name) > c.Before*2/3 }
+
 // try takes a test to the next stage of its proof, or changes its recipe for another round, or gives the reason why not.
 func (s *suite) try(ctx context.Context, program string, c *candidate) {
 	r := s.repeat(ctx, program, c, true, 10)
 	if !r.ok {
 		s.mend(c, s.diagnose(r.output))
+		return
+	}
+	if c.isNoFasterIn(r) {
+		c.Reason, c.works = "it is no faster on fake time", c.alone.cpu > c.Before/5+startUp
 		return
 	}
 	switch empty, block := s.emptiness(r.output), s.uncovered(ctx, c, r); {
@@ -50,8 +56,6 @@ func (s *suite) try(ctx context.Context, program string, c *candidate) {
 		file, position, _ := strings.Cut(strings.TrimPrefix(block, s.Module.Path), ":")
 		line, _, _ := strings.Cut(position, ".")
 		s.mend(c, failure{kind: otherPath, reason: "on fake time it no longer reaches this code", place: s.origin(filepath.Join(s.Module.Dir, file), line)})
-	case r.took(c.Name) > c.Before*2/3:
-		c.Reason = "it is no faster on fake time"
 	default:
 		c.stage = passed
 	}
