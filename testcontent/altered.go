@@ -25,7 +25,7 @@ func (w *receivedWorker) findAlteredTID(r *dump.Record, inHeader []byte) (*alter
 	if index < 0 {
 		return nil, nil
 	}
-	sent, err := w.comparer.reread(w.sent.at(index))
+	sent, err := w.comparer.reread(index)
 	if err != nil || !bytes.Equal(w.tid.inPayload(sent), inPayload) {
 		return nil, err
 	}

@@ -50,53 +50,95 @@ func (r *rules) knownSize(m *message, record *dump.Record) int {
 type finding struct {
 	difference *Difference
 	doubt      string
+	computed   bool // the copy was compared with what an expression gave
 }
 
 // A comparer compares copies with sent messages. Each goroutine needs its own.
 type comparer struct {
 	*rules
 	sentDump *dump.Reader
+	sent     *sentIndex
 	decoder  *dump.Decoder
 	wanted   *message // what the decoder is reading again
 	json     jsonvalue.Differ
+
+	opener *opener
+	opened dump.Location // of the record that it has open
 }
 
 func (v *verifier) newComparer() *comparer {
-	c := &comparer{rules: v.rules, sentDump: v.sentDump, decoder: v.sentDump.NewDecoder(), json: jsonvalue.Differ{Ignore: v.ignore}}
-	c.decoder.Known = func(r *dump.Record) int { return c.knownSize(c.wanted, r) }
+	c := &comparer{rules: v.rules, sentDump: v.sentDump, sent: &v.sent, opener: v.sentOpener(), decoder: v.sentDump.NewDecoder(), json: jsonvalue.Differ{Ignore: v.ignore}}
+	if len(v.sentUnwrap) == 0 {
+		c.decoder.Known = func(r *dump.Record) int { return c.knownSize(c.wanted, r) }
+	}
 	return c
 }
 
-// reread returns the record of a sent message, which is valid until the next call.
-func (c *comparer) reread(m *message) (*dump.Record, error) {
+// reread returns the sent message at an index, which is valid until the next call.
+func (c *comparer) reread(index int) (sent *dump.Record, err error) {
+	m := c.sent.at(index)
 	c.wanted = m
-	sent, err := c.decoder.At(m.location)
+	if len(c.sentUnwrap) == 0 {
+		sent, err = c.decoder.At(m.location)
+	} else {
+		sent, err = c.rereadPart(m.location, c.sent.parts[index])
+	}
 	if err == nil && c.fingerprint(sent) != m.fingerprint {
 		return nil, dump.ErrChanged
 	}
 	return sent, err
 }
 
+// rereadPart keeps a record open, since the next message is likely in it too.
+func (c *comparer) rereadPart(at dump.Location, p part) (*dump.Record, error) {
+	if at != c.opened {
+		record, err := c.decoder.At(at)
+		if err != nil {
+			return nil, err
+		}
+		record.InArray = p.inArray
+		if _, err := c.opener.open(record); err != nil {
+			return nil, err
+		}
+		c.opened = at
+	}
+	if int(p.nth) >= len(c.opener.parts) {
+		return nil, dump.ErrChanged
+	}
+	return c.opener.at(int(p.nth)), nil
+}
+
 // compareWith compares a record of a dump with a sent message, which it reads
 // again unless the fingerprints settle it.
-func (c *comparer) compareWith(m *message, got *dump.Record, from *dump.Reader) (finding, error) {
-	if m.fingerprint == c.fingerprint(got) && !m.damaged && got.Damage == dump.Intact {
+func (c *comparer) compareWith(index int, got *dump.Record, from *dump.Reader) (finding, error) {
+	m := c.sent.at(index)
+	if c.sent.claim(index) != wanted {
+		return finding{}, nil // nothing is expected of it
+	}
+	if !c.expect.reshape() && m.fingerprint == c.fingerprint(got) && !m.damaged && got.Damage == dump.Intact {
 		return finding{}, nil
 	}
-	sent, err := c.reread(m)
+	sent, err := c.reread(index)
 	if err != nil {
 		return finding{}, err
 	}
-	return c.compare(sent, got, from), nil
+	expected, unknown := c.expect.copyOf(sent)
+	if unknown != nil {
+		return finding{doubt: unknown.Error()}, nil //nolint:nilerr // it is a doubt about one message
+	}
+	found := c.compare(expected, got, from)
+	found.computed = !bytes.Equal(expected.Payload, sent.Payload) || !bytes.Equal(expected.Subject, sent.Subject)
+	return found, nil
 }
 
 func (c *comparer) compare(sent, got *dump.Record, from *dump.Reader) finding {
 	found := c.comparePayloads(sent, got)
 	if found.difference == nil && from.HasHeaders() {
 		inHeaders := c.compareHeaders(sent, got, from)
-		found = finding{inHeaders.difference, cmp.Or(found.doubt, inHeaders.doubt)}
+		found = finding{difference: inHeaders.difference, doubt: cmp.Or(found.doubt, inHeaders.doubt)}
 	}
-	if found.difference == nil && c.Subject && c.sentDump.HasSubject() && from.HasSubject() && !bytes.Equal(sent.Subject, got.Subject) {
+	knowsSubject := c.Subject && c.sentDump.HasSubject() || c.expect.subject != nil
+	if found.difference == nil && knowsSubject && from.HasSubject() && !bytes.Equal(sent.Subject, got.Subject) {
 		found.difference = contrast("subject", sent.Subject, got.Subject)
 	}
 	return found

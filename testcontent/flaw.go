@@ -24,6 +24,7 @@ type flaw struct {
 
 	// These describe an untagged record.
 	excerpt            string
+	failure, hint      string // the step that failed on it; the steps that lead to a TID
 	hasHeaders, isJSON bool
 }
 
@@ -41,6 +42,8 @@ func (r *rules) identify(record *dump.Record) []byte {
 func (r *rules) diagnose(record *dump.Record) flaw {
 	f := flaw{line: record.Line}
 	switch {
+	case failureOf(record) != nil:
+		f.failure = record.Err.Error()
 	case record.Err != nil:
 		f.cause, f.hides = record.Err.Error(), record.Hides
 	case record.Damage == dump.Dropped:

@@ -28,7 +28,12 @@ type Run struct {
 	Sources int `json:"sources,omitempty"`
 	// Others counts the messages of other runs, which are in no dump.
 	Others int `json:"messages_of_other_runs,omitempty"`
+	// Aside are the TIDs of probes and of other runs that came in one record with
+	// this run's. They are in the received dump, and no check looks at them.
+	Aside []string `json:"aside,omitempty"`
 
+	// Ended is when the tester stopped waiting for messages.
+	Ended time.Time `json:"ended,omitzero"`
 	// EndedEarly says why the run did not reach its end, if it did not.
 	EndedEarly string `json:"ended_early,omitempty"`
 	// StillArriving is for how long after the last new message the tester saw

@@ -38,9 +38,28 @@ type sentIndex struct {
 	count   int
 	keys    []uint64        // the hash of each record's ordering key, if there is one
 	kafka   []uint64        // the fingerprint of each record's Kafka parts, if there are any
+	parts   []part          // where each message is in its record, if those are unwrapped
+	claims  []claim         // on each message, if there is a condition
 	repeats []int           // the indexes of the repeats, sorted
 	slots   []atomic.Uint32 // an open-addressed hash table: an index plus one, under spare bits of the hash
 }
+
+// A part is the place of a message among those of a record.
+type part struct {
+	nth     uint32
+	inArray bool // as in [dump.Record]
+}
+
+// claim says whether the message at an index is to arrive.
+func (x *sentIndex) claim(i int) claim {
+	if x.claims == nil {
+		return wanted
+	}
+	return x.claims[i]
+}
+
+// owed reports whether it is a fault if the message at an index never arrives.
+func (x *sentIndex) owed(i int) bool { return x.at(i).status == dump.Acked && x.claim(i) == wanted }
 
 const pageSize = 1 << 10
 

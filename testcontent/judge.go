@@ -8,7 +8,7 @@ import (
 
 // A Check is one question that was put to the history, with its answer.
 type Check struct {
-	// Name is a [Kind], "dumps", or one of the names that only a run has:
+	// Name is a [Kind], "dumps", "p99", "recovery", or one of the names that only a run has:
 	// "completed", "accepted", "recovered", "quiet", "probes" and "links".
 	Name string
 	// Demand says what must hold.
@@ -16,6 +16,8 @@ type Check struct {
 	Verdict Verdict
 	// Cause says why it did not pass, where no offender does.
 	Cause string
+	// Allowed is how many faults of its kind may occur.
+	Allowed int
 }
 
 // checks are independent. Each reads what the verifier has gathered, changes
@@ -23,6 +25,7 @@ type Check struct {
 var checks = []func(*verifier) (Check, bool){
 	checkDumps, checkMissing, checkCorrupted, checkUnexpected, checkUntagged, checkDuplicated, checkReordered,
 	checkCompleted, checkAccepted, checkRecovered, checkQuiet, checkProbes, checkLinks,
+	checkP99, checkRecovery,
 }
 
 // judge runs the checks. The worst of their verdicts is the report's.
@@ -75,12 +78,18 @@ func checkCorrupted(v *verifier) (Check, bool) {
 	if len(compared) == 0 && v.count(Corrupted) > 0 {
 		compared = []string{"one TID in its header and its payload"}
 	}
-	return v.forbid(Corrupted, "each copy has "+strings.Join(compared, ", "), 0), len(compared) > 0
+	demand := "each copy has " + strings.Join(compared, ", ")
+	if len(v.Unwrap) > 0 {
+		demand += ", once unwrapped by " + strings.Join(v.Unwrap, ", ")
+	}
+	return v.forbid(Corrupted, demand, 0), len(compared) > 0
 }
 
 // compared says what of a copy must be as it was sent.
 func (v *verifier) compared() (parts []string) {
 	switch {
+	case v.expect.payload != nil:
+		parts = append(parts, v.describeExpectedPayload())
 	case v.Payload == Exact:
 		parts = append(parts, "the payload's bytes")
 	case v.Payload == ByValue && len(v.IgnoreFields) > 0:
@@ -93,6 +102,9 @@ func (v *verifier) compared() (parts []string) {
 	if v.Subject {
 		parts = append(parts, "the subject")
 	}
+	if v.expect.subject != nil {
+		parts = append(parts, "the subject "+v.ExpectSubject)
+	}
 	for _, name := range v.Headers {
 		parts = append(parts, "the header "+name)
 	}
@@ -100,7 +112,11 @@ func (v *verifier) compared() (parts []string) {
 }
 
 func checkUnexpected(v *verifier) (Check, bool) {
-	return v.forbid(Unexpected, "nothing arrives that was not sent", v.unseenSent.total()), true
+	demand := "nothing arrives that was not sent"
+	if v.expect.condition != nil {
+		demand = "a message arrives if and only if " + v.ExpectIf
+	}
+	return v.forbid(Unexpected, demand, v.unseenSent.total()), true
 }
 
 func checkUntagged(v *verifier) (Check, bool) {
@@ -108,13 +124,19 @@ func checkUntagged(v *verifier) (Check, bool) {
 }
 
 func checkDuplicated(v *verifier) (Check, bool) {
-	return v.forbid(Duplicated, "nothing arrives twice", 0), v.NoDuplicates
+	if v.MaxDuplicates != nil && *v.MaxDuplicates > 0 {
+		return v.limitDuplicates(*v.MaxDuplicates), true
+	}
+	return v.forbid(Duplicated, "nothing arrives twice", 0), v.NoDuplicates || v.MaxDuplicates != nil
 }
 
 func checkReordered(v *verifier) (Check, bool) {
 	demand := "messages arrive in order"
 	if v.key != nil {
 		demand += " within each " + v.key.String()
+	}
+	if v.run.sources() > 1 {
+		demand += ", from each source"
 	}
 	unseen := 0
 	if v.count(Duplicated) > 0 {

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/bridgectl/bridgectl/testcontent/dump"
 	"github.com/bridgectl/bridgectl/testcontent/internal/jsonvalue"
+	"github.com/bridgectl/bridgectl/testcontent/internal/unwrap"
 )
 
 // A Source is a dump to read.
@@ -42,6 +44,16 @@ type Options struct {
 	Headers []string `json:"headers,omitempty"`
 	Subject bool     `json:"subject,omitempty"`
 
+	// Unwrap finds the messages in each received record, and SentUnwrap in each sent one. The
+	// steps, applied in order, are field:PATH, base64, gzip, each, lines and regex:RE.
+	Unwrap     []string `json:"unwrap,omitempty"`
+	SentUnwrap []string `json:"sent_unwrap,omitempty"`
+	// ExpectPayload and ExpectSubject compute what should arrive from the sent message, in
+	// the route file's expression language. Messages for which ExpectIf is false must not arrive.
+	ExpectPayload string `json:"expect_payload,omitempty"`
+	ExpectSubject string `json:"expect_subject,omitempty"`
+	ExpectIf      string `json:"expect_if,omitempty"`
+
 	// IgnoreKeys leaves out Kafka's keys, which must otherwise survive where both dumps carry them.
 	IgnoreKeys bool `json:"ignore_keys,omitempty"`
 
@@ -50,6 +62,13 @@ type Options struct {
 	// OrderBy asks for order within a key: "subject", "header:NAME" or "field:PATH".
 	OrderBy        string `json:"order_by,omitempty"`
 	IgnoreUntagged bool   `json:"ignore_untagged,omitempty"`
+
+	// MaxDuplicates, if set, is the most copies beyond the first that may arrive in all.
+	MaxDuplicates *int `json:"max_duplicates,omitempty"`
+	// MaxP99 bounds the 99th percentile of the latency, and MaxRecovery each
+	// [Outage.Recovery]. Either is inconclusive where there is nothing to measure.
+	MaxP99      time.Duration `json:"max_p99_nanoseconds,omitempty"`
+	MaxRecovery time.Duration `json:"max_recovery_nanoseconds,omitempty"`
 
 	// TIDHeader and TIDField find the IDs of traffic that has its own. Setting
 	// either turns off both of the usual places.
@@ -69,11 +88,14 @@ type rules struct {
 	tid    locator
 	key    *locator // nil if order is not by key
 	ignore []jsonvalue.Path
+
+	unwrap, sentUnwrap unwrap.Steps
+	expect             expectations
 }
 
 func (o Options) parse() (*rules, error) {
 	r := &rules{Options: o, tid: usualTID}
-	var errs []error
+	errs := []error{o.validateGates()}
 	path := func(text string) jsonvalue.Path {
 		p, err := jsonvalue.ParsePath(text)
 		errs = append(errs, err)
@@ -114,7 +136,12 @@ func (o Options) parse() (*rules, error) {
 	default:
 		return nil, fmt.Errorf("cannot order by %q: want subject, header:NAME or field:PATH", o.OrderBy)
 	}
-	return r, errors.Join(errs...)
+
+	var errUnwrap, errSentUnwrap, errExpect error
+	r.unwrap, errUnwrap = unwrap.Parse(o.Unwrap)
+	r.sentUnwrap, errSentUnwrap = unwrap.Parse(o.SentUnwrap)
+	r.expect, errExpect = o.parseExpectations()
+	return r, errors.Join(append(errs, errUnwrap, errSentUnwrap, errExpect)...)
 }
 
 // Validate returns what [Verify] would say of the options, before any dump exists.

@@ -12,7 +12,8 @@ import (
 // An Outage is a fault with what the dumps show of its effects.
 type Outage struct {
 	Fault
-	// Recovery is from its end to the next arrival of a message that was sent after it fell due.
+	// Recovery is from its end to the next arrival of a message that was sent after it began.
+	// An earlier one may have passed the bridge before the damage was done.
 	Recovered bool
 	Recovery  time.Duration
 	// Missing and Duplicated count the messages that are tied to it by their place in the run.
@@ -28,6 +29,7 @@ type watchedRun struct {
 	proofs []int64
 	// unrecovered and unproven are the first faults that have no such arrival yet.
 	unrecovered, unproven int
+	aside                 map[string]bool
 }
 
 const never = math.MaxInt64
@@ -37,6 +39,10 @@ func watch(run *Run) *watchedRun {
 		return nil
 	}
 	w := &watchedRun{Run: run, proofs: slices.Repeat([]int64{never}, len(run.Faults))}
+	w.aside = make(map[string]bool, len(run.Aside))
+	for _, tid := range run.Aside {
+		w.aside[tid] = true
+	}
 	for _, f := range run.Faults {
 		w.outages = append(w.outages, Outage{Fault: f})
 	}
@@ -50,11 +56,21 @@ func (w *watchedRun) troubles() []Trouble {
 	return w.Troubles
 }
 
+func (w *watchedRun) setAside(tid string) bool { return w != nil && w.aside[tid] }
+
+// sources counts the senders that took turns.
+func (w *watchedRun) sources() int {
+	if w == nil {
+		return 1
+	}
+	return max(w.Sources, 1)
+}
+
 // arrive notes the first copy of a message. Calls come in the order of arrival.
 func (w *watchedRun) arrive(m *message, position int, at int64) {
 	for ; w.unrecovered < len(w.outages); w.unrecovered++ {
 		o := &w.outages[w.unrecovered]
-		if at < o.Ended.UnixNano() || position < o.SentBefore {
+		if at < o.Ended.UnixNano() || position < o.SentBefore || m.time != 0 && m.time < o.Began.UnixNano() {
 			break
 		}
 		o.Recovered, o.Recovery = true, time.Duration(at-o.Ended.UnixNano())

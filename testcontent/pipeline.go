@@ -1,6 +1,7 @@
 package testcontent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -26,7 +27,8 @@ const maxUncommitted = 8192
 // maxWorkers is about as many as the one reader can feed.
 const maxWorkers = 8
 
-func process(ctx context.Context, r *dump.Reader, newWorker func(*dump.Decoder) worker) error {
+// process gives workers the messages that openers find in a dump.
+func (v *verifier) process(ctx context.Context, r *dump.Reader, newOpener func() *opener, newWorker func(*dump.Decoder) worker) error {
 	var (
 		reading   sync.Mutex
 		committed = make(chan struct{}) // closed once every chunk read so far is committed
@@ -48,7 +50,7 @@ func process(ctx context.Context, r *dump.Reader, newWorker func(*dump.Decoder) 
 		g.Go(func() error {
 			var chunk dump.Chunk
 			decoder := r.NewDecoder()
-			w := newWorker(decoder)
+			w, opener := newWorker(decoder), newOpener()
 			for ctx.Err() == nil {
 				turn, done, err := next(&chunk)
 				if errors.Is(err, io.EOF) {
@@ -57,8 +59,10 @@ func process(ctx context.Context, r *dump.Reader, newWorker func(*dump.Decoder) 
 				if err != nil {
 					return err
 				}
-				if err := work(ctx, w, decoder.Records(&chunk), turn); err != nil {
-					return err
+				var unopened error
+				messages := opener.messages(decoder.Records(&chunk), v.place, &unopened)
+				if err := work(ctx, w, messages, turn); err != nil || unopened != nil {
+					return cmp.Or(err, unopened)
 				}
 				close(done)
 			}

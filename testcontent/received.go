@@ -15,9 +15,11 @@ func (v *verifier) readReceived(ctx context.Context, r *dump.Reader) error {
 	receivedBefore, taggedBefore := v.report.Received, v.tagged
 	parts := v.kafkaPartsOf(r)
 	untagged := taglessDump{Dump: v.report.Dumps[len(v.report.Dumps)-1]}
-	err := process(ctx, r, func(d *dump.Decoder) worker {
+	err := v.process(ctx, r, v.receivedOpener, func(d *dump.Decoder) worker {
 		w := &receivedWorker{verifier: v, source: r, comparer: v.newComparer(), parts: parts, untagged: &untagged}
-		d.Known = w.known
+		if len(v.unwrap) == 0 && !v.expect.reshape() {
+			d.Known = w.known
+		}
 		return w
 	})
 	if v.report.Received > receivedBefore {
@@ -60,6 +62,7 @@ type receivedCopy struct {
 	time        int64
 	stranger    string // its TID, if that was not sent
 	altered     *alteredTID
+	failed      *flaw // if a step could not unwrap it
 	finding
 }
 
@@ -99,7 +102,7 @@ func (w *receivedWorker) scan(r *dump.Record) (err error) {
 		return err
 	}
 	w.guess = c.index + 1
-	c.finding, err = w.comparer.compareWith(w.sent.at(c.index), r, w.source)
+	c.finding, err = w.comparer.compareWith(c.index, r, w.source)
 	if err == nil && c.difference == nil && w.parts.any() {
 		c.difference, err = w.compareKafkaParts(c.index, r)
 	}
@@ -111,21 +114,35 @@ func (w *receivedWorker) scan(r *dump.Record) (err error) {
 
 func (w *receivedWorker) scanFlawed(r *dump.Record) {
 	f := w.diagnose(r)
+	if f.failure != "" && w.scanUnopened(r, f) {
+		return
+	}
 	if f.untagged() && (!w.sampled || !w.IgnoreUntagged) {
 		f.excerpt = excerptRecord(r)
 	}
 	if f.untagged() && !w.sampled {
 		f.sample(r)
+		f.hint = suggestSteps(unwrapFlag, w.unwrap, &w.tid, r)
 		w.sampled = true
 	}
 	w.flaws = append(w.flaws, f)
+}
+
+// scanUnopened takes a message that a step failed on for a corrupted copy, if it has a sent one's TID.
+func (w *receivedWorker) scanUnopened(r *dump.Record, f flaw) bool {
+	index := w.sent.find(w.tid.find(r), w.guess)
+	if index >= 0 {
+		f.excerpt = excerpt(r.Payload, 0)
+		w.copies = append(w.copies, receivedCopy{index: index, line: r.Line, time: nanos(r.Time), failed: &f})
+	}
+	return index >= 0
 }
 
 func (w *receivedWorker) compareKafkaParts(index int, r *dump.Record) (*Difference, error) {
 	if w.sent.kafka[index] == w.parts.fingerprint(r) {
 		return nil, nil
 	}
-	sent, err := w.comparer.reread(w.sent.at(index))
+	sent, err := w.comparer.reread(index)
 	if err != nil {
 		return nil, err
 	}
@@ -151,10 +168,13 @@ func (w *receivedWorker) commit() error {
 		if c.altered != nil {
 			w.preferPayloadTID(c)
 		}
-		if c.index < 0 {
-			w.meetStranger(c.stranger, w.place(c.line))
-		} else {
+		switch {
+		case c.index >= 0:
 			w.commitCopy(c)
+		case w.run.setAside(c.stranger):
+			w.report.Received--
+		default:
+			w.meetStranger(c.stranger, w.place(c.line))
 		}
 	}
 	for _, f := range w.flaws {
@@ -179,7 +199,7 @@ func (w *receivedWorker) commitUntagged(f flaw) {
 		return
 	}
 	w.report.Received++
-	w.offend(Untagged, Offender{Position: -1, Received: w.place(f.line), Excerpt: f.excerpt})
+	w.offend(Untagged, Offender{Position: -1, Received: w.place(f.line), Excerpt: f.excerpt, Cause: f.failure})
 }
 
 func (v *verifier) commitCopy(c *receivedCopy) {
@@ -188,6 +208,11 @@ func (v *verifier) commitCopy(c *receivedCopy) {
 		if v.run != nil {
 			v.run.repeat(c.line)
 		}
+	} else if v.sent.claim(c.index) == excluded {
+		m.arrived = true
+		o := v.offender(c.index, v.place(c.line))
+		o.Cause = "--expect-if is false for it"
+		v.offend(Unexpected, o)
 	} else {
 		m.arrived = true
 		v.arrivals = append(v.arrivals, arrival{uint32(c.index), uint32(c.line)})
@@ -197,11 +222,16 @@ func (v *verifier) commitCopy(c *receivedCopy) {
 			v.run.arrive(m, v.sent.position(c.index), c.time)
 		}
 	}
-	if c.difference != nil {
+	switch {
+	case c.failed != nil:
 		o := v.offender(c.index, v.place(c.line))
-		o.Difference = c.difference
+		o.Cause, o.Excerpt = c.failed.failure, c.failed.excerpt
 		v.offend(Corrupted, o)
-	} else if c.doubt != "" {
+	case c.difference != nil:
+		o := v.offender(c.index, v.place(c.line))
+		o.Difference, o.Computed = c.difference, c.computed
+		v.offend(Corrupted, o)
+	case c.doubt != "":
 		v.doubt(v.place(c.line), c.doubt)
 	}
 }

@@ -22,7 +22,7 @@ type Kind string
 // The kinds of fault.
 const (
 	Missing    Kind = "missing"    // acknowledged to the sender, and never received
-	Unexpected Kind = "unexpected" // a TID that was never sent
+	Unexpected Kind = "unexpected" // a TID that was never sent, or was not to arrive
 	Untagged   Kind = "untagged"   // a received record with no TID
 	Corrupted  Kind = "corrupted"  // a copy that differs from what was sent
 	Duplicated Kind = "duplicated" // a copy beyond the first
@@ -49,6 +49,8 @@ type Report struct {
 	Dumps []Dump
 	// Sent counts distinct TIDs, of which NotOwed were recorded as failed or unknown.
 	Sent, NotOwed int
+	// Excluded counts the other sends, for which [Options.ExpectIf] is false.
+	Excluded int
 	// Received counts the records that were judged, and Ignored the untagged
 	// ones that were not.
 	Received, Ignored int
@@ -104,6 +106,11 @@ type Offender struct {
 	Elapsed time.Duration
 	// Difference is set for a corrupted copy.
 	Difference *Difference
+	// Computed says that its Sent side is of what an expression gave.
+	Computed bool
+	// Cause is set for a record that a step could not unwrap, which then has an
+	// Excerpt, and for a message that was not to arrive.
+	Cause string
 	// Excerpt is the start of an untagged record's payload, after its subject if
 	// it has one. It may hold any bytes.
 	Excerpt string

@@ -25,11 +25,11 @@ func (v *verifier) newResendChecker() *resendChecker {
 
 // check voids the verdict if the records at two indexes differ.
 func (c *resendChecker) check(earlier, later int) error {
-	first, err := c.earlier.reread(c.sent.at(earlier))
+	first, err := c.earlier.reread(earlier)
 	if err != nil {
 		return err
 	}
-	second, err := c.later.reread(c.sent.at(later))
+	second, err := c.later.reread(later)
 	if err != nil {
 		return err
 	}
@@ -38,6 +38,8 @@ func (c *resendChecker) check(earlier, later int) error {
 	case found.difference != nil:
 		c.invalidate(at, fmt.Sprintf("the TID %s has other content on line %d: they differ at %s",
 			excerpt(c.sent.tid(later), 0), c.sent.at(earlier).line, found.difference.Where))
+	case c.sent.claim(earlier) != c.sent.claim(later):
+		c.invalidate(at, fmt.Sprintf("the TID %s is on line %d too, and --expect-if holds for only one of the two", excerpt(c.sent.tid(later), 0), c.sent.at(earlier).line))
 	case found.doubt != "":
 		c.doubt(at, found.doubt)
 	}

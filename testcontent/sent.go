@@ -11,8 +11,9 @@ import (
 // readSent indexes the sent dump, and doubts it where it is no standard.
 func (v *verifier) readSent(ctx context.Context) error {
 	v.checkFormat(v.sentDump)
+	v.checkScope()
 	seen := v.newSightings()
-	err := process(ctx, v.sentDump, func(*dump.Decoder) worker {
+	err := v.process(ctx, v.sentDump, v.sentOpener, func(*dump.Decoder) worker {
 		return &sentWorker{verifier: v, seen: v.newSightings(), allSeen: seen, parts: v.kafkaPartsOf(v.sentDump)}
 	})
 	if err != nil {
@@ -27,16 +28,25 @@ func (v *verifier) readSent(ctx context.Context) error {
 		// A retry that succeeded takes the place of the attempt that did not.
 		return v.sent.at(earlier).status != dump.Acked && v.sent.at(later).status == dump.Acked
 	})
-	for _, m := range v.sent.messages() {
+	owed := 0
+	for i, m := range v.sent.messages() {
 		v.report.Sent++
 		v.chronicle.send(m.time)
-		if m.status != dump.Acked {
+		switch {
+		case m.status != dump.Acked:
 			v.report.NotOwed++
+		case v.sent.claim(i) == excluded:
+			v.report.Excluded++
+		case v.sent.claim(i) == wanted:
+			owed++
 		}
 	}
 	if v.report.Sent == v.report.NotOwed {
 		v.invalidate(v.place(0), "there is no acknowledged send, so nothing was owed")
 		return err
+	}
+	if owed == 0 {
+		v.doubt(v.place(0), "--expect-if holds for no acknowledged send, so nothing was owed")
 	}
 	for _, s := range seen {
 		if !s.found {
@@ -83,13 +93,28 @@ type sentWorker struct {
 	keys  []uint64
 	kafka []uint64
 	flaws []flaw
+
+	places []part
+	claims []claim
+	doubts []Doubt // of expressions
+
+	record dump.Location // of the last message
+	nth    uint32        // among that record's
+	hinted bool
 }
 
 func (w *sentWorker) scan(r *dump.Record) error {
+	w.nth++
+	if r.Location != w.record {
+		w.record, w.nth = r.Location, 0
+	}
 	tid := w.identify(r)
 	if len(tid) == 0 {
 		f := w.diagnose(r)
 		f.excerpt = excerptRecord(r)
+		if f.untagged() && !w.hinted {
+			f.hint, w.hinted = suggestSteps(sentUnwrapFlag, w.sentUnwrap, &w.tid, r), true
+		}
 		w.flaws = append(w.flaws, f)
 		return nil
 	}
@@ -100,6 +125,12 @@ func (w *sentWorker) scan(r *dump.Record) error {
 	m.tidEnd, m.status, m.damaged = uint32(len(w.tids)), r.Status, r.Damage != dump.Intact
 	if r.ValidJSON && w.Payload != Ignore {
 		m.jsonSize = uint32(len(r.Payload))
+	}
+	if len(w.sentUnwrap) > 0 {
+		w.places = append(w.places, part{w.nth, r.InArray})
+	}
+	if w.expect != (expectations{}) {
+		w.scanExpectations(r)
 	}
 	if w.key != nil {
 		w.keys = append(w.keys, maphash.Bytes(seed, w.key.find(r)))
@@ -113,6 +144,19 @@ func (w *sentWorker) scan(r *dump.Record) error {
 	return nil
 }
 
+// scanExpectations leaves it to a copy's comparison to compute what should arrive,
+// unless the message may pass without one.
+func (w *sentWorker) scanExpectations(r *dump.Record) {
+	c, err := w.expect.claimOn(r)
+	if c == wanted && r.Status != dump.Acked {
+		_, err = w.expect.copyOf(r)
+	}
+	w.claims = append(w.claims, c)
+	if err != nil {
+		w.doubts = append(w.doubts, Doubt{Place{Line: r.Line}, err.Error()})
+	}
+}
+
 func (w *sentWorker) commit() error {
 	start := uint32(0)
 	for i := range w.batch {
@@ -122,6 +166,13 @@ func (w *sentWorker) commit() error {
 	}
 	w.sent.keys = append(w.sent.keys, w.keys...)
 	w.sent.kafka = append(w.sent.kafka, w.kafka...)
+	w.sent.parts = append(w.sent.parts, w.places...)
+	w.sent.claims = append(w.sent.claims, w.claims...)
+	for _, d := range w.doubts {
+		if err := w.doubtUnreadable(w.place(d.Line), d.Cause); err != nil {
+			return err
+		}
+	}
 	for _, f := range w.flaws {
 		if err := w.commitFlaw(f); err != nil {
 			return err
@@ -132,6 +183,7 @@ func (w *sentWorker) commit() error {
 	}
 	w.batch, w.tids, w.flaws = w.batch[:0], w.tids[:0], w.flaws[:0]
 	w.keys, w.kafka = w.keys[:0], w.kafka[:0]
+	w.places, w.claims, w.doubts = w.places[:0], w.claims[:0], w.doubts[:0]
 	return nil
 }
 
@@ -139,6 +191,13 @@ func (w *sentWorker) commitFlaw(f flaw) error {
 	if !f.untagged() {
 		return w.excuse(f, &w.unseenSent)
 	}
-	w.void = true
-	return w.doubtUnreadable(w.place(f.line), fmt.Sprintf("a sent record has no TID in the %s: %s", &w.tid, f.excerpt))
+	cause := fmt.Sprintf("a sent record has no TID in the %s: %s", &w.tid, f.excerpt)
+	if f.failure != "" {
+		cause = f.failure + ": " + f.excerpt
+	}
+	if f.hint != "" && !w.sentHinted {
+		cause += "; " + f.hint
+	}
+	w.void, w.sentHinted = true, true
+	return w.doubtUnreadable(w.place(f.line), cause)
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/go-faster/jx"
 
-	"github.com/bridgectl/bridgectl/testcontent/dump"
 	"github.com/bridgectl/bridgectl/testcontent/internal/jsonvalue"
 	"github.com/bridgectl/bridgectl/transport"
 )
@@ -104,14 +103,6 @@ func withTID(payload []byte, tid string) []byte {
 // ExtractTID returns the TID that [Verify] would find in a message: the header
 // [TIDHeader], in any letter case, or else the payload's field [TIDField].
 func ExtractTID(e transport.Envelope) (string, bool) {
-	r := dump.Record{Payload: e.Payload}
-	for name, value := range e.Headers {
-		if strings.EqualFold(name, TIDHeader) {
-			r.Headers = append(r.Headers, dump.Header{Name: []byte(name), Value: []byte(value)})
-		}
-	}
-	// Of several spellings, the one that dump.Append writes first counts.
-	slices.SortFunc(r.Headers, func(a, b dump.Header) int { return bytes.Compare(a.Name, b.Name) })
-	tid := usualTID.find(&r)
+	tid := usualTID.find(taggedPartsOf(e))
 	return string(tid), len(tid) > 0
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/go-faster/jx"
 
@@ -47,7 +49,10 @@ func (v *verifier) doubtTagless() error {
 
 // likelyCause guesses why a dump has no TID.
 func (v *verifier) likelyCause(d taglessDump) (string, error) {
-	sent, err := v.newComparer().reread(v.sent.at(0))
+	if causes := slices.DeleteFunc([]string{d.first.failure, d.first.hint}, func(s string) bool { return s == "" }); len(causes) > 0 {
+		return strings.Join(causes, "; "), nil
+	}
+	sent, err := v.newComparer().reread(0)
 	if err != nil {
 		return "", err
 	}

@@ -110,19 +110,25 @@ type verifier struct {
 	void bool
 	// keyless says that no sent message has the key that order is to be kept within.
 	keyless bool
+	// sentHinted says that the first sent record with no TID, which alone gets a hint, is past.
+	sentHinted bool
 
 	unseenSent, unseenReceived unseen
 }
 
 func (v *verifier) open(src Source, reread bool) (*dump.Reader, error) {
+	s := &scout{like: *v.receivedOpener(), flag: unwrapFlag}
+	if reread {
+		s = &scout{like: *v.sentOpener(), flag: sentUnwrapFlag}
+	}
 	r, err := dump.NewReader(src.Name, src.Reader, dump.Options{
 		Format: src.Format, MaxRecord: v.MaxRecord, Progress: v.Progress, Reread: reread,
-		Tagged: func(r *dump.Record) bool { return len(v.tid.find(r)) > 0 }, TagNames: v.tid.names(),
+		Tagged: s.tagged, TagNames: s.tagNames(),
 	})
 	if err == nil {
 		v.report.Dumps = append(v.report.Dumps, Dump{src.Name, r.Format()})
 	}
-	return r, err
+	return r, s.explain(err)
 }
 
 // place is a line of the dump that is being read.
@@ -135,7 +141,7 @@ func (v *verifier) checkFormat(r *dump.Reader) {
 	if len(v.Headers) > 0 && !r.HasHeaders() {
 		v.doubt(v.place(0), fmt.Sprintf("the format %s has no headers to compare", r.Format()))
 	}
-	if v.Subject && !r.HasSubject() {
+	if (v.Subject || v.expect.subject != nil && r != v.sentDump) && !r.HasSubject() {
 		v.doubt(v.place(0), fmt.Sprintf("the format %s has no subject to compare", r.Format()))
 	}
 }
@@ -155,7 +161,7 @@ func (v *verifier) findMissing() {
 		case m.arrived && gap.Count > 0:
 			v.addGap(gap)
 			gap = Gap{}
-		case !m.arrived && m.status == dump.Acked:
+		case !m.arrived && v.sent.owed(i):
 			o := v.offender(i, Place{})
 			v.offend(Missing, o)
 			if v.run != nil {

@@ -30,7 +30,15 @@ func (o *Checks) Register(f *pflag.FlagSet) {
 	f.StringArrayVar(&o.IgnoreFields, "ignore-field", nil, "do not compare the JSON field at `PATH`, such as meta.time or items[*].id (repeatable)")
 	f.StringArrayVar(&o.Headers, "header", nil, "fail unless the header `NAME` survives (repeatable)")
 	f.BoolVar(&o.Subject, "subject", false, "fail unless the subject survives")
+	f.StringArrayVar(&o.Unwrap, "unwrap", nil, "find the messages in each received record by a `STEP`: field:PATH, base64, gzip, each, lines or regex:RE (repeatable)")
+	f.StringArrayVar(&o.SentUnwrap, "sent-unwrap", nil, "apply a `STEP` as for --unwrap to each sent record (repeatable)")
+	f.Func("expect-payload", "compare each payload with the value of `EXPR` for the sent message, such as '{data: payload}'", nonEmpty(&o.ExpectPayload))
+	f.Func("expect-subject", "fail unless each subject is the value of `EXPR` for the sent message", nonEmpty(&o.ExpectSubject))
+	f.Func("expect-if", "owe only the messages for which `CONDITION` holds, and fail if another arrives", nonEmpty(&o.ExpectIf))
 	f.BoolVar(&o.NoDuplicates, "no-duplicates", false, "fail if a message arrives twice")
+	f.Func("max-duplicates", "fail if more than `N` copies beyond the first arrive in all", o.setMaxDuplicates)
+	f.Var((*flagvalue.Duration)(&o.MaxP99), "max-p99", "fail if the 99th percentile of the latency is longer")
+	f.Var((*flagvalue.Duration)(&o.MaxRecovery), "max-recovery", "fail if the recovery from one of a test's faults takes longer")
 	f.BoolVar(&o.Ordered, "ordered", false, "fail if messages arrive out of order")
 	f.Func("order-by", "fail if messages with the same `KEY` arrive out of order: subject, header:NAME or field:PATH", nonEmpty(&o.OrderBy))
 	f.BoolVar(&o.IgnoreUntagged, "ignore-untagged", false, "skip received records that have no TID, as on a shared topic")
@@ -48,6 +56,15 @@ func nonEmpty(p *string) func(string) error {
 		*p = value
 		return nil
 	}
+}
+
+func (o *Checks) setMaxDuplicates(text string) error {
+	n, ok := unit.Count(text, 0, unit.Unbounded)
+	if !ok {
+		return errors.New("want a whole number, or 0")
+	}
+	o.MaxDuplicates = &n
+	return nil
 }
 
 func (o *Checks) setMaxRecord(size string) error {

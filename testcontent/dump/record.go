@@ -1,6 +1,6 @@
 // Package dump reads and writes files of messages: bridgectl's own JSON Lines,
-// bare or quoted payloads, and what mosquitto_sub, kcat, RabbitMQ's management API and
-// the AWS CLI print.
+// bare or quoted payloads, CSV, and what mosquitto_sub, kcat, rpk,
+// kafka-console-consumer, RabbitMQ's management API and the AWS CLI print.
 //
 // [Reader.Records] reads a dump in order. To use several cores, take chunks
 // from [Reader.Next] and give each goroutine a [Decoder].
@@ -57,6 +57,12 @@ type Record struct {
 
 	// ValidJSON says that the payload stands in the dump as JSON, and was checked.
 	ValidJSON bool
+	// InArray says that the payload is an item of an array of payloads, which the reader has opened.
+	InArray bool
+
+	// Row says that the payload was made from a row of CSV. Its members keep the
+	// spelling of the cells, which have no types.
+	Row bool
 
 	Damage Damage
 	Size   int // the payload's length as the tool states it, or -1

@@ -22,6 +22,9 @@ func headline(r *testcontent.Report) string {
 	if r.NotOwed > 0 {
 		sent += fmt.Sprintf(" (%s failed or unknown, so not owed)", display.Number(r.NotOwed))
 	}
+	if r.Excluded > 0 {
+		sent += fmt.Sprintf(" (%s not to arrive)", display.Number(r.Excluded))
+	}
 	if r.Ignored > 0 {
 		received += fmt.Sprintf(" (and %s untagged, ignored)", display.Number(r.Ignored))
 	}
@@ -88,7 +91,11 @@ func significant(x float64) float64 {
 
 // kindTitle counts a kind, and says so if it is not what failed the run.
 func kindTitle(r *testcontent.Report, kind testcontent.Kind) string {
-	switch title := countKind(r, kind); {
+	title := countKind(r, kind)
+	if i := slices.IndexFunc(r.Checks, func(c testcontent.Check) bool { return c.Name == string(kind) && c.Allowed > 0 }); i >= 0 {
+		return fmt.Sprintf("%s (the limit is %s)", title, display.Number(r.Checks[i].Allowed))
+	}
+	switch {
 	case r.Count(kind) == 0 || slices.Contains(r.Failed, kind):
 		return title
 	case len(r.Doubts) > 0:
@@ -160,8 +167,16 @@ func describeOffender(o testcontent.Offender) []string {
 		}
 	}
 	line := strings.Join(places, " -> ")
+	switch cause := display.Printable(o.Cause); {
+	case cause != "" && o.Excerpt != "":
+		line += "  " + cause + ": " + describeExcerpt(o.Excerpt)
+	case cause != "":
+		line += "  " + cause
+	case o.TID == "":
+		line += "  " + describeExcerpt(o.Excerpt)
+	}
 	if o.TID == "" {
-		return []string{line + "  " + describeExcerpt(o.Excerpt)}
+		return []string{line}
 	}
 	line = describeTID(o.TID) + "  " + line
 	d := o.Difference
@@ -169,7 +184,11 @@ func describeOffender(o testcontent.Offender) []string {
 		return []string{line}
 	}
 	sent, received := contrast(d)
-	return []string{line + "  at " + display.Printable(d.Where), "  sent      " + sent, "  received  " + received}
+	label := "  sent      "
+	if o.Computed {
+		label = "  expected  "
+	}
+	return []string{line + "  at " + display.Printable(d.Where), label + sent, "  received  " + received}
 }
 
 // contrast spells out two values that would otherwise look alike.

@@ -45,6 +45,9 @@ func (e jsonEncoder) report(r *testcontent.Report) error {
 		}
 	})
 	e.number("not_owed", r.NotOwed)
+	if r.Excluded > 0 {
+		e.number("excluded", r.Excluded)
+	}
 	e.number("ignored", r.Ignored)
 	e.array("failed", len(r.Failed), func(i int) { e.Str(string(r.Failed[i])) })
 	e.objects("checks", len(r.Checks), func(i int) {
@@ -122,7 +125,10 @@ func (e jsonEncoder) offender(o testcontent.Offender) {
 	if o.Received != (testcontent.Place{}) {
 		e.object("received", func() { e.place(o.Received) })
 	}
-	if o.TID == "" {
+	if o.Cause != "" {
+		e.text("cause", display.Printable(o.Cause))
+	}
+	if o.TID == "" || o.Excerpt != "" {
 		e.text("excerpt", o.Excerpt)
 	}
 	if d := o.Difference; d != nil {

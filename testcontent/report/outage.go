@@ -54,6 +54,11 @@ func isKind(c testcontent.Check) bool {
 	return slices.Contains(testcontent.Kinds(), testcontent.Kind(c.Name))
 }
 
+// isGate reports whether a check has a limit that the user has set.
+func isGate(c testcontent.Check) bool {
+	return c.Allowed > 0 || c.Name == "p99" || c.Name == "recovery"
+}
+
 // demands avoid the names of the faults, so that a search of a report for one finds only a fault.
 var demands = map[testcontent.Kind]string{
 	testcontent.Missing: "all arrive", testcontent.Corrupted: "intact", testcontent.Unexpected: "nothing extra",
@@ -65,12 +70,14 @@ func describeChecks(r *testcontent.Report) []string {
 	var kinds, details, others []string
 	for _, c := range r.Checks {
 		switch {
+		case isGate(c):
+			details = append(details, c.Demand)
 		case isKind(c):
 			kinds = append(kinds, demands[testcontent.Kind(c.Name)])
 		case c.Name != "dumps":
 			others = append(others, c.Name)
 		}
-		if c.Name == string(testcontent.Corrupted) || c.Name == string(testcontent.Reordered) {
+		if c.Name == string(testcontent.Corrupted) || c.Name == string(testcontent.Reordered) || c.Name == string(testcontent.Unexpected) && r.Excluded > 0 {
 			details = append(details, display.Printable(c.Demand))
 		}
 	}
@@ -98,6 +105,9 @@ func (e jsonEncoder) check(c testcontent.Check) {
 	e.text("name", c.Name)
 	e.text("demand", c.Demand)
 	e.text("verdict", string(c.Verdict))
+	if c.Allowed > 0 {
+		e.number("allowed", c.Allowed)
+	}
 	if c.Cause != "" {
 		e.text("cause", display.Printable(c.Cause))
 	}
