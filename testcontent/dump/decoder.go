@@ -39,6 +39,7 @@ type Decoder struct {
 	strings []byte   // holds what they have that had to be unescaped or decoded
 
 	source   io.ReaderAt // for At
+	files    *files
 	window   []byte
 	windowAt int64
 	current  Location
@@ -46,17 +47,19 @@ type Decoder struct {
 
 // NewDecoder returns a decoder for r's chunks.
 func (r *Reader) NewDecoder() *Decoder {
-	return &Decoder{codec: r.codec, source: r.input.again, tagged: r.tagged, detected: r.detected}
+	return &Decoder{codec: r.codec, source: r.again, files: r.files, tagged: r.opts.Tagged, detected: r.opts.Format == ""}
 }
 
 // Records yields the records of a chunk.
 func (d *Decoder) Records(c *Chunk) iter.Seq[*Record] {
 	return func(yield func(*Record) bool) {
+		d.codec = c.codec
 		for _, s := range c.spans {
 			d.decode(c.text[s.start:s.end], s.last)
 			for i := range d.records {
 				r := &d.records[i]
-				r.Line += s.line
+				r.Line += c.linesBefore + s.line
+				r.InArray = s.inArray && (d.codec.format == Bare || d.codec.format == Quoted)
 				if s.last && r.Err != nil {
 					r.Hides = max(r.Hides, d.cutOff(s, c.text[s.start:s.end]))
 				}
@@ -83,6 +86,10 @@ func (d *Decoder) At(loc Location) (*Record, error) {
 			if int64(n) < size {
 				return nil, errors.Join(ErrChanged, err)
 			}
+		}
+		if d.files != nil {
+			p, _ := d.files.last(func(p part) bool { return p.offset > loc.offset })
+			d.codec = p.codec
 		}
 		d.decode(d.window[start:start+size], false)
 		d.current = loc
@@ -119,9 +126,12 @@ func (d *Decoder) decode(text []byte, last bool) {
 		d.records = d.records[:0]
 		r := d.add()
 		r.Err, r.Hides = err, mayHold(text)
+		if d.codec.format == CSV {
+			r.Hides = 1 + bytes.Count(text, []byte("\n"))
+		}
 		return
 	}
-	lossy := len(d.strings) > 0 && jsonvalue.Lossy(text, d.strings)
+	lossy := len(d.strings) > 0 && d.codec.format != CSV && jsonvalue.Lossy(text, d.strings)
 	for i := range d.records {
 		switch r := &d.records[i]; {
 		case r.Damage != Intact:

@@ -3,7 +3,6 @@ package dump
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 )
@@ -13,23 +12,26 @@ type Format string
 
 // The formats. The zero value asks a [Reader] to detect one.
 const (
-	JSONL            Format = "jsonl"       // bridgectl's own
-	Bare             Format = "bare"        // payloads alone, one a line or in an array
-	Quoted           Format = "quoted"      // the same, each as a JSON string
-	Mosquitto        Format = "mosquitto-j" // mosquitto_sub -F %j
-	MosquittoJSON    Format = "mosquitto-J" // mosquitto_sub -F %J
-	MosquittoVerbose Format = "mosquitto-v" // mosquitto_sub -v
-	Kcat             Format = "kcat"        // kcat -J
-	RabbitMQ         Format = "rabbitmq"    // the management API's get
-	SQS              Format = "sqs"         // aws sqs receive-message
+	JSONL            Format = "jsonl"         // bridgectl's own
+	Bare             Format = "bare"          // payloads alone, one a line or in an array
+	Quoted           Format = "quoted"        // the same, each as a JSON string
+	Mosquitto        Format = "mosquitto-j"   // mosquitto_sub -F %j
+	MosquittoJSON    Format = "mosquitto-J"   // mosquitto_sub -F %J
+	MosquittoVerbose Format = "mosquitto-v"   // mosquitto_sub -v
+	Kcat             Format = "kcat"          // kcat -J
+	RabbitMQ         Format = "rabbitmq"      // the management API's get
+	SQS              Format = "sqs"           // aws sqs receive-message
+	Rpk              Format = "rpk"           // rpk topic consume
+	KafkaConsole     Format = "kafka-console" // kafka-console-consumer with print.key or its like
+	CSV              Format = "csv"           // with a header row
 )
 
 // A codec reads one format.
 type codec struct {
 	format Format
 	// decode adds the records of one span's text.
-	decode           func(d *Decoder, text []byte) error
-	headers, subject bool // whether the format has room for them
+	decode                 func(d *Decoder, text []byte) error
+	headers, subject, keys bool // whether the format has room for them
 	// mark is a key that suggests the format, even in a record that it refuses.
 	mark string
 }
@@ -37,15 +39,16 @@ type codec struct {
 // codecs are in the order that settles a tie in detection. A tool's format
 // refuses a record without the tool's own keys, and so precedes ours.
 var codecs = []*codec{
-	{Bare, (*Decoder).bare, false, false, ""},
-	{Quoted, (*Decoder).quoted, false, false, ""},
-	{MosquittoVerbose, (*Decoder).verbose, false, true, ""},
-	{Mosquitto, objects((*Decoder).mosquittoText), true, true, "payloadlen"},
-	{MosquittoJSON, objects((*Decoder).mosquittoJSON), true, true, "payloadlen"},
-	{Kcat, objects((*Decoder).kcat), true, true, "partition"},
-	{RabbitMQ, objects((*Decoder).rabbitMQ), true, true, "payload_encoding"},
-	{SQS, objects((*Decoder).sqs), true, false, "Body"},
-	{JSONL, (*Decoder).jsonl, true, true, "payload"},
+	{format: Bare, decode: (*Decoder).bare},
+	{format: Quoted, decode: (*Decoder).quoted},
+	{format: MosquittoVerbose, decode: (*Decoder).verbose, subject: true},
+	{format: Mosquitto, decode: objects((*Decoder).mosquittoText), headers: true, subject: true, mark: "payloadlen"},
+	{format: MosquittoJSON, decode: objects((*Decoder).mosquittoJSON), headers: true, subject: true, mark: "payloadlen"},
+	{format: Kcat, decode: objects((*Decoder).kcat), headers: true, subject: true, mark: "partition"},
+	{format: Rpk, decode: objects((*Decoder).rpk), headers: true, subject: true, keys: true},
+	{format: RabbitMQ, decode: objects((*Decoder).rabbitMQ), headers: true, subject: true, mark: "payload_encoding"},
+	{format: SQS, decode: objects((*Decoder).sqs), headers: true, mark: "Body"},
+	{format: JSONL, decode: (*Decoder).jsonl, headers: true, subject: true, mark: "payload"},
 }
 
 // Formats lists every format.
@@ -53,19 +56,12 @@ func Formats() (formats []Format) {
 	for _, c := range codecs {
 		formats = append(formats, c.format)
 	}
-	return formats
+	// These have a codec for each file, made from its columns.
+	return append(formats, KafkaConsole, CSV)
 }
 
-// codecFor returns the codec of a format that is known to have one.
+// codecFor returns the codec of a format that is in codecs.
 func codecFor(f Format) *codec { return codecs[slices.Index(Formats(), f)] }
-
-func codecOf(f Format) (*codec, error) {
-	i := slices.Index(Formats(), f)
-	if i < 0 {
-		return nil, fmt.Errorf("unknown dump format %q; the formats are %v", f, Formats())
-	}
-	return codecs[i], nil
-}
 
 // sampleSize is how many spans detection looks at, if one of them is tagged.
 const sampleSize = 200

@@ -11,24 +11,30 @@ type span struct {
 }
 
 // A framer finds where records begin and end, without parsing them. A dump is
-// either JSON arrays of records, or lines, of which an indented JSON value
+// JSON arrays of records, rows of CSV, or lines, of which an indented JSON value
 // takes several.
 type framer struct {
 	line          int
 	begun, arrays bool
-	depth         int // of open arrays
+	depth         int  // of open arrays
+	delimiter     byte // of CSV, or 0
 }
 
 // split appends the whole spans in text[from:], and returns where they end.
 func (f *framer) split(spans []span, text []byte, from int, atEOF bool) ([]span, int) {
 	if head := bytes.TrimLeft(text[from:], space); !f.begun && len(head) > 0 {
-		f.begun, f.arrays = true, head[0] == '['
+		f.begun, f.arrays = true, head[0] == '[' && f.delimiter == 0
 	}
 	if f.arrays {
 		return f.splitArrays(spans, text, from, atEOF)
 	}
 	for from < len(text) {
-		size, lines := nextLines(text[from:], atEOF)
+		var size, lines int
+		if f.delimiter == 0 {
+			size, lines = nextLines(text[from:], atEOF)
+		} else {
+			size, lines = nextRow(text[from:], f.delimiter, atEOF)
+		}
 		if size == 0 {
 			break
 		}

@@ -18,7 +18,7 @@ func (d *Decoder) kcat([]byte) error {
 		case "partition":
 			partitioned, err = true, j.Skip()
 		case "ts":
-			err = kcatTime(j, r)
+			err = kafkaTime(j, r, "ts")
 		case "headers":
 			err = d.kcatHeaders(j, r)
 		case "key":
@@ -47,15 +47,15 @@ func (d *Decoder) kcat([]byte) error {
 	return err
 }
 
-// kcatTime reads Unix milliseconds, which are -1 for a message that has no time.
-func kcatTime(j *jx.Decoder, r *Record) error {
+// kafkaTime reads Unix milliseconds, which are -1 for a message that has no time.
+func kafkaTime(j *jx.Decoder, r *Record, key string) error {
 	stamp, err := j.Raw()
 	if err != nil {
 		return err
 	}
 	millis, err := strconv.ParseInt(string(stamp), 10, 64)
 	if err != nil {
-		return invalid(fmt.Sprintf(`the "ts" %.40q is not a whole number of milliseconds`, []byte(stamp)))
+		return invalid(fmt.Sprintf(`the %q %.40q is not a whole number of milliseconds`, key, []byte(stamp)))
 	}
 	if millis > 0 {
 		r.Time = time.UnixMilli(millis)

@@ -32,9 +32,14 @@ type logLineError struct {
 	prefix string
 	// plain says that it has the marks of a log, beyond its spaces.
 	plain bool
+	// kafka says that it stands where a key would.
+	kafka bool
 }
 
 func (e logLineError) Error() string {
+	if e.kafka {
+		return fmt.Sprintf("%.80q before the payload may be a log's text, and a log may also mention what was dropped; if it is a Kafka key, give the format as %s", e.prefix, KafkaConsole)
+	}
 	if e.plain {
 		return fmt.Sprintf("%.80q before the payload looks like a log's text, not a topic, and a log may also mention what was dropped; keep only the payloads that were delivered", e.prefix)
 	}
@@ -53,7 +58,7 @@ func (d *Decoder) checkTopic(r *Record) error {
 	case !marked && !spaced, !d.detected && (!marked || !spaced):
 		d.lastTopic = append(d.lastTopic[:0], r.Subject...)
 	case d.tagged(r):
-		return logLineError{string(r.Subject), marked && spaced}
+		return logLineError{prefix: string(r.Subject), plain: marked && spaced}
 	}
 	return nil
 }
@@ -74,9 +79,9 @@ func hasLogWord(prefix []byte, anyCase bool) bool {
 	return false
 }
 
-// logLine looks for a line of a log in a chunk that has been taken for mosquitto_sub -v.
-func logLine(c *Chunk, verbose *codec, tagged func(*Record) bool) (line int, cause string) {
-	trial := Decoder{codec: verbose, tagged: tagged, detected: true}
+// logLine looks for a line of a log in a chunk that has been taken for mosquitto_sub -v or kafka-console-consumer.
+func logLine(c *Chunk, taken *codec, tagged func(*Record) bool) (line int, cause string) {
+	trial := Decoder{codec: taken, tagged: tagged, detected: true}
 	for _, s := range c.spans {
 		trial.decode(c.text[s.start:s.end], s.last)
 		if len(trial.records) == 0 {
@@ -97,7 +102,7 @@ func bracketedLogLine(c *Chunk) (line int, cause string) {
 		text := c.text[label.start:label.end]
 		isRecord := jx.DecodeBytes(text).Next() == jx.Object
 		if label.inArray && !isRecord && !next.inArray && next.line == label.line {
-			return label.line, logLineError{"[" + string(text) + "]", true}.Error()
+			return label.line, logLineError{prefix: "[" + string(text) + "]", plain: true}.Error()
 		}
 	}
 	return 0, ""

@@ -13,28 +13,67 @@ import (
 // format. To read it as untagged payloads would blame the bridge for that.
 var ErrNoFormat = errors.New("no format fits")
 
-// choose detects the format, and refuses one that fits only because it takes any text.
-func (r *Reader) choose(first *Chunk, opts Options) (*codec, error) {
-	best, found := detect(first, opts.Tagged)
-	if found && best.format == Bare && isOwnFormat(first, codecFor(JSONL), opts.Tagged) {
+// choose returns the codec for the file that starts with a chunk. It refuses a
+// format that fits only because it takes any text.
+func (r *Reader) choose(first *Chunk) (*codec, error) {
+	if r.opts.Format != "" {
+		return r.codecOf(r.opts.Format, first)
+	}
+	tagged := r.opts.Tagged
+	best, found := detect(first, tagged)
+	if found && best.format == Bare && isOwnFormat(first, codecFor(JSONL), tagged) {
 		return codecFor(JSONL), nil
 	}
-	line, cause := buriedArray(first, opts.Tagged)
+	var table *heading
+	if tagged != nil && !found {
+		table = taggedHeading(first, headings(first, r.ended), tagged)
+	}
+	if table != nil {
+		return r.useHeading(table, first)
+	}
+	if console := taggedConsole(first, tagged, found); console != nil {
+		best, found = console, true
+	}
+
+	line, cause := buriedArray(first, tagged)
 	switch {
 	case cause != "":
 	case !found && !best.headers:
-		line, cause = buriedTag(first, opts.TagNames)
-	case found && best.format == MosquittoVerbose:
-		line, cause = logLine(first, best, opts.Tagged)
+		line, cause = buriedTag(first, r.opts.TagNames)
+	case found && (best.format == MosquittoVerbose || best.format == KafkaConsole):
+		line, cause = logLine(first, best, tagged)
 	case found && best.format == Quoted:
 		line, cause = quotedLine(first)
 	case found && best.format == Bare:
 		line, cause = bracketedLogLine(first)
 	}
-	if cause != "" {
-		return nil, fmt.Errorf("%s:%d: %w: %s", r.name, line, ErrNoFormat, cause)
+	switch {
+	case cause != "":
+		return nil, r.misfit(line, cause)
+	case found || tagged == nil:
+		return best, nil
+	case r.codec != nil: // earlier files have settled it
+		return r.codecOf(r.Format(), first)
+	}
+	if table = likeliestHeading(first, headings(first, r.ended)); table != nil && table.isPlainly() {
+		return r.useHeading(table, first)
 	}
 	return best, nil
+}
+
+func (r *Reader) misfit(line int, cause string) error {
+	return fmt.Errorf("%s:%d: %w: %s", r.name, line, ErrNoFormat, cause)
+}
+
+// codecOf returns the codec of a format for the file that starts with a chunk.
+func (r *Reader) codecOf(f Format, first *Chunk) (*codec, error) {
+	switch f {
+	case KafkaConsole:
+		return consoleOf(first).codec(), nil
+	case CSV:
+		return r.csvCodec(first)
+	}
+	return codecFor(f), nil
 }
 
 // buriedArray looks for an array of tagged records behind a comment or a code fence.

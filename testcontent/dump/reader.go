@@ -44,14 +44,19 @@ type Options struct {
 // A Reader cuts a dump into chunks. It reads gzip, zstd and UTF-16 as well as
 // plain text.
 type Reader struct {
-	name      string
+	opts      Options
 	codec     *codec
 	maxRecord int
-	input     *input
-	framer    framer
-	tagged    func(*Record) bool
-	detected  bool
+	again     io.ReaderAt // the text, if it is to be read again
+	files     *files      // nil unless the dump has several
 	hasKeys   bool
+
+	// These are of the file that is being read.
+	name        string
+	current     *codec
+	input       *input
+	framer      framer
+	linesBefore int
 
 	first *Chunk // read for detection, and not yet handed out
 	rest  []byte // the start of a record that the last chunk did not finish
@@ -62,38 +67,66 @@ type Reader struct {
 // A Chunk is a run of whole records that are not yet decoded.
 // Its zero value is ready, and can be reused.
 type Chunk struct {
-	text   []byte
-	offset int64
-	spans  []span
+	text        []byte
+	offset      int64
+	spans       []span
+	codec       *codec
+	linesBefore int // in earlier files
 }
+
+func (c *Chunk) isEmpty() bool { return len(c.spans) == 0 || len(bytes.TrimSpace(c.text)) == 0 }
 
 // NewReader starts to read a dump, and decides its format. Errors begin with name.
 func NewReader(name string, src io.Reader, opts Options) (*Reader, error) {
+	r, err := newReader(opts)
+	if err != nil {
+		return nil, err
+	}
+	first := new(Chunk)
+	if err := r.start(name, src, first); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	r.again = r.input.again
+	r.settle(first)
+	return r, nil
+}
+
+func newReader(opts Options) (*Reader, error) {
 	if opts.MaxRecord < 0 || opts.MaxRecord > maxMaxRecord {
 		return nil, errors.New("the limit on a record's size must be at most 1 GiB")
 	}
+	if opts.Format != "" && !slices.Contains(Formats(), opts.Format) {
+		return nil, fmt.Errorf("unknown dump format %q; the formats are %v", opts.Format, Formats())
+	}
+	return &Reader{opts: opts, maxRecord: cmp.Or(opts.MaxRecord, DefaultMaxRecord), input: new(input)}, nil
+}
+
+// start begins a file, fills c with its first records, and decides how to read them.
+func (r *Reader) start(name string, src io.Reader, c *Chunk) error {
+	opts := r.opts
+	opts.Reread = opts.Reread && r.files == nil
 	in, err := open(src, opts)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return fmt.Errorf("%s: %w", name, err)
 	}
-	r := &Reader{name: name, maxRecord: cmp.Or(opts.MaxRecord, DefaultMaxRecord), input: in, framer: framer{line: 1}}
-	first := new(Chunk)
-	switch err = r.Next(first); {
-	case err != nil && !errors.Is(err, io.EOF):
-	case opts.Format != "":
-		r.codec, err = codecOf(opts.Format)
-	default:
-		r.codec, err = r.choose(first, opts)
+	if r.files != nil && r.files.spooled != nil {
+		in.text = io.TeeReader(in.text, r.files.spooled)
 	}
-	if err != nil {
-		return nil, errors.Join(err, r.Close())
+	r.name, r.input = name, in
+	r.framer, r.rest, r.ended = framer{line: 1}, r.rest[:0], false
+	if err := r.read(c); err != nil && !errors.Is(err, io.EOF) {
+		return err
 	}
-	r.first = first
-	r.tagged = opts.Tagged
-	r.detected = opts.Format == ""
+	r.current, err = r.choose(c)
+	c.codec = r.current
+	return err
+}
+
+// settle makes the format of the current file that of the dump.
+func (r *Reader) settle(first *Chunk) {
+	r.codec, r.first = r.current, first
 	// kcat writes a key in every record, but a filter may have removed them all.
-	r.hasKeys = r.Format() == Kcat && bytes.Contains(first.text, []byte(`"key"`))
-	return r, nil
+	r.hasKeys = r.codec.keys || r.Format() == Kcat && bytes.Contains(first.text, []byte(`"key"`))
 }
 
 // Format is the dump's format.
@@ -108,11 +141,17 @@ func (r *Reader) HasSubject() bool { return r.codec.subject }
 // HasKeys reports whether the records carry Kafka's keys.
 func (r *Reader) HasKeys() bool { return r.hasKeys }
 
-// HasTombstones reports whether the format tells a tombstone from an empty payload.
+// HasTombstones reports whether the format tells a tombstone from an empty payload,
+// and a null key from an empty one.
 func (r *Reader) HasTombstones() bool { return r.Format() == Kcat }
 
 // Close frees what the reader holds. It does not close the source.
-func (r *Reader) Close() error { return r.input.close() }
+func (r *Reader) Close() error {
+	if r.files != nil && r.files.spooled != nil {
+		return errors.Join(r.input.close(), r.files.spooled.Close())
+	}
+	return r.input.close()
+}
 
 // chunkSize is small enough for a chunk to stay in a core's cache.
 const chunkSize = 256 << 10
@@ -123,10 +162,20 @@ func (r *Reader) Next(c *Chunk) error {
 		*c, r.first = *r.first, nil
 		return nil
 	}
+	if err := r.read(c); !errors.Is(err, io.EOF) {
+		return err
+	}
+	return r.nextFile(c)
+}
+
+// read fills c from the current file, or returns io.EOF.
+func (r *Reader) read(c *Chunk) error {
+	c.codec, c.linesBefore = r.current, r.linesBefore
 	c.text, c.offset, c.spans = append(c.text[:0], r.rest...), r.at, c.spans[:0]
 	used := 0
 	for len(c.spans) == 0 {
 		if r.ended {
+			r.rest, r.at = r.rest[:0], r.at+int64(len(c.text))
 			return io.EOF
 		}
 		// Doubling keeps the rescans of a long record linear.

@@ -171,7 +171,7 @@ func FuzzShortcuts(f *testing.F) {
 			return records
 		}
 		for _, format := range []Format{JSONL, Bare, MosquittoVerbose} {
-			c, _ := codecOf(format)
+			c := codecFor(format)
 			primed := &Decoder{codec: c}
 			read(primed, first)
 			if len(primed.records) > 0 && primed.records[0].ValidJSON {

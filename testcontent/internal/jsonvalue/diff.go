@@ -15,6 +15,8 @@ type Difference struct {
 	// Doubtful says that rewriting one side, as [Differ.Rewritten] describes,
 	// could have made the difference or could hide one.
 	Doubtful bool
+	// Local says instead that a cell may be the number in a local spelling, such as 1,5.
+	Local bool
 }
 
 // Absent stands for the value on the side that has none.
@@ -27,9 +29,14 @@ type Differ struct {
 	// Rewritten says that a side went through cJSON, which rounds numbers to
 	// float64, prints null for those out of range, and cuts strings at a NUL.
 	Rewritten bool
+	// RowA and RowB say that a side is an object made from a row of CSV.
+	RowA, RowB bool
+	// OnlyA and OnlyB are paths that only one side needs to have.
+	OnlyA, OnlyB []Path
 
-	trail []place
-	found *Difference
+	inCell *Differ // for a cell that holds JSON
+	trail  []place
+	found  *Difference
 }
 
 // A place is a [Step] that has not copied its key.
@@ -57,6 +64,13 @@ func (d *Differ) Diff() *Difference {
 
 // compare reports whether the search is over. Either node may be nil.
 func (d *Differ) compare(a, b *node) bool {
+	if (d.RowA || d.RowB) && len(d.trail) == 1 {
+		return d.compareCell(a, b)
+	}
+	return d.compareNodes(a, b)
+}
+
+func (d *Differ) compareNodes(a, b *node) bool {
 	if a == nil || b == nil {
 		return d.differ(a, b, false)
 	}
@@ -96,7 +110,8 @@ func (d *Differ) compareChildren(kind jx.Type, as, bs []node) bool {
 			at.index = -1
 		}
 		d.trail = append(d.trail, at)
-		if !d.ignored() && d.compare(a, b) {
+		ignored := d.at(d.Ignore) || b == nil && d.at(d.OnlyA) || a == nil && d.at(d.OnlyB)
+		if !ignored && d.compare(a, b) {
 			return true
 		}
 		d.trail = d.trail[:len(d.trail)-1]
@@ -104,8 +119,9 @@ func (d *Differ) compareChildren(kind jx.Type, as, bs []node) bool {
 	return false
 }
 
-func (d *Differ) ignored() bool {
-	return slices.ContainsFunc(d.Ignore, func(p Path) bool {
+// at reports whether the comparison is at one of the paths.
+func (d *Differ) at(paths []Path) bool {
+	return slices.ContainsFunc(paths, func(p Path) bool {
 		return slices.EqualFunc(p, d.trail, func(s Step, at place) bool { return s.leadsTo(at.key, at.index) })
 	})
 }

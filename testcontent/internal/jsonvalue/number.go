@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 )
 
@@ -11,7 +12,7 @@ import (
 const maxPadding = 40
 
 // AppendNumber appends the one spelling of a JSON number's exact value.
-// An integer that is written plainly is spelled as it is.
+// A number that is written plainly, with no zero to spare, is spelled as it is.
 func AppendNumber(dst, number []byte) []byte {
 	mantissa, exponent := number, new(big.Int)
 	if i := bytes.IndexAny(number, "eE"); i >= 0 {
@@ -33,6 +34,13 @@ func AppendNumber(dst, number []byte) []byte {
 	if negative {
 		dst = append(dst, '-')
 	}
+	if places := -exponent.Int64(); exponent.IsInt64() && 0 < places && places <= maxPadding {
+		point := len(digits) - int(places)
+		if point <= 0 {
+			return slices.Concat(dst, []byte("0."), bytes.Repeat([]byte("0"), -point), digits)
+		}
+		return slices.Concat(dst, digits[:point], []byte("."), digits[point:])
+	}
 	dst = append(dst, digits...)
 	if zeros := exponent.Int64(); exponent.IsInt64() && 0 <= zeros && zeros <= maxPadding {
 		return append(dst, bytes.Repeat([]byte("0"), int(zeros))...)
@@ -41,8 +49,22 @@ func AppendNumber(dst, number []byte) []byte {
 }
 
 func sameNumber(a, b []byte) bool {
+	if bytes.Equal(a, b) {
+		return true
+	}
+	if IsPlainNumber(a) && IsPlainNumber(b) && a[0] != '-' && b[0] != '-' {
+		return bytes.Equal(trimFraction(a), trimFraction(b))
+	}
 	var x, y [32]byte
-	return bytes.Equal(a, b) || bytes.Equal(AppendNumber(x[:0], a), AppendNumber(y[:0], b))
+	return bytes.Equal(AppendNumber(x[:0], a), AppendNumber(y[:0], b))
+}
+
+// trimFraction takes the zeros to spare off the end of a plain number.
+func trimFraction(number []byte) []byte {
+	if bytes.IndexByte(number, '.') < 0 {
+		return number
+	}
+	return bytes.TrimSuffix(bytes.TrimRight(number, "0"), []byte("."))
 }
 
 // Inexact reports whether a number that went through a float64 and 15 printed

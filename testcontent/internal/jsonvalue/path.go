@@ -21,8 +21,9 @@ type Step struct {
 }
 
 var (
-	pathStep = regexp.MustCompile(`^(?:\.([^.\[\]"]+)|\.?\[(\d{1,9}|\*)\]|\.?\[("(?:[^"\\]|\\.)*")\])`)
-	plainKey = regexp.MustCompile(`^[\pL_][\pL\d_-]*$`)
+	pathStep   = regexp.MustCompile(`^(?:\.([^.\[\]"]+)|\.?\[(\d{1,9}|\*)\]|\.?\[("(?:[^"\\]|\\.)*")\])`)
+	listedPath = regexp.MustCompile(`^(?:\["(?:[^"\\]|\\.)*"\]|[^,])*`)
+	plainKey   = regexp.MustCompile(`^[\pL_][\pL\d_-]*$`)
 )
 
 // ParsePath reads a path such as meta.sent_at, $.items[*].id or ["a.b"].
@@ -50,6 +51,19 @@ func ParsePath(text string) (path Path, err error) {
 		return nil, fmt.Errorf(`%q is not a field path such as meta.time, items[*].id or ["a.b"]`, text)
 	}
 	return path, nil
+}
+
+// SplitPaths cuts a list of paths at the commas that are not in a quoted key.
+func SplitPaths(list string) (paths []string) {
+	for {
+		first := listedPath.FindString(list)
+		rest, more := strings.CutPrefix(list[len(first):], ",")
+		paths = append(paths, strings.TrimSpace(first))
+		if !more {
+			return paths
+		}
+		list = rest
+	}
 }
 
 func (p Path) String() string {

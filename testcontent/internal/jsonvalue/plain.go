@@ -43,6 +43,16 @@ func plainNumber(text []byte) int {
 	return end
 }
 
+// IsPlainNumber reports whether text is a JSON number without an exponent.
+func IsPlainNumber(text []byte) bool {
+	text = bytes.TrimPrefix(text, []byte("-"))
+	end := skipDigits(text, 0)
+	if end == 0 || text[0] == '0' && end > 1 {
+		return false
+	}
+	return end == len(text) || text[end] == '.' && end+1 < len(text) && skipDigits(text, end+1) == len(text)
+}
+
 func skipDigits(text []byte, i int) int {
 	for i < len(text) && text[i]-'0' <= 9 {
 		i++

@@ -1,0 +1,116 @@
+package jsonvalue
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-faster/jx"
+)
+
+// This file compares the cells of CSV, which are text, with JSON values, which have types.
+
+// compareCell compares two members of the top objects, of which one at least is
+// a row's. It reports whether the search is over.
+func (d *Differ) compareCell(a, b *node) bool {
+	cell, cellTree, other, otherTree := b, &d.B, a, &d.A
+	if !d.RowB || b == nil && d.RowA {
+		cell, cellTree, other, otherTree = a, &d.A, b, &d.B
+	}
+	if cell == nil {
+		return d.differ(a, b, false)
+	}
+	text := cellTree.bytes(cell.value)
+	switch {
+	case other == nil:
+		return len(text) > 0 && d.differ(a, b, false)
+	case other.isContainer():
+		return d.compareInCell(a, b, cellTree, text)
+	}
+	value := otherTree.bytes(other.value)
+	switch other.kind {
+	case jx.Null:
+		return len(text) > 0 && d.differ(a, b, false)
+	case jx.Bool:
+		return !spellsBool(text, value[0] == 't') && d.differ(a, b, false)
+	case jx.Number:
+		if cell.kind == jx.Number && sameNumber(text, value) || spellsNumber(text, value) {
+			return d.Rewritten && Inexact(value) && d.differ(a, b, true)
+		}
+		if spellsLocally(text, value) {
+			return d.doubtLocal(a, b)
+		}
+		return d.differ(a, b, d.Rewritten && cell.kind == jx.Number && roundsTo(text, value))
+	}
+	if d.RowA && d.RowB && cell.kind != jx.String {
+		// Both are cells, and the other way round one has a type to go by.
+		if cell.kind == jx.Bool && spellsBool(value, text[0] == 't') || cell.kind == jx.Number && spellsNumber(value, text) {
+			return false
+		}
+	}
+	return !bytes.Equal(text, value) && d.differ(a, b, false)
+}
+
+// compareInCell compares an object or an array with a cell's text, as JSON.
+func (d *Differ) compareInCell(a, b *node, cellTree *Tree, text []byte) bool {
+	if d.inCell == nil {
+		d.inCell = new(Differ)
+	}
+	in := d.inCell
+	in.Ignore, in.OnlyA, in.OnlyB, in.Rewritten = d.Ignore, d.OnlyA, d.OnlyB, d.Rewritten
+	in.trail, in.found = append(in.trail[:0], d.trail...), d.found
+	var err error
+	x, y := a, b
+	if cellTree == &d.A {
+		err, x = in.A.Parse(text), &in.A.root
+		in.B.set(&d.B.value)
+	} else {
+		err, y = in.B.Parse(text), &in.B.root
+		in.A.set(&d.A.value)
+	}
+	if err != nil {
+		return d.differ(a, b, false)
+	}
+	over := in.compare(x, y)
+	d.found = in.found
+	return over
+}
+
+func (d *Differ) doubtLocal(a, b *node) bool {
+	if d.found == nil {
+		d.differ(a, b, true)
+		d.found.Local = true
+	}
+	return false
+}
+
+// spellsBool knows the booleans of spreadsheets, Python, PostgreSQL and SQLite.
+func spellsBool(text []byte, value bool) bool {
+	spellings := []string{"false", "f", "0"}
+	if value {
+		spellings = []string{"true", "t", "1"}
+	}
+	return slices.ContainsFunc(spellings, func(s string) bool { return strings.EqualFold(s, string(text)) })
+}
+
+var decimal = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`)
+
+func spellsNumber(text, number []byte) bool {
+	text = bytes.TrimSpace(text)
+	return decimal.Match(text) && sameNumber(bytes.TrimPrefix(text, []byte("+")), number)
+}
+
+// These read a number with a decimal comma, and with a decimal point, less the marks between its thousands.
+var localSpellings = []*strings.Replacer{
+	strings.NewReplacer(",", ".", ".", "", " ", "", "\u00a0", "", "\u202f", ""),
+	strings.NewReplacer(",", "", "'", "", "’", "", " ", "", "\u00a0", "", "\u202f", ""),
+}
+
+// spellsLocally reports whether text is the number under some country's rules.
+// What reads as a JSON number is not: 1.234 is never 1234.
+func spellsLocally(text, number []byte) bool {
+	return !decimal.Match(text) && slices.ContainsFunc(localSpellings, func(r *strings.Replacer) bool {
+		return spellsNumber([]byte(r.Replace(string(text))), number)
+	})
+}
