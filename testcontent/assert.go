@@ -25,48 +25,75 @@ type TB interface {
 // AssertReceivedSet checks that every sent message arrived, and nothing else did.
 func AssertReceivedSet(t TB, sent, received []transport.Envelope) bool {
 	t.Helper()
-	return assertNone(t, sent, received, Missing, Unexpected, Untagged)
+	return Options{}.AssertReceivedSet(t, sent, received)
 }
 
 // AssertContentMatches checks that every copy of a sent message has its
 // payload, compared as for [ByValue].
 func AssertContentMatches(t TB, sent, received []transport.Envelope) bool {
 	t.Helper()
-	return assertNone(t, sent, received, Corrupted)
+	return Options{}.AssertContentMatches(t, sent, received)
 }
 
 // AssertNoDuplicates checks that no TID arrived twice.
 func AssertNoDuplicates(t TB, sent, received []transport.Envelope) bool {
 	t.Helper()
-	return assertNone(t, sent, received, Duplicated)
+	return Options{}.AssertNoDuplicates(t, sent, received)
 }
 
 // AssertOrdered checks that first copies arrived in the order of sent.
 func AssertOrdered(t TB, sent, received []transport.Envelope) bool {
 	t.Helper()
-	return assertNone(t, sent, received, Reordered)
+	return Options{}.AssertOrdered(t, sent, received)
 }
 
-func assertNone(t TB, sent, received []transport.Envelope, kinds ...Kind) bool {
+// AssertReceivedSet is [AssertReceivedSet] under the options.
+func (o Options) AssertReceivedSet(t TB, sent, received []transport.Envelope) bool {
 	t.Helper()
-	err := findFaults(sent, received, kinds)
+	return o.assertNone(t, sent, received, Missing, Unexpected, Untagged)
+}
+
+// AssertContentMatches is [AssertContentMatches] under the options.
+func (o Options) AssertContentMatches(t TB, sent, received []transport.Envelope) bool {
+	t.Helper()
+	return o.assertNone(t, sent, received, Corrupted)
+}
+
+// AssertNoDuplicates is [AssertNoDuplicates] under the options, of which MaxDuplicates allows some.
+func (o Options) AssertNoDuplicates(t TB, sent, received []transport.Envelope) bool {
+	t.Helper()
+	return o.assertNone(t, sent, received, Duplicated)
+}
+
+// AssertOrdered is [AssertOrdered] under the options.
+func (o Options) AssertOrdered(t TB, sent, received []transport.Envelope) bool {
+	t.Helper()
+	return o.assertNone(t, sent, received, Reordered)
+}
+
+func (o Options) assertNone(t TB, sent, received []transport.Envelope, kinds ...Kind) bool {
+	t.Helper()
+	err := o.findFaults(sent, received, kinds)
 	if err != nil {
 		t.Errorf("%v", err)
 	}
 	return err == nil
 }
 
-func findFaults(sent, received []transport.Envelope, kinds []Kind) error {
-	r, err := Verify(context.Background(), asSource("sent", sent), []Source{asSource("received", received)}, Options{})
+func (o Options) findFaults(sent, received []transport.Envelope, kinds []Kind) error {
+	r, err := Verify(context.Background(), asSource("sent", sent), []Source{asSource("received", received)}, o)
 	if err != nil {
 		return err
 	}
 	var errs []error
 	for _, kind := range kinds {
+		if kind == Duplicated && o.MaxDuplicates != nil && r.Count(kind) <= *o.MaxDuplicates {
+			continue
+		}
 		errs = append(errs, listSome(string(kind), r.Offenders[kind], describeOffender))
 	}
 	errs = append(errs, listSome("in doubt", r.Doubts, describeDoubt))
-	if r.Sent > 0 && len(r.Offenders[Missing]) == r.Sent {
+	if owed := r.Sent - r.Excluded; owed > 0 && len(r.Offenders[Missing]) == owed {
 		errs = append(errs, errors.New("no sent message arrived"))
 	}
 	return errors.Join(errs...)
@@ -116,11 +143,18 @@ func describeOffender(o Offender) string {
 	if o.TID != "" {
 		text = fmt.Sprintf("%q (%s)", o.TID, text)
 	}
+	if o.Cause != "" {
+		text += ": " + o.Cause
+	}
 	if o.Excerpt != "" {
 		text += fmt.Sprintf(": %#q", o.Excerpt)
 	}
 	if d := o.Difference; d != nil {
-		text += fmt.Sprintf(": at %s, sent %#q, received %#q", d.Where, d.Sent, d.Received)
+		side := "sent"
+		if o.Computed {
+			side = "expected"
+		}
+		text += fmt.Sprintf(": at %s, %s %#q, received %#q", d.Where, side, d.Sent, d.Received)
 	}
 	return text
 }

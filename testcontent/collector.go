@@ -14,6 +14,9 @@ import (
 // A Collector gathers what comes out of a bridge. Its zero value is ready, and
 // it is safe for concurrent use.
 type Collector struct {
+	// Matcher, if set before the first message, lets Wait count the TIDs that its options unwrap.
+	Matcher *Matcher
+
 	mu        sync.Mutex
 	envelopes []transport.Envelope
 	tids      tidSet
@@ -27,7 +30,15 @@ func (c *Collector) Add(e transport.Envelope) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.envelopes = append(c.envelopes, e)
-	if c.tids.add(e) && c.grew != nil {
+	before := len(c.tids)
+	if c.Matcher == nil {
+		c.tids.add(ExtractTID(e))
+	} else {
+		for _, tid := range c.Matcher.TIDs(e, func(string) bool { return true }) {
+			c.tids.add(tid, tid != "")
+		}
+	}
+	if len(c.tids) > before && c.grew != nil {
 		close(c.grew)
 		c.grew = nil
 	}
@@ -72,22 +83,20 @@ func (c *Collector) progress() (unique int, grew <-chan struct{}) {
 func CountUnique(envelopes []transport.Envelope) int {
 	var tids tidSet
 	for _, e := range envelopes {
-		tids.add(e)
+		tids.add(ExtractTID(e))
 	}
 	return len(tids)
 }
 
 type tidSet map[string]bool
 
-// add reports whether e has a TID that is new.
-func (s *tidSet) add(e transport.Envelope) bool {
-	tid, ok := ExtractTID(e)
-	if !ok || (*s)[tid] {
-		return false
+// add takes a TID if one was found.
+func (s *tidSet) add(tid string, found bool) {
+	if !found {
+		return
 	}
 	if *s == nil {
 		*s = tidSet{}
 	}
 	(*s)[tid] = true
-	return true
 }

@@ -52,11 +52,11 @@ func (r Recording) Run(ctx context.Context) (Recorded, error) {
 	state := &recording{clock: r.Clock, seen: map[string]bool{}}
 	rec := &Recorder{
 		Patience: r.Patience, From: r.From, Out: r.Out, Fail: fail,
-		Sort: func(e transport.Envelope) (string, bool, error) {
+		Sort: func(e transport.Envelope) ([]string, bool, error) {
 			tid, _ := testcontent.ExtractTID(e)
-			return tid, true, nil
+			return []string{tid}, true, nil
 		},
-		Wrote: func(tids []string) { state.arrive(tids, r.Expect != "") },
+		Wrote: func(_ int, tids []string) { state.arrive(tids, r.Expect != "") },
 	}
 	if err := rec.Open(running); err != nil {
 		return Recorded{}, err

@@ -22,11 +22,11 @@ type Recorder struct {
 	ends.Patience
 	From transport.Receiver
 	Out  io.Writer
-	// Sort returns a message's TID, and whether to write it. If it fails, the
+	// Sort returns the TIDs in a message, and whether to write it. If it fails, the
 	// message stays at its source and recording ends.
-	Sort func(transport.Envelope) (tid string, write bool, err error)
-	// Wrote is told the TIDs of what has been written; "" for a message with none.
-	Wrote func(tids []string)
+	Sort func(transport.Envelope) (tids []string, write bool, err error)
+	// Wrote is told how many messages have been written, and their TIDs.
+	Wrote func(messages int, tids []string)
 	// Fail is told why recording cannot go on.
 	Fail func(error)
 	// Refused, if set, is told of each message that an [Answer] has refused.
@@ -114,7 +114,7 @@ func (r *Recorder) accept(ctx context.Context, e transport.Envelope) error {
 }
 
 func (r *Recorder) take(ctx context.Context, d transport.Delivery) (err error) {
-	tid, keep, err := r.Sort(d.Envelope)
+	tids, keep, err := r.Sort(d.Envelope)
 	if err != nil {
 		r.Fail(err)
 		return err
@@ -133,7 +133,7 @@ func (r *Recorder) take(ctx context.Context, d transport.Delivery) (err error) {
 			return false
 		default:
 			p.lines = dump.Append(p.lines, d.Envelope, now, dump.Acked)
-			p.tids = append(p.tids, tid)
+			p.tids = append(p.tids, tids...)
 			p.acks = append(p.acks, d.Ack)
 		}
 		return true
@@ -160,6 +160,6 @@ func (r *Recorder) write() {
 		for _, ack := range p.acks {
 			ack()
 		}
-		r.Wrote(p.tids)
+		r.Wrote(len(p.acks), p.tids)
 	}
 }

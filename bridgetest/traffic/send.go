@@ -40,6 +40,8 @@ type Director interface {
 type Batch struct {
 	Len   int
 	Began time.Time
+	// Messages are only to be read, and only until the next batch.
+	Messages []transport.Envelope
 	// Errors is nil if the target accepted them all.
 	Errors []error
 }

@@ -21,14 +21,16 @@ type sender struct {
 	messages []transport.Envelope
 	lines    []byte
 
-	failures     int // batches in a row that had no answer
-	failingSince time.Time
+	failures     int         // batches in a row that had no answer
+	failingSince []time.Time // of each source; zero if its last batch had a success
 }
 
 // afterFailure keeps a target that refuses at once from using up the run in no time.
 var afterFailure = wait.Backoff{Min: time.Millisecond, Max: 10 * time.Millisecond}
 
 func (s *sender) run(ctx context.Context) error {
+	sources, _ := s.To.(Sources)
+	s.failingSince = make([]time.Time, max(len(sources), 1))
 	if s.Rate > 0 {
 		s.pacer = wait.NewPacer(s.Clock, time.Duration(float64(time.Second)/s.Rate))
 	}
@@ -86,7 +88,7 @@ func (s *sender) send(ctx context.Context) (Batch, error) {
 	defer context.AfterFunc(ctx, func() { s.Clock.AfterFunc(s.Quiet, cancel) })()
 
 	s.director.Begin(len(s.messages))
-	batch := Batch{Len: len(s.messages), Began: s.Clock.Now()}
+	batch := Batch{Len: len(s.messages), Began: s.Clock.Now(), Messages: s.messages}
 	batch.Errors = s.To.Send(sending, s.messages)
 
 	s.lines = s.lines[:0]
@@ -99,19 +101,35 @@ func (s *sender) send(ctx context.Context) (Batch, error) {
 	return batch, nil
 }
 
-// giveUp fails once no send has succeeded for the timeout.
+// giveUp fails once no send of some source has succeeded for the timeout.
 func (s *sender) giveUp(b Batch, excusedUntil time.Time) error {
-	var outcomes Outcomes
-	outcomes.Add(b)
-	if outcomes.Acked > 0 {
-		s.failingSince = time.Time{}
-		return nil
+	sources := len(s.failingSince)
+	// Sources take turns, so every so many messages of a batch are one's.
+	for first := range min(sources, b.Len) {
+		source := SourceOf(s.messages[first].ID, sources)
+		var failure error
+		for i := first; i < b.Len; i += sources {
+			if b.Status(i) == dump.Acked {
+				failure = nil
+				break
+			}
+			failure = b.Errors[i]
+		}
+		since := &s.failingSince[source]
+		if failure == nil {
+			*since = time.Time{}
+			continue
+		}
+		if since.IsZero() {
+			*since = b.Began
+		}
+		if s.Clock.Now().Sub(wait.Latest(*since, excusedUntil)) < s.Timeout {
+			continue
+		}
+		if sources > 1 {
+			return fmt.Errorf("no send of source %d has succeeded for %s: %w", source+1, s.Timeout, failure)
+		}
+		return fmt.Errorf("no send has succeeded for %s: %w", s.Timeout, failure)
 	}
-	if s.failingSince.IsZero() {
-		s.failingSince = b.Began
-	}
-	if s.Clock.Now().Sub(wait.Latest(s.failingSince, excusedUntil)) < s.Timeout {
-		return nil
-	}
-	return fmt.Errorf("no send has succeeded for %s: %w", s.Timeout, b.Errors[b.Len-1])
+	return nil
 }

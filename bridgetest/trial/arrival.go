@@ -2,6 +2,7 @@ package trial
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -17,36 +18,50 @@ import (
 // ErrForeign ends a test that would consume what is not its own.
 var ErrForeign = errors.New("the queue holds a message that is not test traffic, or the bridge removed a TID; it was released. Receive from a queue of its own")
 
-// sort decides where an arrival is recorded: in the received dump, where the
-// checks see it, or among the ignored ones.
-func (b *branch) sort(e transport.Envelope) (tid string, received bool, err error) {
+// sort decides where an arrival is recorded: in the received dump, where the checks
+// see it, or among the ignored ones. It returns the TIDs of the run's messages in it.
+func (b *branch) sort(e transport.Envelope) (tids []string, received bool, err error) {
 	t := b.test
-	tid, _ = testcontent.ExtractTID(e)
-	if !t.isOurs(tid) {
-		// The bridge may have spoilt the header and left the payload alone.
-		if inner, _ := testcontent.ExtractTID(transport.Envelope{Payload: e.Payload}); t.isOurs(inner) {
-			tid = inner
+	var (
+		aside             []string
+		probes, foreign   int
+		untagged, strange bool
+	)
+	for _, tid := range b.matcher.TIDs(e, t.isOurs) {
+		switch {
+		case strings.HasPrefix(tid, t.tagger.Run()):
+			tids = append(tids, tid)
+		case t.prober.Owns(tid):
+			b.probes.arrive(tid)
+			t.tally.mu.Changed.Notify()
+			aside = append(aside, tid)
+			probes++
+		case tid == "":
+			untagged = true
+		case testcontent.IsGenerated(tid), b.Checks.IgnoreUntagged:
+			aside = append(aside, tid)
+			foreign++
+		default:
+			strange = true
 		}
 	}
-	switch {
-	case strings.HasPrefix(tid, t.tagger.Run()):
-		return tid, true, nil
-	case t.prober.Owns(tid):
-		b.probes.arrive(tid)
-		t.tally.mu.Changed.Notify()
-		return tid, false, b.others.write(e, t.Clock.Now(), 0)
-	case tid == "" && ends.Consumes(b.From):
-		return tid, false, ErrForeign
-	case testcontent.IsGenerated(tid), tid != "" && b.Checks.IgnoreUntagged:
-		return tid, false, b.others.write(e, t.Clock.Now(), 1)
+	if untagged {
+		b.others.explain(func() string { return b.matcher.Explain(e) })
 	}
-	return tid, true, nil
+	switch {
+	case untagged && len(tids)+probes == 0 && ends.Consumes(b.From):
+		return nil, false, b.others.withCause(ErrForeign)
+	case len(tids) == 0 && !untagged && !strange:
+		return nil, false, b.others.write(e, t.Clock.Now(), foreign)
+	}
+	b.others.setAside(aside, foreign)
+	return tids, true, nil
 }
 
 func (t *running) isOurs(tid string) bool { return t.tagger.Owns(tid) || t.prober.Owns(tid) }
 
 // wrote tells the tally of the records in the received dump.
-func (b *branch) wrote(tids []string) {
+func (b *branch) wrote(records int, tids []string) {
 	t := b.test
 	numbers := make([]int, len(tids))
 	prefix := t.tagger.Run() + "-"
@@ -55,7 +70,7 @@ func (b *branch) wrote(tids []string) {
 			numbers[i], _ = strconv.Atoi(number) // 0 is no message's
 		}
 	}
-	t.tally.arrive(b.arrivals, numbers)
+	t.tally.arrive(b.arrivals, records, numbers)
 }
 
 // others writes the dump of what no check looks at: probes, and other runs' messages.
@@ -63,6 +78,41 @@ type others struct {
 	mu      sync.Mutex
 	out     io.Writer
 	foreign int
+	aside   []string // the TIDs of those that came in a record of the received dump
+
+	cause     string // why an arrival had no TID, if that is known
+	explained int    // how many were looked into
+}
+
+// setAside notes the messages that share a record with some that the checks look at.
+func (o *others) setAside(tids []string, foreign int) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.aside = append(o.aside, tids...)
+	o.foreign += foreign
+}
+
+// mostExplained bounds the work that a busy shared topic can cause.
+const mostExplained = 20
+
+// explain keeps the first cause that it is given.
+func (o *others) explain(cause func() string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.cause == "" && o.explained < mostExplained {
+		o.cause = cause()
+		o.explained++
+	}
+}
+
+// withCause adds to an error what is known of why an arrival had no TID.
+func (o *others) withCause(err error) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.cause == "" {
+		return err
+	}
+	return fmt.Errorf("%w\n%s", err, o.cause)
 }
 
 func (o *others) write(e transport.Envelope, at time.Time, foreign int) error {

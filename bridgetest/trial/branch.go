@@ -24,16 +24,23 @@ type Branch struct {
 type branch struct {
 	Branch
 	test     *running
+	matcher  *testcontent.Matcher
 	arrivals *arrivals // its part of the tally
 	probes   *probes
 	others   *others
 	recorder *record.Recorder
+	refusals testcontent.Refusals // under the tally's lock
 }
 
-func (t *running) addBranch(of Branch, received, ignored io.Writer, fail func(error)) {
-	b := &branch{Branch: of, test: t, arrivals: t.tally.addBranch(), probes: newProbes(len(t.To)), others: &others{out: ignored}}
-	b.recorder = &record.Recorder{Patience: t.Patience, From: b.From, Out: received, Sort: b.sort, Wrote: b.wrote, Fail: fail}
+func (t *running) addBranch(of Branch, received, ignored io.Writer, fail func(error)) error {
+	matcher, err := of.Checks.Matcher()
+	if err != nil {
+		return err
+	}
+	b := &branch{Branch: of, test: t, matcher: matcher, arrivals: t.tally.addBranch(matcher), probes: newProbes(len(t.To)), others: &others{out: ignored}}
+	b.recorder = &record.Recorder{Patience: t.Patience, From: b.From, Out: received, Sort: b.sort, Wrote: b.wrote, Refused: b.refused, Fail: fail}
 	t.branches = append(t.branches, b)
+	return nil
 }
 
 // hold is [record.Recorder.Hold] at every branch.
@@ -57,6 +64,11 @@ func (b *branch) owesProbes() bool {
 
 // facts adds what was seen at the branch to the facts of the whole run.
 func (b *branch) facts(run testcontent.Run) history.Branch {
+	t := b.test
+	unfinished := t.tally.Sent() < t.Count || len(run.Faults) < len(t.Faults)
+	if run.EndedEarly == "" && unfinished && len(t.branches) > 1 && b.arrivals.proven {
+		run.EndedEarly = "the run ended early: not every branch recovered from a fault in time"
+	}
 	run.Faults = slices.Clone(run.Faults)
 	for i, at := range b.arrivals.atFaults {
 		f := &run.Faults[i]
@@ -66,7 +78,9 @@ func (b *branch) facts(run testcontent.Run) history.Branch {
 		run.Troubles = append(run.Troubles, trouble)
 	}
 	run.Probes.Accepted, run.Probes.Lost = b.probes.count()
+	b.test.tally.mu.Do(func() { run.Refusals = b.refusals })
 	run.Probes.Owed = b.test.ProbesOwed
 	run.Others, run.StillArriving = b.others.count(), b.arrivals.stillArriving
+	run.Aside = b.others.aside // the recorder has closed
 	return history.Branch{Name: b.Name, Checks: b.Checks, Run: &run}
 }

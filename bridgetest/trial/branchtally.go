@@ -1,9 +1,16 @@
 package trial
 
-import "time"
+import (
+	"time"
+
+	"github.com/bridgectl/bridgectl/testcontent"
+	"github.com/bridgectl/bridgectl/transport"
+)
 
 // arrivals are one branch's part of the [tally], whose lock guards them.
 type arrivals struct {
+	matcher *testcontent.Matcher
+
 	marks    []mark // of each message that was begun
 	arrived  int    // different messages
 	records  int    // all that is in the received dump
@@ -14,6 +21,8 @@ type arrivals struct {
 
 	// proven says that a message which was begun after the last fault was accepted and has arrived.
 	proven bool
+	// promised says that one which is owed here was accepted, at least.
+	promised bool
 
 	lastNews, lastCopy time.Time // a first copy; any copy
 	// stillArriving is for how long copies had been arriving, if the run gave up waiting for their end.
@@ -29,6 +38,7 @@ type mark uint8
 const (
 	acked mark = 1 << iota
 	arrived
+	rejected // refused for good, and so not owed
 )
 
 // inFlight counts the messages that have not arrived, and were accepted or are
@@ -36,21 +46,34 @@ const (
 func (a *arrivals) inFlight(sent int) int {
 	n := a.owed
 	for _, m := range a.marks[sent:] {
-		if m&arrived == 0 {
+		if m&(arrived|rejected) == 0 {
 			n++
 		}
 	}
 	return n
 }
 
-// accept notes that a message was acknowledged. Those above lastFault were begun after it.
+// excludes says of each message whether it is not owed here. It is nil if all are, and needs no lock.
+func (a *arrivals) excludes(messages []transport.Envelope) (excluded []bool) {
+	if !a.matcher.Filters() {
+		return nil
+	}
+	for _, e := range messages {
+		owed, _ := a.matcher.Owes(e) // the verifier reports an expression that fails
+		excluded = append(excluded, !owed)
+	}
+	return excluded
+}
+
+// accept notes that a message which is owed here was acknowledged. Those above lastFault were begun after it.
 func (a *arrivals) accept(n, lastFault int) {
-	if a.marks[n-1]&arrived == 0 {
+	if a.marks[n-1]&(arrived|rejected) == 0 {
 		a.owed++
 	}
 	if n > a.highest {
 		a.ahead++
 	}
+	a.promised = a.promised || n > lastFault
 	a.mark(n, acked, lastFault)
 }
 
@@ -74,9 +97,22 @@ func (a *arrivals) arrive(n, lastFault int, now time.Time) {
 	}
 }
 
+// reject notes that a message was refused for good, and reports whether that is news.
+func (a *arrivals) reject(n int, now time.Time) bool {
+	if n < 1 || n > len(a.marks) || a.marks[n-1]&(arrived|rejected) != 0 {
+		return false
+	}
+	if a.marks[n-1] == acked {
+		a.owed--
+	}
+	a.marks[n-1] |= rejected
+	a.lastNews = now
+	return true
+}
+
 func (a *arrivals) mark(n int, m mark, lastFault int) {
 	a.marks[n-1] |= m
-	if a.marks[n-1] == acked|arrived && n > lastFault {
+	if a.marks[n-1]&^rejected == acked|arrived && n > lastFault {
 		a.proven = true
 	}
 }

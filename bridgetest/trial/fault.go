@@ -25,6 +25,8 @@ type Fault struct {
 
 	// Break does the damage, and Mend, if set, returns once that is undone.
 	Break, Mend func(context.Context) error
+	// Answer, if set, takes their place.
+	Answer *Answer
 }
 
 // adjoins reports whether the next fault begins where f ends, with no traffic between.
@@ -152,13 +154,16 @@ func (t *tally) endFault(f *testcontent.Fault) {
 		t.faulty, t.recovery = false, recovery{from: t.begun}
 		t.faultEnd, t.lastChange = f.Ended, f.Ended
 		for _, a := range t.branches {
-			a.proven, a.lastCopy = false, f.Ended
+			a.proven, a.promised, a.lastCopy = false, false, f.Ended
 		}
 	})
 }
 
 // convincing is how many sends in a row a bridge must accept after a fault.
 const convincing = 10
+
+// mostExtras is after how many it is given up that one which is owed will come.
+const mostExtras = 10_000
 
 var betweenExtras = wait.Backoff{Min: 10 * time.Millisecond, Max: 250 * time.Millisecond}
 
@@ -183,6 +188,9 @@ func (t *running) awaitRecovery(ctx context.Context) (bool, error) {
 		tally.mu.Do(func() {
 			before = tally.Outcomes
 			convinced := tally.recovery.streak >= convincing && tally.Acked*testcontent.LeastAccepted >= tally.Sent()
+			// A branch that is owed only some messages needs one of those.
+			promised := tally.everywhere(func(a *arrivals) bool { return a.promised })
+			convinced = convinced && (promised || tally.recovery.streak >= mostExtras || t.Clock.Now().After(giveUp))
 			wavering := tally.Acked > ackedAtFirst && t.Clock.Now().After(giveUp)
 			enough = convinced || tally.unexcused != nil || failures > 0 && wavering
 		})

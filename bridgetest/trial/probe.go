@@ -14,7 +14,7 @@ import (
 	"github.com/bridgectl/bridgectl/transport"
 )
 
-// probes are messages like the run's first, under another run's name. Each branch keeps its own count.
+// probes are messages like the first that a branch is owed, under another run's name. Each branch keeps its own count.
 type probes struct {
 	live wait.Latch // one has arrived from each source
 
@@ -38,7 +38,18 @@ func (p *probes) arrive(tid string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.arrived[tid] = true
-	p.heard[traffic.SourceOf(tid, len(p.heard))] = true
+	p.hear(traffic.SourceOf(tid, len(p.heard)))
+}
+
+// excuse notes that a source sends nothing that is owed here.
+func (p *probes) excuse(source int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.hear(source)
+}
+
+func (p *probes) hear(source int) {
+	p.heard[source] = true
 	p.live.Set(!slices.Contains(p.heard, false))
 }
 
@@ -63,18 +74,14 @@ func (p *probes) count() (accepted, lost int) {
 var betweenProbes = wait.Backoff{Min: 50 * time.Millisecond, Max: 500 * time.Millisecond}
 
 // probe sends probes until one from each source has arrived at each branch.
-func (t *running) probe(ctx context.Context) error {
+func (t *running) probe(ctx context.Context, models []model) error {
 	probing, cancel := t.Clock.WithTimeout(ctx, t.Timeout)
 	defer cancel()
 	sources := make([]probedSource, len(t.To))
 	refusedForGood := func(s probedSource) bool { return transport.IsPermanent(s.refusal) }
 	for attempts := 1; probing.Err() == nil && !slices.ContainsFunc(sources, refusedForGood); attempts++ {
-		for range sources {
-			e, err := t.First(t.prober)
-			if err != nil {
-				return err
-			}
-			t.sendProbe(probing, e, &sources[traffic.SourceOf(e.ID, len(sources))])
+		for _, m := range models {
+			t.sendProbe(probing, t.probeLike(m), &sources[m.source])
 		}
 		for _, b := range t.branches {
 			if !wait.Closed(b.probes.live.Done()) {
@@ -109,7 +116,9 @@ func (t *running) sendProbe(ctx context.Context, e transport.Envelope, source *p
 	}
 	source.accepted++
 	for _, b := range t.branches {
-		b.probes.accept(e.ID)
+		if b.owes(e) {
+			b.probes.accept(e.ID)
+		}
 	}
 }
 
@@ -126,18 +135,18 @@ func (t *running) silentBranch() *branch {
 // whyNotLive names the source and the branch to blame, where there are several.
 func (t *running) whyNotLive(sources []probedSource) error {
 	b := cmp.Or(t.silentBranch(), t.branches[0]) // a probe may just have come too late
-	source := slices.IndexFunc(sources, func(s probedSource) bool { return s.accepted == 0 })
-	path := "the path"
+	source := slices.IndexFunc(sources, func(s probedSource) bool { return s.accepted == 0 && s.refusal != nil })
+	where := "the path"
 	if source < 0 {
 		source = max(0, b.probes.silentSource())
 	}
 	if len(sources) > 1 {
-		path += fmt.Sprintf(" from source %d", source+1)
+		where += fmt.Sprintf(" from source %d", source+1)
 	}
 	if len(t.branches) > 1 && sources[source].accepted > 0 {
-		path += " to " + b.Name
+		where += " to " + b.Name
 	}
-	return fmt.Errorf("%s is not live: %w", path, b.whyNoProbe(sources[source]))
+	return fmt.Errorf("%s is not live: %w", where, b.whyNoProbe(sources[source]))
 }
 
 func (b *branch) whyNoProbe(source probedSource) error {
@@ -150,8 +159,11 @@ func (b *branch) whyNoProbe(source probedSource) error {
 	case trouble.Cause != "":
 		return fmt.Errorf("no probe arrived within %s, and %s", t.Timeout, trouble.Cause)
 	case others > 0:
-		return fmt.Errorf("no probe arrived within %s, though %d other messages did; does the bridge drop both the header %s and the field %s?",
-			t.Timeout, others, testcontent.TIDHeader, testcontent.TIDField)
+		return b.others.withCause(fmt.Errorf("no probe arrived within %s, though %d other messages did; does the bridge drop both the header %s and the field %s?",
+			t.Timeout, others, testcontent.TIDHeader, testcontent.TIDField))
+	case b.matcher.Filters():
+		return fmt.Errorf("%d probes were accepted, and none arrived within %s; is the bridge running, and does it pass on messages for which %s?",
+			source.accepted, t.Timeout, b.Checks.ExpectIf)
 	}
 	return fmt.Errorf("%d probes were accepted, and none arrived within %s; is the bridge running, and does it connect these two URLs?", source.accepted, t.Timeout)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/bridgectl/bridgectl/bridgetest/ends"
 	"github.com/bridgectl/bridgectl/bridgetest/traffic"
 	"github.com/bridgectl/bridgectl/internal/wait"
+	"github.com/bridgectl/bridgectl/testcontent"
 	"github.com/bridgectl/bridgectl/testcontent/dump"
 )
 
@@ -51,8 +52,8 @@ type recovery struct {
 func newTally(p ends.Patience, window int) *tally { return &tally{Patience: p, window: window} }
 
 // addBranch is for before the run.
-func (t *tally) addBranch() *arrivals {
-	a := &arrivals{lastCopy: t.Clock.Now(), proven: true}
+func (t *tally) addBranch(m *testcontent.Matcher) *arrivals {
+	a := &arrivals{matcher: m, lastCopy: t.Clock.Now(), proven: true}
 	t.branches = append(t.branches, a)
 	return a
 }
@@ -104,9 +105,13 @@ func (t *tally) stalled() time.Time {
 // inFlight counts the messages on their way to the branch that has the fewest.
 func (t *tally) inFlight() int { return t.least(func(a *arrivals) int { return a.inFlight(t.Sent()) }) }
 
+// faultPatience is the silence after which a fault is taken to have stopped a branch.
+const faultPatience = 100 * time.Millisecond
+
 // Admit bounds what is outstanding, so that no queue on the way overflows for
 // the tester's sake. During a fault, or once nothing arrives, to hold back would
-// only hide what the bridge does.
+// only hide what the bridge does. But a fault may spare some branch of a fan-out,
+// so the one that is least behind keeps its window while messages arrive there.
 func (t *tally) Admit(ctx context.Context) (n int, hurry bool, err error) {
 	_, err = t.await(ctx, func() (bool, time.Time) {
 		n = max(0, t.limit-t.begun)
@@ -114,15 +119,20 @@ func (t *tally) Admit(ctx context.Context) (n int, hurry bool, err error) {
 		if hurry {
 			n = min(n, t.hurryUntil-t.begun)
 		}
-		if n == 0 || t.window == 0 || t.faulty {
+		if n == 0 || t.window == 0 || t.faulty && len(t.branches) == 1 {
 			return n > 0 || t.over, time.Time{}
 		}
+		heeded, patience := t.branches, t.Quiet
+		if t.faulty {
+			leader := slices.MinFunc(t.branches, func(a, b *arrivals) int { return a.ahead - b.ahead })
+			heeded, patience = []*arrivals{leader}, min(t.Quiet, faultPatience)
+		}
 		var fullUntil time.Time
-		for _, a := range t.branches {
+		for _, a := range heeded {
 			if room := t.window - a.ahead; room > 0 {
 				n = min(n, room)
 			} else {
-				fullUntil = wait.Latest(fullUntil, a.lastCopy.Add(t.Quiet))
+				fullUntil = wait.Latest(fullUntil, a.lastCopy.Add(patience))
 			}
 		}
 		return fullUntil.IsZero(), fullUntil
@@ -145,13 +155,17 @@ func (t *tally) Begin(n int) {
 
 // End implements [traffic.Director].
 func (t *tally) End(b traffic.Batch) (excusedUntil time.Time) {
+	excluded := make([][]bool, len(t.branches))
+	for i, a := range t.branches {
+		excluded[i] = a.excludes(b.Messages)
+	}
 	t.mu.Lock()
 	defer t.mu.Changed.Notify()
 	defer t.mu.Unlock()
 
 	for i := range b.Len {
 		if b.Status(i) == dump.Acked {
-			t.accept(t.Sent() + i + 1)
+			t.accept(t.Sent()+i+1, func(branch int) bool { return excluded[branch] == nil || !excluded[branch][i] })
 		} else {
 			t.refuse(t.Sent()+i+1, b.Errors[i])
 		}
@@ -165,12 +179,14 @@ func (t *tally) End(b traffic.Batch) (excusedUntil time.Time) {
 	return t.lastChange
 }
 
-func (t *tally) accept(n int) {
+func (t *tally) accept(n int, owed func(branch int) bool) {
 	if n > t.recovery.from {
 		t.recovery.streak++
 	}
-	for _, a := range t.branches {
-		a.accept(n, t.recovery.from)
+	for i, a := range t.branches {
+		if owed(i) {
+			a.accept(n, t.recovery.from)
+		}
 	}
 }
 
@@ -183,10 +199,10 @@ func (t *tally) refuse(n int, err error) {
 
 // arrive notes the records that a branch has written, by their messages' numbers.
 // What is not of this run has 0, and does not keep it from going quiet.
-func (t *tally) arrive(a *arrivals, numbers []int) {
+func (t *tally) arrive(a *arrivals, records int, numbers []int) {
 	t.mu.Change(func() {
 		now := t.Clock.Now()
-		a.records += len(numbers)
+		a.records += records
 		for _, n := range numbers {
 			if n != 0 {
 				a.arrive(n, t.recovery.from, now)

@@ -80,17 +80,27 @@ func (test Test) run(ctx context.Context, sent io.Writer, dumpsOf func(branch in
 	}
 	for i, b := range test.Branches {
 		received, ignored := dumpsOf(i)
-		t.addBranch(b, received, ignored, fail)
+		if err := t.addBranch(b, received, ignored, fail); err != nil {
+			return nil, err
+		}
+	}
+	models, err := t.chooseProbes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := t.bindAnswers(); err != nil {
+		return nil, err
 	}
 	defer t.Stage.End()
 	defer t.closeEnds()
 	if err := t.setUp(ctx, fail); err != nil {
 		return nil, err
 	}
-	if err := t.probe(ctx); err != nil {
+	if err := t.probe(ctx, models); err != nil {
 		return nil, err
 	}
-	err := t.flow(ctx)
+	err = t.flow(ctx)
+	t.run.Ended = t.Clock.Now()
 	cutShort := cmp.Or(context.Cause(ctx), err) // before closing, which a process may not survive
 	t.closeEnds()
 	for _, err := range []error{cutShort, context.Cause(ctx)} {
