@@ -23,10 +23,12 @@ type scenario struct {
 }
 
 var scenarios = []scenario{
+	{path: examples + "fan-out.yaml", needs: "mosquitto", also: bothBranchesGotAll},
 	{path: examples + "http.yaml", faults: 3},
 	{path: examples + "mosquitto-default.yaml", needs: "mosquitto", faults: 2, fails: true, also: lostAllButAThousand},
 	{path: examples + "mosquitto-queue.yaml", needs: "mosquitto", faults: 2},
 	{path: examples + "mqtt.yaml", needs: "mosquitto", faults: 8},
+	{path: examples + "target.yaml", faults: 5},
 
 	{path: proofs + "kills.yaml", needs: "mosquitto", faults: 20},
 	{path: proofs + "graceful.yaml", needs: "mosquitto", faults: 20},
@@ -67,6 +69,14 @@ func TestEveryScenarioIsRun(t *testing.T) {
 			if !e.IsDir() && !slices.ContainsFunc(scenarios, func(s scenario) bool { return s.path == dir+e.Name() }) {
 				t.Errorf("%s has no row in scenarios", dir+e.Name())
 			}
+		}
+	}
+}
+
+func bothBranchesGotAll(t *testing.T, o outcome) {
+	for _, file := range []string{"received-1.jsonl", "received-2.jsonl"} {
+		if n := o.count(t, file, `plant/line2"`); n < 1000 {
+			t.Errorf("%s has %d messages of the second topic; want 1,000", file, n)
 		}
 	}
 }

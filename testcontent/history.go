@@ -41,7 +41,8 @@ type Run struct {
 	StillArriving time.Duration `json:"still_arriving_nanoseconds,omitempty"`
 	// FirstFailure is the error of the first send that was not acknowledged
 	// outside a fault, or else of any.
-	FirstFailure string `json:"first_failure,omitempty"`
+	FirstFailure string   `json:"first_failure,omitempty"`
+	Refusals     Refusals `json:"refusals,omitzero"`
 	// Troubles befell the recorder.
 	Troubles []Trouble `json:"troubles,omitempty"`
 	// UnusedLinks were broken by a fault, and never carried a connection.
@@ -75,6 +76,13 @@ type Probes struct {
 	// Owed says that to accept a probe was to promise its delivery. A broker
 	// makes no such promise for a topic that nobody has subscribed to yet.
 	Owed bool `json:"owed"`
+}
+
+// Refusals are what the recorder has turned away on purpose. None of it has arrived by that.
+type Refusals struct {
+	Requests int `json:"requests"`
+	// ForGood are the TIDs that got a status which blames the message. They are no longer owed.
+	ForGood []string `json:"for_good,omitempty"`
 }
 
 // A Trouble is a mishap of the tester's own, which can look like the bridge's doing.

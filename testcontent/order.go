@@ -5,7 +5,13 @@ import (
 	"sort"
 )
 
-// findReordered keeps, for each key, the longest chain of first arrivals that
+// A stream is the messages among which there is an order: those with one key, from one source.
+type stream struct {
+	hash   uint64
+	source int
+}
+
+// findReordered keeps, for each stream, the longest chain of first arrivals that
 // is in the order of sending. The rest are the fewest that would have to move.
 func (v *verifier) findReordered() {
 	if slices.IsSortedFunc(v.arrivals, func(a, b arrival) int { return int(a.index) - int(b.index) }) {
@@ -14,16 +20,17 @@ func (v *verifier) findReordered() {
 	const none = -1
 	var (
 		// (*ends[key])[n] is the arrival that ends the best chain of n+1 so far.
-		ends     = map[uint64]*[]int32{}
+		ends     = map[stream]*[]int32{}
 		previous = make([]int32, len(v.arrivals))
-		key      uint64
+		key      stream
 		chain    *[]int32
 	)
 	for i, a := range v.arrivals {
-		if chain == nil || v.key != nil {
+		if chain == nil || v.key != nil || v.run.sources() > 1 {
 			if v.key != nil {
-				key = v.sent.keys[a.index]
+				key.hash = v.sent.keys[a.index]
 			}
+			key.source = v.sent.position(int(a.index)) % v.run.sources()
 			if chain = ends[key]; chain == nil {
 				chain = new([]int32)
 				ends[key] = chain
@@ -51,8 +58,8 @@ func (v *verifier) findReordered() {
 	}
 	for i, a := range v.arrivals {
 		if !inOrder[i] {
-			from := v.report.Dumps[1+sort.SearchInts(v.dumpEnds, i+1)]
-			v.offend(Reordered, v.offender(int(a.index), Place{from.Name, int(a.line)}))
+			from := v.readers[1+sort.SearchInts(v.dumpEnds, i+1)]
+			v.offend(Reordered, v.offender(int(a.index), placeIn(from, int(a.line))))
 		}
 	}
 }

@@ -27,8 +27,11 @@ type watchedRun struct {
 	// proofs holds for each fault the time at which a message first arrived that
 	// was sent after its end, and acknowledged.
 	proofs []int64
+	// recoverers holds, for each fault that was recovered from, when the message that showed it was sent.
+	recoverers []int64
 	// unrecovered and unproven are the first faults that have no such arrival yet.
 	unrecovered, unproven int
+	refusedForGood        map[string]bool
 	aside                 map[string]bool
 }
 
@@ -42,6 +45,10 @@ func watch(run *Run) *watchedRun {
 	w.aside = make(map[string]bool, len(run.Aside))
 	for _, tid := range run.Aside {
 		w.aside[tid] = true
+	}
+	w.refusedForGood = make(map[string]bool, len(run.Refusals.ForGood))
+	for _, tid := range run.Refusals.ForGood {
+		w.refusedForGood[tid] = true
 	}
 	for _, f := range run.Faults {
 		w.outages = append(w.outages, Outage{Fault: f})
@@ -74,6 +81,7 @@ func (w *watchedRun) arrive(m *message, position int, at int64) {
 			break
 		}
 		o.Recovered, o.Recovery = true, time.Duration(at-o.Ended.UnixNano())
+		w.recoverers = append(w.recoverers, m.time)
 	}
 	for m.status == dump.Acked && w.unproven < len(w.Faults) && position >= w.Faults[w.unproven].StartedByEnd {
 		w.proofs[w.unproven] = at

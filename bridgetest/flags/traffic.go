@@ -124,10 +124,17 @@ func (t *Traffic) Sending(ctx context.Context, console Console, url string, pati
 		s.Size = cmp.Or(s.Size, traffic.DefaultMixLimit)
 		s.Mix = &traffic.Mix{Subjects: transport.CapabilitiesOf(s.To).Address.Subject == "", Raw: true}
 	}
-	if u, err := urltext.Parse(url); err == nil && s.Subject == "" {
-		s.Subject = cmp.Or(strings.TrimPrefix(u.Path, "/"), "bridgectl/test")
-	}
+	s.Subject = t.SubjectAt(url)
 	return s, nil
+}
+
+// SubjectAt returns the subject of the messages that are sent to a URL, and have none of their own.
+func (t *Traffic) SubjectAt(url string) string {
+	u, err := urltext.Parse(url)
+	if err != nil {
+		return t.Subject
+	}
+	return cmp.Or(t.Subject, strings.TrimPrefix(u.Path, "/"), "bridgectl/test")
 }
 
 // Close releases the file of --from.

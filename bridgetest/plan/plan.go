@@ -6,7 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,15 +16,9 @@ import (
 	"github.com/bridgectl/bridgectl/bridgetest/flags"
 	"github.com/bridgectl/bridgectl/bridgetest/history"
 	"github.com/bridgectl/bridgectl/bridgetest/scenario"
-	"github.com/bridgectl/bridgectl/bridgetest/traffic"
 	"github.com/bridgectl/bridgectl/bridgetest/trial"
 	"github.com/bridgectl/bridgectl/internal/display"
 	"github.com/bridgectl/bridgectl/internal/flagvalue"
-	"github.com/bridgectl/bridgectl/internal/urltext"
-	"github.com/bridgectl/bridgectl/testcontent"
-	"github.com/bridgectl/bridgectl/transport"
-	"github.com/bridgectl/bridgectl/transport/http"
-	"github.com/bridgectl/bridgectl/transport/open"
 )
 
 // A Plan is what a test is asked to do. It runs once.
@@ -35,11 +29,14 @@ type Plan struct {
 	Self    string
 	Console flags.Console
 	Checks  flags.Checks
+	// Adjust, if set, sees the test before it runs, and may change it or end it with an error.
+	Adjust func(*trial.Test, *scenario.Scenario) error
 
 	set           *pflag.FlagSet
 	traffic       flags.Traffic
 	patience      ends.Patience
-	send, receive string
+	send, receive []string
+	branches      []*branch
 	window        int
 }
 
@@ -55,8 +52,8 @@ func (p *Plan) register(f *pflag.FlagSet) {
 	p.traffic.Register(f)
 	p.Checks.Register(f)
 	f.Lookup("header").Usage = "fail unless the header `NAME` survives; NAME=VALUE also sends it (repeatable)"
-	f.StringVar(&p.send, "send", "", "the `URL` at which messages go into the bridge")
-	f.StringVar(&p.receive, "receive", "", "the `URL` at which messages come out of the bridge")
+	f.StringArrayVar(&p.send, "send", nil, "a `URL` at which messages go into the bridge; several take turns (repeatable)")
+	f.StringArrayVar(&p.receive, "receive", nil, "a `URL` at which every message must come out of the bridge (repeatable)")
 	f.Func("window", fmt.Sprintf("let at most `N` messages be on their way (default %d)", p.window), func(text string) (err error) {
 		p.window, err = flags.ParseCount(text)
 		return err
@@ -82,49 +79,70 @@ func (p *Plan) prepare(ctx context.Context, work Work) (test trial.Test, err err
 		if strings.Contains(p.Scenario, "://") {
 			return test, errors.New("the argument is a scenario file; give URLs with --send and --receive")
 		}
-		s, err = scenario.Load(p.Scenario, scenario.Options{Clock: p.patience.Clock, Work: string(work), Self: p.Self, Settings: settings(p.set, filepath.Dir(p.Scenario))})
+		s, err = scenario.Load(p.Scenario, scenario.Options{
+			Clock: p.patience.Clock, Work: string(work), Self: p.Self, Settings: settings(p.set),
+			Branch: p.scenarioBranch,
+		})
 		if err != nil {
 			return test, err
 		}
 	}
-	if p.send == "" || p.receive == "" {
+	p.chooseBranches()
+	if len(p.send) == 0 || len(p.branches) == 0 {
 		return test, errors.New("give both --send and --receive, or a scenario that has send and receive")
 	}
-	dumps := []string{work.path(history.SentFile), work.path(history.ReceivedFile), work.path(history.IgnoredFile)}
-	if err := cmp.Or(flags.Apart(p.send, dumps...), flags.Apart(p.receive, dumps...)); err != nil {
+	if err := cmp.Or(p.apart(work), p.completeChecks()); err != nil {
 		return test, err
 	}
-	for i, header := range p.Checks.Headers {
-		p.Checks.Headers[i], _ = p.traffic.AddHeader(header)
-	}
-	if err := p.Checks.Validate(); err != nil {
-		return test, err
-	}
-	if h, f := p.Checks.TIDHeader, p.Checks.TIDField; h != "" && !strings.EqualFold(h, testcontent.TIDHeader) || f != "" && f != testcontent.TIDField {
-		return test, fmt.Errorf("test tags its own traffic, so a TID can only be in the header %s or the field %s", testcontent.TIDHeader, testcontent.TIDField)
+	if len(s.Faults) == 0 && p.Adjust == nil && slices.ContainsFunc(p.branches, func(b *branch) bool { return b.checks.MaxRecovery > 0 }) {
+		return test, errors.New("--max-recovery could not fail, since the test has no fault to recover from")
 	}
 
-	sending, err := p.traffic.Sending(ctx, p.Console, p.send, p.patience)
+	sources, shared, err := p.openSources(ctx)
 	if err != nil {
 		return test, err
 	}
-	_, direct := sending.To.(*http.Sender)
 	test = trial.Test{
-		Patience: p.patience, Traffic: sending.Traffic, To: traffic.Sources{sending.To}, Branches: []trial.Branch{{Checks: p.Checks.Options}}, ProbesOwed: direct,
+		Patience: p.patience, Traffic: shared, To: sources, ProbesOwed: allDirect(sources),
 		Window: p.window, Stage: s.Stage, Faults: s.Faults, ProgressEvery: 100 * time.Millisecond,
 	}
-	if test.Branches[0].From, err = open.Receiver(p.receive, p.Console.Transports()); err != nil {
-		return test, fmt.Errorf("%s: %w", urltext.Show(p.receive), err)
+	if test.Branches, err = p.openBranches(); err != nil {
+		return test, err
 	}
 	if n := len(s.Faults); n > 0 && s.Faults[n-1].After > test.Count {
 		return test, fmt.Errorf("%s would begin after %d sent, and the count is only %d", s.Faults[n-1].Name, s.Faults[n-1].After, test.Count)
 	}
-	feeds := transport.CapabilitiesOf(sending.To).Address.Feeds(transport.CapabilitiesOf(test.Branches[0].From).Address)
-	if feeds != nil && feeds(test.Subject) {
+	if bypassed(test) {
 		fmt.Fprintln(p.Console.Notes, "Note: what is sent reaches the receiving URL directly, so a pass says nothing of a bridge.")
 	}
 	test.Progress = func(c trial.Counts) {
 		display.ShowProgress(p.Console.Notes, fmt.Sprintf("%s sent, %s arrived", display.Number(c.Sent()), display.Number(c.Arrived)))
 	}
-	return test, nil
+	if p.Adjust != nil {
+		err = p.Adjust(&test, s)
+	}
+	return test, err
+}
+
+// URLs returns those of the test's sources and branches, once the scenario has been read.
+func (p *Plan) URLs() (send, receive []string) {
+	for _, b := range p.branches {
+		receive = append(receive, b.url)
+	}
+	return p.send, receive
+}
+
+// apart fails if a URL names one of the history's own dumps.
+func (p *Plan) apart(work Work) error {
+	dumps := history.Dumps(len(p.branches))
+	for i, name := range dumps {
+		dumps[i] = work.path(name)
+	}
+	send, receive := p.URLs()
+	for _, url := range slices.Concat(send, receive) {
+		if err := flags.Apart(url, dumps...); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -19,6 +19,12 @@ import (
 type Scenario struct {
 	Stage  stage.Stage
 	Faults []trial.Fault
+	// Entries are the same faults, with how they were written.
+	Entries []Entry
+	// Explore has the processes that say whether an exploration may hurt them.
+	Explore map[string]bool
+	// Dir is the folder in which the processes run.
+	Dir string
 }
 
 // Options are what a scenario needs beyond its file.
@@ -30,21 +36,28 @@ type Options struct {
 	Self string
 	// Settings are the further keys that a file may have.
 	Settings map[string]Setting
+	// Branch, if set, is called for each entry under the key receive, once the settings have
+	// their values. It returns the keys that the entry may have, among them url and name.
+	// Its check is called once the entry has been read.
+	Branch func() (keys map[string]Setting, check func() error)
 }
 
 // A Setting takes the value of a key, or with Repeats each one of a list.
 type Setting struct {
 	Set     func(value string) error
 	Repeats bool
+	// Path says that a relative value, other than "-", starts from the scenario's folder.
+	Path bool
 }
 
 type parser struct {
 	*yamlfile.Parser
 	Options
-	faults []trial.Fault
-	stage  stage.Stage
-	dir    string // the file's
-	names  map[string]bool
+	faults  []Entry
+	explore map[string]bool
+	stage   stage.Stage
+	dir     string // the file's, unless it names another
+	names   map[string]bool
 }
 
 // Load reads a scenario, picks its ports and writes its files. It starts nothing.
@@ -54,7 +67,7 @@ func Load(path string, opts Options) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &parser{Options: opts, names: map[string]bool{}}
+	p := &parser{Options: opts, names: map[string]bool{}, explore: map[string]bool{}}
 	var root *yaml.Node
 	if p.Parser, root, err = yamlfile.Parse(path, data); err != nil {
 		return nil, err
@@ -65,7 +78,7 @@ func Load(path string, opts Options) (*Scenario, error) {
 	p.Define("work", opts.Work)
 
 	// Each of these may name what those before it define, wherever it stands.
-	var reads [5][]func()
+	var reads [6][]func()
 	keys := yamlfile.Keys{}
 	add := func(turn int, key string, read func(*yaml.Node)) {
 		keys[key] = func(n *yaml.Node) { reads[turn] = append(reads[turn], func() { read(n) }) }
@@ -78,16 +91,16 @@ func Load(path string, opts Options) (*Scenario, error) {
 		}
 	}
 	add(0, "ports", each(p.port))
+	add(1, "dir", p.folder)
 	add(1, "files", func(n *yaml.Node) { p.Members(n, p.file) })
 	add(2, "links", each(p.link))
 	add(2, "processes", each(p.process))
 	add(3, "faults", each(p.fault))
 	for key, s := range opts.Settings {
-		read := func(n *yaml.Node) { p.setting(n, key, s) }
-		if s.Repeats {
-			read = each(read)
-		}
-		add(4, key, read)
+		add(4, key, p.reader(key, s))
+	}
+	if opts.Branch != nil {
+		add(5, "receive", each(p.branch))
 	}
 	p.Mapping(root, keys)
 	for _, turn := range reads {
@@ -95,7 +108,24 @@ func Load(path string, opts Options) (*Scenario, error) {
 			read()
 		}
 	}
-	return &Scenario{p.stage, p.faults}, p.Err()
+	s := &Scenario{Stage: p.stage, Entries: p.faults, Explore: p.explore, Dir: p.dir}
+	for _, e := range p.faults {
+		s.Faults = append(s.Faults, e.Fault)
+	}
+	return s, p.Err()
+}
+
+// reader returns the function that reads a setting's value, or its list of them.
+func (p *parser) reader(key string, s Setting) func(*yaml.Node) {
+	return func(n *yaml.Node) {
+		values := []*yaml.Node{n}
+		if s.Repeats {
+			values = p.List(n)
+		}
+		for _, value := range values {
+			p.setting(value, key, s)
+		}
+	}
 }
 
 func (p *parser) setting(n *yaml.Node, key string, s Setting) {
@@ -103,6 +133,9 @@ func (p *parser) setting(n *yaml.Node, key string, s Setting) {
 	value := p.URL(n)
 	if p.Faults() > before {
 		return
+	}
+	if s.Path && value != "-" && strings.TrimSpace(value) != "" {
+		value = p.path(value)
 	}
 	if strings.TrimSpace(value) == "" {
 		p.Failf(n, "%s has no value", key)

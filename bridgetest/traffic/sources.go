@@ -11,10 +11,21 @@ import (
 )
 
 // SourceOf says whose turn it is, of so many sources, to send the message with a tagger's TID.
-func SourceOf(tid string, sources int) int {
+func SourceOf(tid string, sources int) int { return (numberOf(tid) - 1) % sources }
+
+// numberOf returns the number that a tagger gave a message, the first being 1.
+func numberOf(tid string) int {
 	_, digits, _ := strings.Cut(tid, "-")
-	number, _ := strconv.Atoi(digits) // what no tagger made goes to the first
-	return max(number-1, 0) % sources
+	number, _ := strconv.Atoi(digits) // what no tagger made counts as the first
+	return max(number, 1)
+}
+
+// subjectOf returns the usual subject of the source that sends the nth message.
+func (t Traffic) subjectOf(n int) string {
+	if len(t.SourceSubjects) == 0 {
+		return t.Subject
+	}
+	return t.SourceSubjects[(n-1)%len(t.SourceSubjects)]
 }
 
 // Sources is the sender that deals a run's messages out to several, in turn.

@@ -25,6 +25,8 @@ type Traffic struct {
 	Mix     *Mix
 	Headers map[string]string
 	Subject string // of a message that has none
+	// SourceSubjects, if set, stand in for Subject: one for each of the [Sources].
+	SourceSubjects []string
 }
 
 // First returns the traffic's first message, with the tagger's next TID.
@@ -53,7 +55,7 @@ func (t Traffic) Messages(tagger *testcontent.Tagger) iter.Seq2[transport.Envelo
 				maps.Copy(e.Headers, t.Headers)
 			}
 			e = tagger.Tag(e)
-			e.ID, e.Subject = e.Headers[testcontent.TIDHeader], cmp.Or(e.Subject, t.Subject)
+			e.ID, e.Subject = e.Headers[testcontent.TIDHeader], cmp.Or(e.Subject, t.subjectOf(numberOf(e.Headers[testcontent.TIDHeader])))
 			if !yield(e, nil) {
 				return
 			}
@@ -74,7 +76,7 @@ func (t Traffic) madeUp(tagger *testcontent.Tagger) iter.Seq2[transport.Envelope
 			e, size := transport.Envelope{}, t.Size
 			if t.Mix != nil {
 				size, e.Payload = t.Mix.shape(n, t.Size)
-				e.Subject = t.Mix.subject(n, t.Subject)
+				e.Subject = t.Mix.subject(n, t.subjectOf(n))
 			}
 			if e.Payload == nil {
 				payload = appendJSON(payload[:0], strconv.Itoa(n), tagger.Run(), pad[:size])

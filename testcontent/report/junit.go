@@ -78,6 +78,9 @@ func newJUnitSuite(class string, r *testcontent.Report) junitSuite {
 		suite.Cases = append(suite.Cases, c)
 	}
 	for _, check := range r.Checks {
+		if isGate(check) && check.Verdict == testcontent.Pass {
+			suite.Cases = append(suite.Cases, junitCase{Class: class, Name: check.Demand})
+		}
 		if check.Verdict == testcontent.Fail && !isKind(check) {
 			suite.Cases = append(suite.Cases, junitCase{Class: class, Name: check.Demand, Failure: &junitOutcome{Message: display.Printable(check.Cause)}})
 			suite.Failures++

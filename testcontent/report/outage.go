@@ -44,6 +44,13 @@ func describeRun(run *testcontent.Run) (lines []string) {
 		}
 		lines = append(lines, line)
 	}
+	if refused := run.Refusals; refused.Requests > 0 {
+		line := "refused   " + display.Count(refused.Requests, "request")
+		if n := len(refused.ForGood); n > 0 {
+			line += "; " + display.Count(n, "message") + " for good, so not owed"
+		}
+		lines = append(lines, line)
+	}
 	if run.Others > 0 {
 		lines = append(lines, "ignored   "+display.Count(run.Others, "message")+" of other runs")
 	}
@@ -119,6 +126,12 @@ func (e jsonEncoder) run(run *testcontent.Run) {
 		e.number("lost", run.Probes.Lost)
 	})
 	e.number("other_runs", run.Others)
+	if run.Refusals.Requests > 0 {
+		e.object("refused", func() {
+			e.number("requests", run.Refusals.Requests)
+			e.number("for_good", len(run.Refusals.ForGood))
+		})
+	}
 }
 
 func (e jsonEncoder) outage(o *testcontent.Outage) {

@@ -2,6 +2,7 @@
 package verifycmd
 
 import (
+	"context"
 	"errors"
 	"os"
 	"runtime/debug"
@@ -17,6 +18,7 @@ import (
 
 type command struct {
 	flags.Checks
+	each                       bool
 	sentFormat, receivedFormat dump.Format
 }
 
@@ -27,8 +29,9 @@ func New() *cobra.Command {
 		Use:   "verify {SENT RECEIVED... | FOLDER}",
 		Short: "Prove from two dumps that a bridge lost, invented and damaged nothing",
 		Long: `Verify matches the messages of two dumps by their test IDs (TIDs). A dump is a file,
-a pipe or - for standard input, plain or compressed with gzip or zstd, and its format
-is detected. Several RECEIVED dumps are read as one, in the order given.
+a folder, a pipe or - for standard input, plain or compressed with gzip or zstd, and its
+format is detected. Several RECEIVED dumps are read as one, in the order given; with --each,
+each must have everything, and has its own verdict.
 
 Given the folder of a test, it repeats that test's verdict and report.
 
@@ -47,7 +50,9 @@ Exit status: 0 pass, 1 fail, 2 inconclusive or could not run.`,
 		RunE: c.run,
 	}
 	c.Register(cmd.Flags())
+	cmd.Flags().BoolVar(&c.each, "each", false, "take each RECEIVED for a branch of a fan-out, which must have everything")
 	cmd.Flags().BoolVar(&c.IgnoreKeys, "ignore-keys", false, "do not compare Kafka keys, which must otherwise survive where both dumps have them")
+	c.RegisterSides(cmd.Flags())
 	flagvalue.Choice(cmd.Flags(), &c.sentFormat, "sent-format", "the `FORMAT` of SENT, in place of the detected one", dump.Formats()...)
 	flagvalue.Choice(cmd.Flags(), &c.receivedFormat, "received-format", "the `FORMAT` of every RECEIVED, in place of the detected one", dump.Formats()...)
 	return cmd
@@ -66,14 +71,25 @@ func (c *command) run(cmd *cobra.Command, names []string) error {
 	sources := dumps.sources
 
 	bar := newProgress(cmd.ErrOrStderr(), dumps.files)
+	if c.each {
+		bar.total = 0 // SENT is read again for each branch
+	}
 	c.Progress = bar.add
 	c.ManyFaults = collectOften
-	report, err := testcontent.History{Sent: sources[0], Received: sources[1:], Options: c.Options}.Verify(cmd.Context())
+	reports, err := c.verify(cmd.Context(), testcontent.History{Sent: sources[0], Received: sources[1:], Options: c.Options})
 	bar.clear()
 	if err != nil {
 		return flags.Hint(err)
 	}
-	return Print(cmd.OutOrStdout(), c.Format, report)
+	return Print(cmd.OutOrStdout(), c.Format, reports...)
+}
+
+func (c *command) verify(ctx context.Context, h testcontent.History) (testcontent.Reports, error) {
+	if c.each {
+		return h.VerifyEach(ctx)
+	}
+	report, err := h.Verify(ctx)
+	return testcontent.Reports{report}, err
 }
 
 // collectOften keeps the garbage that many faults leave from doubling the heap.
