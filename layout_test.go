@@ -23,6 +23,7 @@ var floors = []string{
 	"cmd/internal/app",
 
 	"bridgetest",
+	"bridgetest/explore",
 	"bridgetest/plan",
 	"bridgetest/scenario",
 	"bridgetest/flags",

@@ -49,7 +49,9 @@ var signals = map[string]syscall.Signal{"TERM": syscall.SIGTERM, "INT": syscall.
 
 func (p *parser) process(n *yaml.Node) {
 	proc := p.newProcess()
+	var explore *yaml.Node
 	p.Mapping(n, yamlfile.Keys{
+		"explore": func(n *yaml.Node) { explore = n },
 		"name":    func(n *yaml.Node) { proc.Name = p.name(n) },
 		"run":     func(n *yaml.Node) { proc.Command = p.command(n) },
 		"timeout": func(n *yaml.Node) { proc.Timeout = p.Duration(n) },
@@ -78,6 +80,9 @@ func (p *parser) process(n *yaml.Node) {
 			}
 		},
 	}, "name", "run")
+	if explore != nil {
+		p.explore[proc.Name] = p.Boolean(explore)
+	}
 	proc.Log = filepath.Join(p.Work, proc.Name+".log")
 	p.stage.Processes = append(p.stage.Processes, proc)
 }

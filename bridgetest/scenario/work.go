@@ -40,6 +40,22 @@ func (p *parser) freePort() (port string, err error) {
 	return "", fmt.Errorf("there is no free port: %w", err)
 }
 
+// folder reads dir.
+func (p *parser) folder(n *yaml.Node) {
+	p.dir = p.path(p.Filled(n))
+	if info, err := os.Stat(p.dir); err != nil || !info.IsDir() {
+		p.Failf(n, "%s is not a folder", p.dir)
+	}
+}
+
+// path resolves a path against the scenario's folder.
+func (p *parser) path(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(p.dir, path)
+}
+
 func (p *parser) file(key, value *yaml.Node) {
 	name, text := p.Filled(key), p.Text(value)
 	if !filepath.IsLocal(name) {

@@ -172,8 +172,9 @@ var betweenExtras = wait.Backoff{Min: 10 * time.Millisecond, Max: 250 * time.Mil
 func (t *running) awaitRecovery(ctx context.Context) (bool, error) {
 	tally := t.tally
 	// A backlog that is about to move may fill a queue, which would then drop what is added.
+	// A bridge that answers for itself can refuse instead.
 	moving := func() (bool, time.Time) {
-		return tally.everywhere(func(a *arrivals) bool { return a.owed == 0 || a.lastNews.After(tally.faultEnd) }), tally.stalled()
+		return t.ProbesOwed || tally.everywhere(func(a *arrivals) bool { return a.owed == 0 || a.lastNews.After(tally.faultEnd) }), tally.stalled()
 	}
 	if _, err := tally.await(ctx, moving); err != nil {
 		return false, err

@@ -126,9 +126,17 @@ func Execute(ctx context.Context, root *cobra.Command, call Call) int {
 	err := refuseRepeats(root, call.Args)
 	if err == nil {
 		root.SetArgs(call.Args)
-		err = root.ExecuteContext(ctx)
+		err = root.ExecuteContext(context.WithValue(ctx, argsKey{}, call.Args))
 	}
 	return Status(root.Name(), err, call.Err)
+}
+
+type argsKey struct{}
+
+// Args returns the arguments of a command's [Call] as they were typed, which its flags do not keep.
+func Args(ctx context.Context) []string {
+	args, _ := ctx.Value(argsKey{}).([]string)
+	return args
 }
 
 // Status prints err if nothing has yet, and returns the exit status for it:

@@ -14,7 +14,8 @@ import (
 
 type testOptions struct {
 	*plan.Plan
-	out string
+	out       string
+	exploring exploring
 }
 
 func newTest() *cobra.Command {
@@ -28,12 +29,14 @@ be a key in it, and the command line overrides those.
 
 Exit status: 0 pass, 1 fail, 2 inconclusive or could not run.`,
 		Example: `  bridgectl test --send mqtt://edge/in/a --receive 'mqtt://cloud/in/#' --count 10000 --ordered
-  bridgectl test examples/scenarios/http.yaml --format html > report.html`,
+  bridgectl test examples/scenarios/http.yaml --format html > report.html
+  bridgectl test examples/scenarios/http.yaml --explore 1m`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: o.run,
 	}
 	o.Plan = plan.New(cmd.Flags())
 	cmd.Flags().StringVar(&o.out, "out", "", "keep the dumps and logs in this new `FOLDER` (default: a temporary one, kept unless the test passes)")
+	o.exploring.register(cmd)
 	return cmd
 }
 
@@ -46,6 +49,9 @@ func (o *testOptions) run(cmd *cobra.Command, args []string) (err error) {
 	o.Console = console(cmd)
 	if o.Self, err = os.Executable(); err != nil {
 		return err
+	}
+	if o.exploring.asked(cmd) {
+		return o.explore(ctx, cmd)
 	}
 	work, err := plan.NewWork(o.out)
 	if err != nil {
