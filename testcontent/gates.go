@@ -85,14 +85,14 @@ func (v *verifier) slowRecovery() (verdict Verdict, cause string) {
 }
 
 // idleAfter returns how much of the recovery from a fault passed before the tester sent
-// anything. That is none if an earlier message showed the recovery.
+// anything that could show it. That is none if an earlier message showed the recovery.
 func (v *verifier) idleAfter(fault int) time.Duration {
-	ended := v.run.Faults[fault].Ended.UnixNano()
-	if v.run.recoverers[fault] < ended {
+	ended, slowest := v.run.Faults[fault].Ended.UnixNano(), v.run.slowest[fault]
+	if slowest.sent < ended {
 		return 0
 	}
-	for _, m := range v.sent.messages() {
-		if m.time >= ended {
+	for i, m := range v.sent.messages() {
+		if m.time >= ended && v.sent.position(i)%v.run.sources() == slowest.source && v.sent.claim(i) != excluded {
 			return time.Duration(m.time - ended)
 		}
 	}

@@ -1,19 +1,16 @@
 package testcontent
 
 import (
-	"math"
-	"slices"
 	"sort"
 	"time"
-
-	"github.com/bridgectl/bridgectl/testcontent/dump"
 )
 
 // An Outage is a fault with what the dumps show of its effects.
 type Outage struct {
 	Fault
 	// Recovery is from its end to the next arrival of a message that was sent after it began.
-	// An earlier one may have passed the bridge before the damage was done.
+	// An earlier one may have passed the bridge before the damage was done. Of several
+	// sources, the slowest counts.
 	Recovered bool
 	Recovery  time.Duration
 	// Missing and Duplicated count the messages that are tied to it by their place in the run.
@@ -24,24 +21,22 @@ type Outage struct {
 type watchedRun struct {
 	*Run
 	outages []Outage
-	// proofs holds for each fault the time at which a message first arrived that
-	// was sent after its end, and acknowledged.
-	proofs []int64
-	// recoverers holds, for each fault that was recovered from, when the message that showed it was sent.
-	recoverers []int64
-	// unrecovered and unproven are the first faults that have no such arrival yet.
-	unrecovered, unproven int
-	refusedForGood        map[string]bool
-	aside                 map[string]bool
+	// bySource has what each source showed after the faults, and slowest, for each
+	// fault, the worst of that.
+	bySource       []aftermath
+	slowest        []evidence
+	refusedForGood map[string]bool
+	aside          map[string]bool
 }
-
-const never = math.MaxInt64
 
 func watch(run *Run) *watchedRun {
 	if run == nil {
 		return nil
 	}
-	w := &watchedRun{Run: run, proofs: slices.Repeat([]int64{never}, len(run.Faults))}
+	w := &watchedRun{Run: run}
+	for source := range w.sources() {
+		w.bySource = append(w.bySource, newAftermath(source, len(run.Faults)))
+	}
 	w.aside = make(map[string]bool, len(run.Aside))
 	for _, tid := range run.Aside {
 		w.aside[tid] = true
@@ -71,22 +66,6 @@ func (w *watchedRun) sources() int {
 		return 1
 	}
 	return max(w.Sources, 1)
-}
-
-// arrive notes the first copy of a message. Calls come in the order of arrival.
-func (w *watchedRun) arrive(m *message, position int, at int64) {
-	for ; w.unrecovered < len(w.outages); w.unrecovered++ {
-		o := &w.outages[w.unrecovered]
-		if at < o.Ended.UnixNano() || position < o.SentBefore || m.time != 0 && m.time < o.Began.UnixNano() {
-			break
-		}
-		o.Recovered, o.Recovery = true, time.Duration(at-o.Ended.UnixNano())
-		w.recoverers = append(w.recoverers, m.time)
-	}
-	for m.status == dump.Acked && w.unproven < len(w.Faults) && position >= w.Faults[w.unproven].StartedByEnd {
-		w.proofs[w.unproven] = at
-		w.unproven++
-	}
 }
 
 // repeat ties a further copy to the last fault that began before it arrived.

@@ -52,7 +52,7 @@ func (v *verifier) unexcusedSends() string {
 		for begun < len(faults) && faults[begun].SentBefore <= v.sent.position(i) {
 			begun++
 		}
-		if m.status == dump.Acked || begun > 0 && m.time <= v.run.proofs[begun-1] {
+		if m.status == dump.Acked || begun > 0 && m.time <= v.run.slowest[begun-1].proof {
 			continue
 		}
 		if unexcused == 0 {
@@ -78,7 +78,7 @@ func checkRecovered(v *verifier) (Check, bool) {
 	}
 	cause := ""
 	for i, f := range v.run.Faults {
-		if v.run.proofs[i] == never {
+		if v.run.slowest[i].proof == never {
 			cause = "no message that was sent after " + f.Name + " was both accepted and received"
 			break
 		}

@@ -37,7 +37,7 @@ func (t *running) addBranch(of Branch, received, ignored io.Writer, fail func(er
 	if err != nil {
 		return err
 	}
-	b := &branch{Branch: of, test: t, matcher: matcher, arrivals: t.tally.addBranch(matcher), probes: newProbes(len(t.To)), others: &others{out: ignored}}
+	b := &branch{Branch: of, test: t, matcher: matcher, arrivals: t.tally.addBranch(matcher, len(t.To)), probes: newProbes(len(t.To)), others: &others{out: ignored}}
 	b.recorder = &record.Recorder{Patience: t.Patience, From: b.From, Out: received, Sort: b.sort, Wrote: b.wrote, Refused: b.refused, Fail: fail}
 	t.branches = append(t.branches, b)
 	return nil
@@ -66,7 +66,7 @@ func (b *branch) owesProbes() bool {
 func (b *branch) facts(run testcontent.Run) history.Branch {
 	t := b.test
 	unfinished := t.tally.Sent() < t.Count || len(run.Faults) < len(t.Faults)
-	if run.EndedEarly == "" && unfinished && len(t.branches) > 1 && b.arrivals.proven {
+	if run.EndedEarly == "" && unfinished && len(t.branches) > 1 && b.arrivals.proven() {
 		run.EndedEarly = "the run ended early: not every branch recovered from a fault in time"
 	}
 	run.Faults = slices.Clone(run.Faults)

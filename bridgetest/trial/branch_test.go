@@ -151,3 +151,37 @@ func TestRecoveryIsTimedAtEachBranch(t *testing.T) {
 		check.Equal(t, "recovery", reports[1].Outages[0].Recovery, 3*time.Second)
 	})
 }
+
+func TestTheSlowestSourceSetsTheRecovery(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newFanOut(100, 2, func(h hop) time.Duration { return delayIf(h.source == 1 && h.n > 50, 3*time.Second) })
+		r.Faults = []Fault{{Name: "one", After: 50, Arrived: true, Break: nothing, Mend: nothing}, {Name: "two", After: 80, Break: nothing, Mend: nothing}}
+		r.Branches[0].Checks.MaxRecovery = time.Second
+		report := r.judge(t.Context(), t)
+		wantVerdict(t, report, testcontent.Fail, "")
+		check.Equal(t, "recovery", report.Outages[0].Recovery, 3*time.Second)
+		check.Equal(t, "the wait for it", report.Outages[1].Began.Sub(report.Outages[0].Ended) >= 3*time.Second, true)
+	})
+}
+
+func TestOneSourceMayRefuseUntilItHasRecovered(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newFanOut(100, 2, func(hop) time.Duration { return 0 })
+		var back time.Time
+		working := r.To[1]
+		r.To[1] = memory.SenderFunc(func(ctx context.Context, e transport.Envelope) error {
+			if r.Clock.Now().Before(back) {
+				return errRefused
+			}
+			return transport.Send(ctx, working, e)
+		})
+		r.Rate = 100
+		r.Faults = []Fault{{Name: "restart", After: 50, Arrived: true, Mend: nothing, Break: func(context.Context) error {
+			back = r.Clock.Now().Add(2 * time.Second)
+			return nil
+		}}}
+		report := r.judge(t.Context(), t)
+		wantVerdict(t, report, testcontent.Pass, "")
+		check.Equal(t, "the recovery is the slow source's", report.Outages[0].Recovery >= 2*time.Second, true)
+	})
+}

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"slices"
 	"time"
 
 	"github.com/bridgectl/bridgectl/testcontent"
@@ -19,10 +20,8 @@ type arrivals struct {
 	highest  int    // the highest number that has arrived
 	disorder int    // the furthest that a message has come behind it
 
-	// proven says that a message which was begun after the last fault was accepted and has arrived.
-	proven bool
-	// promised says that one which is owed here was accepted, at least.
-	promised bool
+	// sources says what each has shown here since the last fault.
+	sources []proof
 
 	lastNews, lastCopy time.Time // a first copy; any copy
 	// stillArriving is for how long copies had been arriving, if the run gave up waiting for their end.
@@ -32,6 +31,23 @@ type arrivals struct {
 
 // A standing is where a branch stood when a fault began.
 type standing struct{ inFlight, settled, records int }
+
+// A proof is how far the messages that were begun after a fault have come.
+type proof uint8
+
+const (
+	unproven proof = iota
+	promised       // one that is owed was accepted
+	proven         // and has arrived
+)
+
+func (a *arrivals) sourceOf(n int) *proof { return &a.sources[(n-1)%len(a.sources)] }
+
+// promised reports whether a message that is owed here was accepted since the last fault.
+func (a *arrivals) promised() bool { return slices.Max(a.sources) >= promised }
+
+// proven reports whether one has arrived, and one from each source that has promised any.
+func (a *arrivals) proven() bool { return a.promised() && !slices.Contains(a.sources, promised) }
 
 type mark uint8
 
@@ -73,7 +89,9 @@ func (a *arrivals) accept(n, lastFault int) {
 	if n > a.highest {
 		a.ahead++
 	}
-	a.promised = a.promised || n > lastFault
+	if n > lastFault {
+		*a.sourceOf(n) = max(*a.sourceOf(n), promised)
+	}
 	a.mark(n, acked, lastFault)
 }
 
@@ -113,6 +131,6 @@ func (a *arrivals) reject(n int, now time.Time) bool {
 func (a *arrivals) mark(n int, m mark, lastFault int) {
 	a.marks[n-1] |= m
 	if a.marks[n-1]&^rejected == acked|arrived && n > lastFault {
-		a.proven = true
+		*a.sourceOf(n) = proven
 	}
 }

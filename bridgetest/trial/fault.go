@@ -154,7 +154,8 @@ func (t *tally) endFault(f *testcontent.Fault) {
 		t.faulty, t.recovery = false, recovery{from: t.begun}
 		t.faultEnd, t.lastChange = f.Ended, f.Ended
 		for _, a := range t.branches {
-			a.proven, a.promised, a.lastCopy = false, false, f.Ended
+			clear(a.sources)
+			a.lastCopy = f.Ended
 		}
 	})
 }
@@ -188,9 +189,9 @@ func (t *running) awaitRecovery(ctx context.Context) (bool, error) {
 		)
 		tally.mu.Do(func() {
 			before = tally.Outcomes
-			convinced := tally.recovery.streak >= convincing && tally.Acked*testcontent.LeastAccepted >= tally.Sent()
+			convinced := tally.recovery.streak >= max(convincing, len(t.To)) && tally.Acked*testcontent.LeastAccepted >= tally.Sent()
 			// A branch that is owed only some messages needs one of those.
-			promised := tally.everywhere(func(a *arrivals) bool { return a.promised })
+			promised := tally.everywhere((*arrivals).promised)
 			convinced = convinced && (promised || tally.recovery.streak >= mostExtras || t.Clock.Now().After(giveUp))
 			wavering := tally.Acked > ackedAtFirst && t.Clock.Now().After(giveUp)
 			enough = convinced || tally.unexcused != nil || failures > 0 && wavering

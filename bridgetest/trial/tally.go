@@ -52,8 +52,8 @@ type recovery struct {
 func newTally(p ends.Patience, window int) *tally { return &tally{Patience: p, window: window} }
 
 // addBranch is for before the run.
-func (t *tally) addBranch(m *testcontent.Matcher) *arrivals {
-	a := &arrivals{matcher: m, lastCopy: t.Clock.Now(), proven: true}
+func (t *tally) addBranch(m *testcontent.Matcher, sources int) *arrivals {
+	a := &arrivals{matcher: m, lastCopy: t.Clock.Now(), sources: slices.Repeat([]proof{proven}, sources)}
 	t.branches = append(t.branches, a)
 	return a
 }
@@ -82,7 +82,7 @@ func (t *tally) everywhere(holds func(*arrivals) bool) bool {
 func (t *tally) delivered() bool { return t.everywhere(func(a *arrivals) bool { return a.owed == 0 }) }
 
 // proven reports whether each branch has worked since the last fault.
-func (t *tally) proven() bool { return t.everywhere(func(a *arrivals) bool { return a.proven }) }
+func (t *tally) proven() bool { return t.everywhere((*arrivals).proven) }
 
 // await waits until a condition holds or its deadline has passed, and reports which.
 func (t *tally) await(ctx context.Context, check func() (holds bool, deadline time.Time)) (held bool, err error) {
@@ -192,7 +192,8 @@ func (t *tally) accept(n int, owed func(branch int) bool) {
 
 func (t *tally) refuse(n int, err error) {
 	t.recovery.streak = 0
-	if !t.faulty && t.proven() && n > t.recovery.from && t.unexcused == nil {
+	recovering := t.everywhere(func(a *arrivals) bool { return *a.sourceOf(n) != proven }) // this source, if no other
+	if !t.faulty && t.proven() && !recovering && n > t.recovery.from && t.unexcused == nil {
 		t.unexcused = err
 	}
 }

@@ -13,7 +13,7 @@ import (
 func (c *command) runFolder(cmd *cobra.Command, folder history.Folder) (err error) {
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		if f.Name != "format" {
-			err = fmt.Errorf("a test's folder holds the checks that were in force, so --%s does not go with it; to judge by others, name its %s and %s",
+			err = fmt.Errorf("a test's folder holds the checks that were in force, so --%s does not go with it; to judge by others, name its %s and %s, or a branch's numbered one",
 				f.Name, history.SentFile, history.ReceivedFile)
 		}
 	})
