@@ -37,7 +37,12 @@ func (s *search) shrink(ctx context.Context, failed schedule, reports testconten
 				if ctx.Err() != nil || s.Clock.Now().After(until) {
 					return false
 				}
-				if again, err := s.runner.run(ctx, candidate, timeout); err != nil || !failsAlike(reports, again) {
+				again, err := s.runner.run(ctx, candidate, timeout)
+				if err != nil && timeout < s.cast.timeout {
+					timeout = s.cast.timeout // the path may take longer than that to come alive
+					again, err = s.runner.run(ctx, candidate, timeout)
+				}
+				if err != nil || !failsAlike(reports, again) {
 					return false
 				}
 			}

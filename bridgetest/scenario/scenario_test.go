@@ -40,6 +40,13 @@ func TestMistakesHaveTheirLines(t *testing.T) {
 		cast + "- {after: 5s, kill: p}":                                `4: "5s" is not a number of messages`,
 		cast + "- {every: 5, kill: p}":                                 "4: every and times go together",
 		cast + "- {after: 5, until: 0, kill: p}":                       "4: until counts from the start",
+		cast + "- {after: 5, answer: 503}":                             "4: this fault would end as it begins",
+		cast + "- {after: 5, answer: 99, for: 1s}":                     `4: "99" is not a status`,
+		cast + "- {after: 5, answer: 503 after lunch, for: 1s}":        `4: "503 after lunch" is not a status`,
+		cast + "- {after: 5, slow: l, for: 1s}":                        "4: slow goes with latency",
+		cast + "- {after: 5, slow: p, rate: 1KiB, for: 1s}":            `4: no link is named "p"`,
+		cast + "- {after: 5, cut: l, rate: 1KiB}":                      "4: slow goes with latency",
+		cast + "- {after: 5, cut: l, branch: 1}":                       "4: branch goes only with answer",
 		cast + "- {after: 5, stall: l}":                                "4: this fault would end as it begins",
 		cast + "- {after: 1, until: 9, cut: l}\n- {after: 5, kill: p}": "5: the fault after 5 sent overlaps",
 	} {
