@@ -26,7 +26,7 @@ func (w *receivedWorker) findAlteredTID(r *dump.Record, inHeader []byte) (*alter
 		return nil, nil
 	}
 	sent, err := w.comparer.reread(index)
-	if err != nil || !bytes.Equal(w.tid.inPayload(sent), inPayload) {
+	if err != nil || !bytes.Equal(w.sentTID.inPayload(sent), inPayload) {
 		return nil, err
 	}
 	value, hadHeader := sent.Header(w.tid.header)

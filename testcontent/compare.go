@@ -68,6 +68,10 @@ type comparer struct {
 
 func (v *verifier) newComparer() *comparer {
 	c := &comparer{rules: v.rules, sentDump: v.sentDump, sent: &v.sent, opener: v.sentOpener(), decoder: v.sentDump.NewDecoder(), json: jsonvalue.Differ{Ignore: v.ignore}}
+	if v.ExpectPayload == "" {
+		// An ID that has moved was compared when the copy was matched.
+		c.json.OnlyA, c.json.OnlyB = v.sentTID.fieldsNotIn(&v.tid), v.tid.fieldsNotIn(&v.sentTID)
+	}
 	if len(v.sentUnwrap) == 0 {
 		c.decoder.Known = func(r *dump.Record) int { return c.knownSize(c.wanted, r) }
 	}
@@ -179,7 +183,8 @@ func (c *comparer) comparePayloads(sent, got *dump.Record) finding {
 	if !c.json.Rewritten && bytes.Equal(sent.Payload, got.Payload) {
 		return finding{}
 	}
-	if !c.json.Rewritten && c.Payload == Exact {
+	c.json.RowA, c.json.RowB = sent.Row, got.Row
+	if !c.json.Rewritten && c.Payload == Exact && sent.Row == got.Row {
 		return differentBytes(sent.Payload, got.Payload)
 	}
 
@@ -203,10 +208,15 @@ func (c *comparer) compareValues() finding {
 		return finding{difference: contrast(excerpt([]byte(d.Path.String()), 0), []byte(d.A), []byte(d.B))}
 	case d != nil:
 		shown := contrast(excerpt([]byte(d.Path.String()), 0), []byte(d.A), []byte(d.B))
+		if d.Local {
+			return finding{doubt: fmt.Sprintf("at %s, %s was sent and %s arrived: a comma or a space in a number means different things in different countries; export numbers as 1234.5", shown.Where, shown.Sent, shown.Received)}
+		}
 		if shown.Sent == shown.Received {
 			return finding{doubt: fmt.Sprintf("%s: at %s, %s has too many digits to tell whether it changed", rewritten, shown.Where, shown.Sent)}
 		}
 		return finding{doubt: fmt.Sprintf("%s: at %s, %s was sent and %s is shown", rewritten, shown.Where, shown.Sent, shown.Received)}
+	case c.Payload == Exact && !c.json.Rewritten:
+		return finding{doubt: "a row of CSV does not have the payload's bytes, so only values can be compared"}
 	case c.Payload == Exact:
 		return finding{doubt: rewritten + ", so bytes cannot be compared"}
 	}

@@ -75,7 +75,7 @@ func (x *expectations) copyOf(sent *dump.Record) (*dump.Record, error) {
 		if err != nil {
 			return nil, fmt.Errorf("--expect-payload fails: %w", err)
 		}
-		expected.Payload = []byte(text)
+		expected.Payload, expected.Row = []byte(text), false
 	}
 	if x.subject != nil {
 		text, err := x.subject.Text(&e)

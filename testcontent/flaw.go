@@ -31,15 +31,15 @@ type flaw struct {
 func (f *flaw) untagged() bool { return f.cause == "" && !f.blank }
 
 // identify returns a record's TID, or nothing if it has a flaw.
-func (r *rules) identify(record *dump.Record) []byte {
+func (l *locator) identify(record *dump.Record) []byte {
 	if record.Err != nil || record.Damage == dump.Dropped {
 		return nil
 	}
-	return r.tid.find(record)
+	return l.find(record)
 }
 
 // diagnose says why a record could not be identified.
-func (r *rules) diagnose(record *dump.Record) flaw {
+func (l *locator) diagnose(record *dump.Record) flaw {
 	f := flaw{line: record.Line}
 	switch {
 	case failureOf(record) != nil:
@@ -48,7 +48,7 @@ func (r *rules) diagnose(record *dump.Record) flaw {
 		f.cause, f.hides = record.Err.Error(), record.Hides
 	case record.Damage == dump.Dropped:
 		f.blank = true
-	case r.tid.lost(record):
+	case l.lost(record):
 		f.cause, f.hides = describeDamage(record)+", which may have cost it its TID", 1
 	}
 	return f

@@ -3,6 +3,7 @@ package testcontent
 import (
 	"bytes"
 	"hash/maphash"
+	"slices"
 	"strings"
 
 	"github.com/bridgectl/bridgectl/testcontent/dump"
@@ -12,13 +13,18 @@ import (
 // of a payload, which is a tombstone.
 
 // kafkaParts says which of the two are compared.
-type kafkaParts struct{ key, tombstone bool }
+type kafkaParts struct {
+	key, tombstone bool
+	// textKeys says that a tool shows keys only as text, and an empty one as it may show none.
+	textKeys bool
+}
 
 // kafkaPartsOf returns those that both the sent dump and r carry, and that are not ignored.
 func (v *verifier) kafkaPartsOf(r *dump.Reader) kafkaParts {
 	return kafkaParts{
 		key:       !v.IgnoreKeys && v.sentDump.HasKeys() && r.HasKeys(),
 		tombstone: v.Payload != Ignore && v.sentDump.HasTombstones() && r.HasTombstones(),
+		textKeys:  !v.sentDump.HasTombstones() || !r.HasTombstones(),
 	}
 }
 
@@ -43,6 +49,9 @@ func (p kafkaParts) compare(sent, got *dump.Record) *Difference {
 		return &Difference{"payload", showValue(sent), showValue(got)}
 	}
 	if !p.key || sent.HasKey == got.HasKey && bytes.Equal(sent.Key, got.Key) {
+		return nil
+	}
+	if p.textKeys && slices.Equal(bytes.Runes(sent.Key), bytes.Runes(got.Key)) {
 		return nil
 	}
 	d := contrast("key", sent.Key, got.Key)

@@ -17,6 +17,8 @@ type Source struct {
 	Name   string // for reports
 	Reader io.Reader
 	Format dump.Format // detected if not set
+	// Files are read as one dump if Reader is nil. [dump.Files] lists those of a folder.
+	Files []string
 }
 
 // A PayloadMode says how payloads are compared.
@@ -71,9 +73,13 @@ type Options struct {
 	MaxRecovery time.Duration `json:"max_recovery_nanoseconds,omitempty"`
 
 	// TIDHeader and TIDField find the IDs of traffic that has its own. Setting
-	// either turns off both of the usual places.
+	// either turns off both of the usual places. TIDField is a path, several with
+	// commas between them, or "." for a payload that is nothing but the ID.
 	TIDHeader string `json:"tid_header,omitempty"`
 	TIDField  string `json:"tid_field,omitempty"`
+	// SentTIDField and ReceivedTIDField take the place of TIDField on one side.
+	SentTIDField     string `json:"sent_tid_field,omitempty"`
+	ReceivedTIDField string `json:"received_tid_field,omitempty"`
 
 	// MaxRecord and Progress are as in [dump.Options].
 	MaxRecord int         `json:"max_record,omitempty"`
@@ -85,16 +91,17 @@ type Options struct {
 // rules are options that have been checked and parsed.
 type rules struct {
 	Options
-	tid    locator
-	key    *locator // nil if order is not by key
-	ignore []jsonvalue.Path
+	tid     locator // in a received message
+	sentTID locator
+	key     *locator // nil if order is not by key
+	ignore  []jsonvalue.Path
 
 	unwrap, sentUnwrap unwrap.Steps
 	expect             expectations
 }
 
 func (o Options) parse() (*rules, error) {
-	r := &rules{Options: o, tid: usualTID}
+	r := &rules{Options: o}
 	errs := []error{o.validateGates()}
 	path := func(text string) jsonvalue.Path {
 		p, err := jsonvalue.ParsePath(text)
@@ -116,12 +123,9 @@ func (o Options) parse() (*rules, error) {
 		r.ignore = append(r.ignore, path(field))
 	}
 
-	if o.TIDHeader != "" || o.TIDField != "" {
-		r.tid = locator{header: o.TIDHeader}
-	}
-	if o.TIDField != "" {
-		r.tid.field, r.tid.fieldName = path(o.TIDField), o.TIDField
-	}
+	var err error
+	r.sentTID, r.tid, err = o.tidLocators()
+	errs = append(errs, err)
 
 	switch kind, name, _ := strings.Cut(o.OrderBy, ":"); {
 	case o.OrderBy == "":
@@ -132,7 +136,7 @@ func (o Options) parse() (*rules, error) {
 	case kind == "header" && name != "":
 		r.key = &locator{header: name}
 	case kind == "field":
-		r.key = &locator{field: path(name), fieldName: name}
+		r.key = &locator{fields: []jsonvalue.Path{path(name)}, fieldName: name}
 	default:
 		return nil, fmt.Errorf("cannot order by %q: want subject, header:NAME or field:PATH", o.OrderBy)
 	}

@@ -14,7 +14,7 @@ func (v *verifier) readReceived(ctx context.Context, r *dump.Reader) error {
 	v.arrivals = slices.Grow(v.arrivals, v.report.Sent-len(v.arrivals))
 	receivedBefore, taggedBefore := v.report.Received, v.tagged
 	parts := v.kafkaPartsOf(r)
-	untagged := taglessDump{Dump: v.report.Dumps[len(v.report.Dumps)-1]}
+	untagged := taglessDump{Dump: v.report.Dumps[len(v.report.Dumps)-1], reader: r}
 	err := v.process(ctx, r, v.receivedOpener, func(d *dump.Decoder) worker {
 		w := &receivedWorker{verifier: v, source: r, comparer: v.newComparer(), parts: parts, untagged: &untagged}
 		if len(v.unwrap) == 0 && !v.expect.reshape() {
@@ -88,7 +88,7 @@ func (w *receivedWorker) scan(r *dump.Record) (err error) {
 		w.guess = c.index + 1
 		return nil
 	}
-	tid := w.identify(r)
+	tid := w.tid.identify(r)
 	if len(tid) == 0 {
 		w.scanFlawed(r)
 		return nil
@@ -113,7 +113,7 @@ func (w *receivedWorker) scan(r *dump.Record) (err error) {
 }
 
 func (w *receivedWorker) scanFlawed(r *dump.Record) {
-	f := w.diagnose(r)
+	f := w.tid.diagnose(r)
 	if f.failure != "" && w.scanUnopened(r, f) {
 		return
 	}

@@ -36,14 +36,22 @@ func (c *resendChecker) check(earlier, later int) error {
 	at := c.place(int(c.sent.at(later).line))
 	switch found := c.compare(first, second); {
 	case found.difference != nil:
-		c.invalidate(at, fmt.Sprintf("the TID %s has other content on line %d: they differ at %s",
-			excerpt(c.sent.tid(later), 0), c.sent.at(earlier).line, found.difference.Where))
+		c.invalidate(at, fmt.Sprintf("the TID %s has other content on %s: they differ at %s",
+			excerpt(c.sent.tid(later), 0), c.place(int(c.sent.at(earlier).line)).seenFrom(at), found.difference.Where))
 	case c.sent.claim(earlier) != c.sent.claim(later):
 		c.invalidate(at, fmt.Sprintf("the TID %s is on line %d too, and --expect-if holds for only one of the two", excerpt(c.sent.tid(later), 0), c.sent.at(earlier).line))
 	case found.doubt != "":
 		c.doubt(at, found.doubt)
 	}
 	return nil
+}
+
+// seenFrom names a line for a message about another place.
+func (p Place) seenFrom(other Place) string {
+	if p.Dump == other.Dump {
+		return fmt.Sprint("line ", p.Line)
+	}
+	return fmt.Sprintf("line %d of %s", p.Line, p.Dump)
 }
 
 func (c *resendChecker) compare(first, second *dump.Record) finding {

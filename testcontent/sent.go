@@ -108,12 +108,12 @@ func (w *sentWorker) scan(r *dump.Record) error {
 	if r.Location != w.record {
 		w.record, w.nth = r.Location, 0
 	}
-	tid := w.identify(r)
+	tid := w.sentTID.identify(r)
 	if len(tid) == 0 {
-		f := w.diagnose(r)
+		f := w.sentTID.diagnose(r)
 		f.excerpt = excerptRecord(r)
 		if f.untagged() && !w.hinted {
-			f.hint, w.hinted = suggestSteps(sentUnwrapFlag, w.sentUnwrap, &w.tid, r), true
+			f.hint, w.hinted = suggestSteps(sentUnwrapFlag, w.sentUnwrap, &w.sentTID, r), true
 		}
 		w.flaws = append(w.flaws, f)
 		return nil
@@ -191,7 +191,7 @@ func (w *sentWorker) commitFlaw(f flaw) error {
 	if !f.untagged() {
 		return w.excuse(f, &w.unseenSent)
 	}
-	cause := fmt.Sprintf("a sent record has no TID in the %s: %s", &w.tid, f.excerpt)
+	cause := fmt.Sprintf("a sent record has no TID in the %s: %s", &w.sentTID, f.excerpt)
 	if f.failure != "" {
 		cause = f.failure + ": " + f.excerpt
 	}

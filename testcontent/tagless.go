@@ -19,6 +19,7 @@ var ErrNoTID = errors.New("no record has a TID")
 // A taglessDump is a received dump that has records, and none with a TID.
 type taglessDump struct {
 	Dump
+	reader  *dump.Reader
 	records int
 	first   flaw
 }
@@ -35,7 +36,7 @@ func (v *verifier) doubtTagless() error {
 		if err != nil {
 			return err
 		}
-		at := Place{d.Name, d.first.line}
+		at := placeIn(d.reader, d.first.line)
 		shown := fmt.Sprintf("the first of %d, read as %s, is %#q", d.records, d.Format, d.first.excerpt)
 		if v.tagged == 0 {
 			return fmt.Errorf("%s:%d: %w in the %s\n%s\n%s", at.Dump, at.Line, ErrNoTID, &v.tid, shown, cause)
@@ -57,8 +58,8 @@ func (v *verifier) likelyCause(d taglessDump) (string, error) {
 		return "", err
 	}
 	const inHeaders = "the TIDs were sent only in a header, and "
-	onlyInHeader := len(v.tid.inPayload(sent)) == 0
-	takesAnyText := d.Format == dump.Bare || d.Format == dump.MosquittoVerbose || d.Format == dump.Quoted
+	onlyInHeader := len(v.sentTID.inPayload(sent)) == 0
+	takesAnyText := d.Format == dump.Bare || d.Format == dump.MosquittoVerbose || d.Format == dump.Quoted || d.Format == dump.CSV
 	switch {
 	case onlyInHeader && takesAnyText:
 		return inHeaders + "this format has none: record in one that has", nil
@@ -68,8 +69,10 @@ func (v *verifier) likelyCause(d taglessDump) (string, error) {
 		return inHeaders + "it has none: aws may have run without --message-attribute-names All, or the bridge dropped them", nil
 	case onlyInHeader:
 		return inHeaders + "the bridge may have dropped it, or only other traffic arrived", nil
+	case d.Format == dump.CSV:
+		return "name the column that has the ID with --received-tid-field", nil
 	case takesAnyText && !d.first.isJSON:
-		return "the dump is likely in a format that cannot be read, such as CSV or a log: convert it to JSON Lines", nil
+		return "the dump may be a log, CSV without a header row, or a list of IDs, which needs --received-tid-field '.'", nil
 	}
 	return "the dump tool or the bridge may have wrapped the payloads or removed their TIDs, or only other traffic arrived", nil
 }

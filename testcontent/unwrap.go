@@ -30,7 +30,7 @@ func (r *rules) newOpener(steps unwrap.Steps, tid *locator) *opener {
 	return &opener{steps: steps, tid: tid, unwrapper: unwrap.Unwrapper{Limit: cmp.Or(r.MaxRecord, dump.DefaultMaxRecord)}}
 }
 
-func (r *rules) sentOpener() *opener     { return r.newOpener(r.sentUnwrap, &r.tid) }
+func (r *rules) sentOpener() *opener     { return r.newOpener(r.sentUnwrap, &r.sentTID) }
 func (r *rules) receivedOpener() *opener { return r.newOpener(r.unwrap, &r.tid) }
 
 // open applies the steps to a record, and returns the number of its messages.

@@ -74,6 +74,7 @@ func (h History) verify(ctx context.Context, inMemory int) (*Report, error) {
 		return nil, err
 	}
 	if v.run != nil {
+		v.findRecoveries()
 		v.report.Run, v.report.Outages = h.Run, v.run.outages
 	}
 	v.report.Timeline = v.chronicle.timeline(h.Run)
@@ -89,6 +90,7 @@ type verifier struct {
 	report   *Report
 	inMemory int // how long a list in its fields may grow
 	sentDump *dump.Reader
+	readers  []*dump.Reader // for each of the report's Dumps
 
 	sent      sentIndex
 	arrivals  []arrival // first arrivals of sent messages, in order
@@ -121,19 +123,41 @@ func (v *verifier) open(src Source, reread bool) (*dump.Reader, error) {
 	if reread {
 		s = &scout{like: *v.sentOpener(), flag: sentUnwrapFlag}
 	}
-	r, err := dump.NewReader(src.Name, src.Reader, dump.Options{
+	var like []byte
+	if v.sent.count > 0 {
+		first, err := v.newComparer().reread(0)
+		if err != nil {
+			return nil, err
+		}
+		like = first.Payload
+	}
+	r, err := src.open(dump.Options{
 		Format: src.Format, MaxRecord: v.MaxRecord, Progress: v.Progress, Reread: reread,
-		Tagged: s.tagged, TagNames: s.tagNames(),
+		Tagged: s.tagged, TagNames: s.tagNames(), Like: like,
 	})
 	if err == nil {
 		v.report.Dumps = append(v.report.Dumps, Dump{src.Name, r.Format()})
+		v.readers = append(v.readers, r)
 	}
 	return r, s.explain(err)
 }
 
 // place is a line of the dump that is being read.
 func (v *verifier) place(line int) Place {
-	return Place{v.report.Dumps[len(v.report.Dumps)-1].Name, line}
+	return placeIn(v.readers[len(v.readers)-1], line)
+}
+
+// placeIn finds a record's line in the dump's file, or in one of its files.
+func placeIn(r *dump.Reader, line int) Place {
+	name, line := r.Place(line)
+	return Place{name, line}
+}
+
+func (s Source) open(opts dump.Options) (*dump.Reader, error) {
+	if s.Reader == nil {
+		return dump.NewFilesReader(s.Name, s.Files, opts)
+	}
+	return dump.NewReader(s.Name, s.Reader, opts)
 }
 
 // checkFormat doubts a dump whose format has no room for what must be compared.
@@ -150,7 +174,7 @@ func (v *verifier) checkFormat(r *dump.Reader) {
 func (v *verifier) offender(index int, received Place) Offender {
 	return Offender{
 		TID: string(v.sent.tid(index)), Position: v.sent.position(index), Elapsed: v.chronicle.elapsed(v.sent.at(index).time),
-		Sent: Place{v.report.Dumps[0].Name, int(v.sent.at(index).line)}, Received: received,
+		Sent: placeIn(v.sentDump, int(v.sent.at(index).line)), Received: received,
 	}
 }
 
@@ -161,6 +185,7 @@ func (v *verifier) findMissing() {
 		case m.arrived && gap.Count > 0:
 			v.addGap(gap)
 			gap = Gap{}
+		case !m.arrived && v.run != nil && v.run.refusedForGood[string(v.sent.tid(i))]:
 		case !m.arrived && v.sent.owed(i):
 			o := v.offender(i, Place{})
 			v.offend(Missing, o)

@@ -43,8 +43,15 @@ func (o *Checks) Register(f *pflag.FlagSet) {
 	f.Func("order-by", "fail if messages with the same `KEY` arrive out of order: subject, header:NAME or field:PATH", nonEmpty(&o.OrderBy))
 	f.BoolVar(&o.IgnoreUntagged, "ignore-untagged", false, "skip received records that have no TID, as on a shared topic")
 	f.Func("tid-header", "take TIDs from the header `NAME`", nonEmpty(&o.TIDHeader))
-	f.Func("tid-field", "take TIDs from the JSON field at `PATH`", nonEmpty(&o.TIDField))
+	f.Func("tid-field", "take TIDs from the JSON field or CSV column at `PATH`, or from several, as in device,seq", nonEmpty(&o.TIDField))
 	f.Func("max-record", "refuse a record over this `SIZE`, such as 128MiB (default "+humanize.IBytes(dump.DefaultMaxRecord)+")", o.setMaxRecord)
+}
+
+// RegisterSides defines the flags for an ID that has another path on each side.
+// A tester has no use for them, as it tags its own traffic.
+func (o *Checks) RegisterSides(f *pflag.FlagSet) {
+	f.Func("sent-tid-field", "as --tid-field, for the `PATH` in SENT only", nonEmpty(&o.SentTIDField))
+	f.Func("received-tid-field", "as --tid-field, for the `PATH` in RECEIVED only; . is the whole payload", nonEmpty(&o.ReceivedTIDField))
 }
 
 // nonEmpty keeps a script's unset variable from turning a check off.

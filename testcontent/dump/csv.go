@@ -2,10 +2,14 @@ package dump
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
+
+	"github.com/go-faster/jx"
 
 	"github.com/bridgectl/bridgectl/testcontent/internal/jsonvalue"
 )
@@ -17,34 +21,67 @@ import (
 // A table is what the header row of a CSV file says of the other rows.
 type table struct {
 	delimiter byte
-	header    []byte   // as it is written
-	keys      [][]byte // for each column, the JSON that goes before its value
+	header    []byte // as it is written
+	padded    bool   // a space follows each delimiter
+	members   []member
+}
+
+// A member is a column, as a member of the object that is made of a row.
+type member struct {
+	column int
+	name   string
+	before []byte // the JSON between the last value and this one
 }
 
 // newTable reads a header row. A column without a name is called by its number.
-func newTable(header []byte, delimiter byte) (*table, error) {
-	t := &table{delimiter: delimiter, header: bytes.Clone(header)}
-	names := map[string]bool{}
-	var repeated error
-	for rest, more := header, true; more; {
-		var c cell
-		var err error
-		if c, rest, more, err = cutCell(rest, delimiter); err != nil {
-			return nil, err
-		}
-		c.text = bytes.TrimSpace(c.text)
-		if len(c.text) == 0 {
-			c.text = []byte("column" + strconv.Itoa(len(t.keys)+1))
-		}
-		if names[string(c.text)] {
-			repeated = invalid(fmt.Sprintf("the header row has two columns named %.40q; rename one", c.text))
-		}
-		names[string(c.text)] = true
-		key := c.appendString([]byte{','})
-		t.keys = append(t.keys, append(key, ':'))
+func newTable(header []byte, delimiter byte) (t *table, err error) {
+	t = &table{delimiter: delimiter, header: bytes.Clone(header)}
+	delimiters := bytes.Count(header, []byte{delimiter})
+	t.padded = delimiters > 0 && delimiters == bytes.Count(header, []byte{delimiter, ' '})
+	cells, err := t.cut(nil, header)
+	if err != nil {
+		return nil, err
 	}
-	t.keys[0][0] = '{'
-	return t, repeated
+	names := map[string]bool{}
+	for i, c := range cells {
+		name := cmp.Or(string(bytes.TrimSpace(c.text)), "column"+strconv.Itoa(i+1))
+		if c.quoted {
+			name = strings.ReplaceAll(name, `""`, `"`)
+		}
+		if names[name] {
+			err = invalid(fmt.Sprintf("the header row has two columns named %.40q; rename one", name))
+		}
+		names[name] = true
+		t.members = append(t.members, member{column: i, name: name})
+	}
+	t.writeKeys(",", ":")
+	return t, err
+}
+
+func (t *table) writeKeys(comma, colon string) {
+	before := "{"
+	for i, m := range t.members {
+		key := cell{text: []byte(m.name)}.appendString([]byte(before))
+		t.members[i].before, before = append(key, colon...), comma
+	}
+}
+
+// imitate gives the objects the order of keys and the spacing of a JSON object.
+func (t *table) imitate(object []byte) {
+	place := map[string]int{}
+	err := jx.DecodeBytes(object).Obj(func(d *jx.Decoder, key string) error {
+		place[key] = len(place)
+		return d.Skip()
+	})
+	if err != nil {
+		return
+	}
+	slices.SortStableFunc(t.members, func(a, b member) int { return place[a.name] - place[b.name] })
+	if _, value, _ := bytes.Cut(object, []byte(`":`)); bytes.HasPrefix(value, []byte(" ")) {
+		t.writeKeys(", ", ": ")
+	} else {
+		t.writeKeys(",", ":")
+	}
 }
 
 func (t *table) codec() *codec {
@@ -69,23 +106,20 @@ func (t *table) isBlank(text []byte) bool {
 	return !bytes.Contains(text, []byte(`"""`))
 }
 
-func (t *table) row(d *Decoder, text []byte) error {
+func (t *table) row(d *Decoder, text []byte) (err error) {
 	if !utf8.Valid(text) {
 		return invalid("the row is not UTF-8; export the file as UTF-8, or convert it with iconv")
 	}
-	object, cells := d.strings, 0
-	for rest, more := text, true; more; cells++ {
-		var c cell
-		var err error
-		if c, rest, more, err = cutCell(rest, t.delimiter); err != nil {
-			return err
-		}
-		if cells < len(t.keys) {
-			object = c.appendValue(append(object, t.keys[cells]...))
-		}
+	if d.cells, err = t.cut(d.cells[:0], text); err != nil {
+		return err
 	}
-	if cells != len(t.keys) {
-		return invalid(fmt.Sprintf("the header row has %d cells and this row has %d; a cell that holds a %q must be quoted", len(t.keys), cells, t.delimiter))
+	if len(d.cells) != len(t.members) {
+		return invalid(fmt.Sprintf("the header row has %d cells and this row has %d; a cell that holds a %q must be quoted", len(t.members), len(d.cells), t.delimiter))
+	}
+	object := d.strings
+	for i := range t.members {
+		m := &t.members[i]
+		object = d.cells[m.column].appendValue(append(object, m.before...))
 	}
 	d.strings = append(object, '}')
 	r := d.add()
@@ -99,40 +133,47 @@ type cell struct {
 	quoted bool
 }
 
-// cutCell takes the first cell off a row, and reports whether another follows.
-// A quote is special only at the start of a cell.
-func cutCell(row []byte, delimiter byte) (c cell, rest []byte, more bool, err error) {
-	if len(row) == 0 || row[0] != '"' {
-		i := bytes.IndexByte(row, delimiter)
-		if i < 0 {
-			return cell{text: row}, nil, false, nil
+// cut appends the cells of a row. A quote is special only at the start of a cell.
+func (t *table) cut(cells []cell, row []byte) ([]cell, error) {
+	for {
+		var end int
+		if len(row) > 0 && row[0] == '"' {
+			if end = closingQuote(row); end < 0 {
+				return cells, invalid("a quoted cell never ends: the file was cut, or a quote inside a cell is not doubled")
+			}
+			cells = append(cells, cell{row[1:end], true})
+			end++
+		} else {
+			if end = bytes.IndexByte(row, t.delimiter); end < 0 {
+				end = len(row)
+			}
+			cells = append(cells, cell{text: row[:end]})
 		}
-		return cell{text: row[:i]}, row[i+1:], true, nil
+		if end == len(row) {
+			return cells, nil
+		}
+		if row[end] != t.delimiter {
+			return cells, invalid(`text follows a quoted cell; a quote inside a cell must be doubled, as ""`)
+		}
+		row = row[end+1:]
+		if t.padded {
+			row = bytes.TrimPrefix(row, []byte(" "))
+		}
 	}
-	end := closingQuote(row)
-	switch {
-	case end < 0:
-		return c, nil, false, invalid("a quoted cell never ends: the file was cut, or a quote inside a cell is not doubled")
-	case end+1 == len(row):
-		return cell{row[1:end], true}, nil, false, nil
-	case row[end+1] != delimiter:
-		return c, nil, false, invalid(`text follows a quoted cell; a quote inside a cell must be doubled, as ""`)
-	}
-	return cell{row[1:end], true}, row[end+2:], true, nil
 }
 
 // closingQuote returns the index of the quote that ends the cell that text starts with, or -1.
 func closingQuote(text []byte) int {
-	for i := 1; i < len(text); i++ {
-		if text[i] != '"' {
-			continue
+	for at := 1; ; at += len(`""`) {
+		i := bytes.IndexByte(text[at:], '"')
+		if i < 0 {
+			return -1
 		}
-		if i+1 == len(text) || text[i+1] != '"' {
-			return i
+		at += i
+		if at+1 == len(text) || text[at+1] != '"' {
+			return at
 		}
-		i++
 	}
-	return -1
 }
 
 // appendValue appends the cell as JSON. It keeps its spelling, and is a number

@@ -46,6 +46,10 @@ func (r *Reader) useHeading(h *heading, first *Chunk) (*codec, error) {
 	if h.err != nil {
 		return nil, r.misfit(h.row.line, h.err.Error())
 	}
+	if bytes.IndexByte(h.table.header, '\r') >= 0 && len(h.rows) == 0 {
+		return nil, r.misfit(h.row.line, `the rows end in a carriage return alone; convert the file with tr '\r' '\n'`)
+	}
+	h.table.imitate(r.opts.Like)
 	r.framer = framer{line: h.row.line, delimiter: h.table.delimiter}
 	spans, used := r.framer.split(first.spans[:0], first.text, h.row.start, r.ended)
 	first.spans = spans[1:]
@@ -66,7 +70,7 @@ func headings(c *Chunk, atEOF bool) (all []heading) {
 			}
 			t, err := newTable(text, delimiter)
 			// A lone column has no delimiter to go by.
-			if t != nil && (len(t.keys) > 1 || delimiter == ',') {
+			if t != nil && (len(t.members) > 1 || delimiter == ',') {
 				all = append(all, heading{t, err, s, spans[i+1 : min(len(spans), i+1+sampleSize)]})
 			}
 		}
@@ -78,7 +82,7 @@ func headings(c *Chunk, atEOF bool) (all []heading) {
 // which a row has a tag. Of several it returns the widest.
 func taggedHeading(c *Chunk, all []heading, tagged func(*Record) bool) (best *heading) {
 	for i, h := range all {
-		if best != nil && len(h.table.keys) <= len(best.table.keys) {
+		if best != nil && len(h.table.members) <= len(best.table.members) {
 			continue
 		}
 		trial := Decoder{}
@@ -113,9 +117,8 @@ func (h *heading) isPlainly() bool {
 
 // names counts the cells that are not empty.
 func (h *heading) names() (n int) {
-	for rest, more := h.table.header, true; more; {
-		var c cell
-		c, rest, more, _ = cutCell(rest, h.table.delimiter) // newTable has read it
+	cells, _ := h.table.cut(nil, h.table.header) // newTable has read it
+	for _, c := range cells {
 		if len(bytes.TrimSpace(c.text)) > 0 {
 			n++
 		}

@@ -35,6 +35,7 @@ type Decoder struct {
 	layout layout
 	shape  jsonvalue.Shape // of payloads
 
+	cells   []cell   // of the current row
 	records []Record // of the current span
 	strings []byte   // holds what they have that had to be unescaped or decoded
 

@@ -20,6 +20,11 @@ func (r *Reader) choose(first *Chunk) (*codec, error) {
 		return r.codecOf(r.opts.Format, first)
 	}
 	tagged := r.opts.Tagged
+	if tagged != nil && r.codec != nil && r.Format() == CSV { // as earlier files are
+		if table := taggedHeading(first, headings(first, r.ended), tagged); table != nil {
+			return r.useHeading(table, first)
+		}
+	}
 	best, found := detect(first, tagged)
 	if found && best.format == Bare && isOwnFormat(first, codecFor(JSONL), tagged) {
 		return codecFor(JSONL), nil

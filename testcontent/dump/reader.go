@@ -32,6 +32,9 @@ type Options struct {
 	// no format finds a tag in records that have such a name, the result is
 	// [ErrNoFormat].
 	TagNames []string
+	// Like is a payload that the rows of CSV are to resemble. Objects with its order of
+	// keys and its spacing can mostly be compared by their bytes.
+	Like []byte
 	// MaxRecord is in bytes: at most 1 GiB, and by default [DefaultMaxRecord].
 	MaxRecord int
 	// Reread makes [Decoder.At] work. What cannot be read twice as it is, such as

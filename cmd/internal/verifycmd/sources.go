@@ -6,9 +6,12 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 
+	"github.com/bridgectl/bridgectl/bridgetest/history"
 	"github.com/bridgectl/bridgectl/testcontent"
+	"github.com/bridgectl/bridgectl/testcontent/dump"
 )
 
 // dumps are the dumps that the arguments name, SENT first.
@@ -16,6 +19,14 @@ type dumps struct {
 	sources []testcontent.Source
 	files   []fs.FileInfo // all that will be read; nil for a stream that is no file
 	opened  []*os.File
+	earlier []namedFile // those of the dumps before the one that is being opened
+	latest  []namedFile
+}
+
+type namedFile struct {
+	fs.FileInfo
+	name   string
+	isSent bool
 }
 
 // openDumps opens SENT and each RECEIVED. The caller closes them.
@@ -23,40 +34,83 @@ func (c *command) openDumps(names []string, stdin io.Reader) (*dumps, error) {
 	if i := slices.Index(names, "-"); i >= 0 && slices.Contains(names[i+1:], "-") {
 		return nil, errors.New("standard input can be read only once, so only one dump can be -")
 	}
-	d := &dumps{sources: make([]testcontent.Source, len(names)), files: make([]fs.FileInfo, len(names))}
-	for i := range names {
-		if err := d.open(i, names, stdin); err != nil {
+	d := new(dumps)
+	for _, name := range names {
+		source, err := d.open(name, stdin)
+		if err != nil {
 			d.close()
 			return nil, err
 		}
-		d.sources[i].Format = c.receivedFormat
+		source.Format = c.receivedFormat
+		d.sources = append(d.sources, source)
+		d.earlier, d.latest = append(d.earlier, d.latest...), nil
 	}
 	d.sources[0].Format = c.sentFormat
 	return d, nil
 }
 
-func (d *dumps) open(i int, names []string, stdin io.Reader) (err error) {
-	name := names[i]
-	d.sources[i] = testcontent.Source{Name: "stdin", Reader: stdin}
+func (d *dumps) open(name string, stdin io.Reader) (testcontent.Source, error) {
+	source := testcontent.Source{Name: "stdin", Reader: stdin}
 	if name != "-" {
+		if isFolder(name) {
+			return d.list(name)
+		}
 		file, err := os.Open(name)
 		if err != nil {
-			return err
+			return source, err
 		}
 		d.opened = append(d.opened, file)
-		d.sources[i].Name, d.sources[i].Reader = name, file
+		source.Name, source.Reader = name, file
 	}
-	if file, ok := d.sources[i].Reader.(fs.File); ok {
-		if d.files[i], err = file.Stat(); err != nil {
-			return err
+	file, ok := source.Reader.(fs.File)
+	if !ok {
+		d.files = append(d.files, nil)
+		return source, nil
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return source, err
+	}
+	return source, d.add(name, info)
+}
+
+// list returns a folder as one dump.
+func (d *dumps) list(folder string) (source testcontent.Source, err error) {
+	source.Name = folder
+	if source.Files, err = dump.Files(folder); err != nil {
+		return source, err
+	}
+	for _, path := range source.Files {
+		if filepath.Base(path) == history.RunFile {
+			return source, fmt.Errorf("%s is the folder of a test, which is no dump; give it alone, or name its %s or %s",
+				filepath.Dir(path), history.SentFile, history.ReceivedFile)
 		}
 	}
-	switch same := slices.IndexFunc(d.files[:i], func(f fs.FileInfo) bool { return os.SameFile(f, d.files[i]) }); {
-	case same == 0:
-		return fmt.Errorf("SENT %s and RECEIVED %s are the same file, so the check could not fail", names[same], name)
-	case same > 0:
-		return fmt.Errorf("RECEIVED %s and %s are the same file, so every message in it would seem duplicated", names[same], name)
+	for _, path := range source.Files {
+		info, err := os.Stat(path)
+		if err != nil {
+			return source, err
+		}
+		if err := d.add(path, info); err != nil {
+			return source, err
+		}
 	}
+	return source, nil
+}
+
+// add refuses a file that an earlier dump has too.
+func (d *dumps) add(name string, info fs.FileInfo) error {
+	for _, other := range d.earlier {
+		switch {
+		case !os.SameFile(other.FileInfo, info):
+		case other.isSent:
+			return fmt.Errorf("SENT %s and RECEIVED %s are the same file, so the check could not fail", other.name, name)
+		default:
+			return fmt.Errorf("RECEIVED %s and %s are the same file, so every message in it would seem duplicated", other.name, name)
+		}
+	}
+	d.latest = append(d.latest, namedFile{info, name, len(d.sources) == 0})
+	d.files = append(d.files, info)
 	return nil
 }
 

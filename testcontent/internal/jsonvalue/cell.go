@@ -24,14 +24,14 @@ func (d *Differ) compareCell(a, b *node) bool {
 	text := cellTree.bytes(cell.value)
 	switch {
 	case other == nil:
-		return len(text) > 0 && d.differ(a, b, false)
+		return !spellsNull(text) && d.differ(a, b, false)
 	case other.isContainer():
 		return d.compareInCell(a, b, cellTree, text)
 	}
 	value := otherTree.bytes(other.value)
 	switch other.kind {
 	case jx.Null:
-		return len(text) > 0 && d.differ(a, b, false)
+		return !spellsNull(text) && d.differ(a, b, false)
 	case jx.Bool:
 		return !spellsBool(text, value[0] == 't') && d.differ(a, b, false)
 	case jx.Number:
@@ -83,6 +83,12 @@ func (d *Differ) doubtLocal(a, b *node) bool {
 		d.found.Local = true
 	}
 	return false
+}
+
+// spellsNull knows what databases write for no value. A cell that says null is
+// likelier to be the text that a careless bridge has made of one.
+func spellsNull(text []byte) bool {
+	return len(text) == 0 || string(text) == "NULL" || string(text) == `\N`
 }
 
 // spellsBool knows the booleans of spreadsheets, Python, PostgreSQL and SQLite.

@@ -90,6 +90,11 @@ func (s Step) leadsTo(key []byte, index int) bool {
 // Find returns the first value at the path in a JSON text, as it is written
 // there. It reads no further than that value.
 func (p Path) Find(text []byte) (jx.Raw, bool) {
+	if len(p) == 1 && p[0].Index < 0 && !p[0].Any {
+		if value := plainMember(text, p[0].Key); value != nil {
+			return value, true
+		}
+	}
 	var d jx.Decoder
 	d.ResetBytes(text)
 	for _, step := range p {

@@ -23,6 +23,58 @@ func PlainString(text []byte) []byte {
 	return text[:len(text)-len(rest)]
 }
 
+// plainMember returns the value of a key in an object, if that and all before
+// it are scalars in their plainest spellings. Else it returns nil.
+func plainMember(text []byte, key string) []byte {
+	for opening := byte('{'); len(text) > 0 && text[0] == opening; opening = ',' {
+		text = afterSpace(text[1:])
+		end := plainScalar(text)
+		if end == 0 || text[0] != '"' || end == len(text) || text[end] != ':' {
+			return nil
+		}
+		name := text[1 : end-1]
+		text = afterSpace(text[end+1:])
+		if end = plainScalar(text); end == 0 {
+			return nil
+		}
+		if string(name) == key {
+			return text[:end]
+		}
+		text = text[end:]
+	}
+	return nil
+}
+
+func afterSpace(text []byte) []byte {
+	if len(text) > 0 && text[0] == ' ' {
+		return text[1:]
+	}
+	return text
+}
+
+// plainScalar measures the scalar that text starts with, if it has no escape
+// and no exponent. Else it returns 0.
+func plainScalar(text []byte) int {
+	if len(text) == 0 {
+		return 0
+	}
+	switch text[0] {
+	case '"':
+		return plainQuoted(text)
+	case 't', 'f', 'n':
+		return word(text)
+	}
+	return plainNumber(text)
+}
+
+// plainQuoted measures the string that text starts with, or returns 0 if it has an escape.
+func plainQuoted(text []byte) int {
+	if end := 1 + len(PlainString(text[1:])); end < len(text) && text[end] == '"' {
+		return end + 1
+	}
+	return 0
+}
+
 // plainNumber measures the number that text starts with, if that has no
 // exponent and is followed by a comma or a closing bracket. Else it returns 0.
 func plainNumber(text []byte) int {
@@ -45,7 +97,9 @@ func plainNumber(text []byte) int {
 
 // IsPlainNumber reports whether text is a JSON number without an exponent.
 func IsPlainNumber(text []byte) bool {
-	text = bytes.TrimPrefix(text, []byte("-"))
+	if len(text) > 0 && text[0] == '-' {
+		text = text[1:]
+	}
 	end := skipDigits(text, 0)
 	if end == 0 || text[0] == '0' && end > 1 {
 		return false

@@ -107,8 +107,8 @@ func (s *Shape) scalarSize(text []byte) int {
 	}
 	switch text[0] {
 	case '"':
-		if end := 1 + len(PlainString(text[1:])); end < len(text) && text[end] == '"' {
-			return end + 1
+		if size := plainQuoted(text); size > 0 {
+			return size
 		}
 	case '-', '0', '1', '2', '3', '4', '5', '6', '7', '8', '9':
 		if size := plainNumber(text); size > 0 {
