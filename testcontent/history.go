@@ -34,6 +34,9 @@ type Run struct {
 
 	// Ended is when the tester stopped waiting for messages.
 	Ended time.Time `json:"ended,omitzero"`
+	// MixedOnlyJSON says that mixed traffic had no binary or empty payloads, since those could not be followed.
+	MixedOnlyJSON bool `json:"mixed_only_json,omitempty"`
+
 	// EndedEarly says why the run did not reach its end, if it did not.
 	EndedEarly string `json:"ended_early,omitempty"`
 	// StillArriving is for how long after the last new message the tester saw

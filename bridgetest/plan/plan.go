@@ -103,7 +103,7 @@ func (p *Plan) prepare(ctx context.Context, work Work) (test trial.Test, err err
 		return test, err
 	}
 	test = trial.Test{
-		Patience: p.patience, Traffic: shared, To: sources, ProbesOwed: allDirect(sources),
+		Scenario: p.Scenario, Patience: p.patience, Traffic: shared, To: sources, ProbesOwed: allDirect(sources),
 		Window: p.window, Stage: s.Stage, Faults: s.Faults, ProgressEvery: 100 * time.Millisecond,
 	}
 	if test.Branches, err = p.openBranches(); err != nil {

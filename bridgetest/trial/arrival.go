@@ -32,6 +32,9 @@ func (b *branch) sort(e transport.Envelope) (tids []string, received bool, err e
 		case strings.HasPrefix(tid, t.tagger.Run()):
 			tids = append(tids, tid)
 		case t.prober.Owns(tid):
+			if !hasTIDHeader(e) {
+				b.probeLostHeader.Store(true)
+			}
 			b.probes.arrive(tid)
 			t.tally.mu.Changed.Notify()
 			aside = append(aside, tid)

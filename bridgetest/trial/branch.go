@@ -3,6 +3,7 @@ package trial
 import (
 	"io"
 	"slices"
+	"sync/atomic"
 
 	"github.com/bridgectl/bridgectl/bridgetest/history"
 	"github.com/bridgectl/bridgectl/bridgetest/record"
@@ -29,7 +30,9 @@ type branch struct {
 	probes   *probes
 	others   *others
 	recorder *record.Recorder
-	refusals testcontent.Refusals // under the tally's lock
+
+	probeLostHeader atomic.Bool          // one came with its TID only in the payload
+	refusals        testcontent.Refusals // under the tally's lock
 }
 
 func (t *running) addBranch(of Branch, received, ignored io.Writer, fail func(error)) error {
@@ -79,6 +82,7 @@ func (b *branch) facts(run testcontent.Run) history.Branch {
 	}
 	run.Probes.Accepted, run.Probes.Lost = b.probes.count()
 	b.test.tally.mu.Do(func() { run.Refusals = b.refusals })
+	run.ReceivedFrom = transport.CapabilitiesOf(b.From).Address.Display
 	run.Probes.Owed = b.test.ProbesOwed
 	run.Others, run.StillArriving = b.others.count(), b.arrivals.stillArriving
 	run.Aside = b.others.aside // the recorder has closed

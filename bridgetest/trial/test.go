@@ -25,6 +25,8 @@ const DefaultWindow = 800
 
 // A Test sends traffic into a bridge, and records what of it comes out.
 type Test struct {
+	// Scenario is the name of its file, if it has one.
+	Scenario string
 	ends.Patience
 	traffic.Traffic
 	// To take turns to send, and each of the Branches must get it all. A test needs one of each.
@@ -84,6 +86,7 @@ func (test Test) run(ctx context.Context, sent io.Writer, dumpsOf func(branch in
 			return nil, err
 		}
 	}
+	t.allowRaw(false)
 	models, err := t.chooseProbes(ctx)
 	if err != nil {
 		return nil, err
@@ -99,6 +102,7 @@ func (test Test) run(ctx context.Context, sent io.Writer, dumpsOf func(branch in
 	if err := t.probe(ctx, models); err != nil {
 		return nil, err
 	}
+	t.allowRaw(t.carriesRaw())
 	err = t.flow(ctx)
 	t.run.Ended = t.Clock.Now()
 	cutShort := cmp.Or(context.Cause(ctx), err) // before closing, which a process may not survive
@@ -125,6 +129,10 @@ func (t *running) conclude(cutShort error) (branches []history.Branch) {
 	}
 	if len(t.To) > 1 {
 		run.Sources = len(t.To)
+	}
+	run.Scenario = t.Scenario
+	for _, to := range t.To {
+		run.SentTo = append(run.SentTo, transport.CapabilitiesOf(to).Address.Display)
 	}
 	run.UnusedLinks = t.Stage.Bypassed()
 	for _, b := range t.branches {

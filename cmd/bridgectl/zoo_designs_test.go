@@ -30,11 +30,13 @@ var designs = map[string]design{
 	"rejects all once restarted": refusesIf(func(b *zooBridge, _ int) bool { return b.restarted }),
 	"rejects one message":        refusesIf(func(_ *zooBridge, n int) bool { return n == oddOne }),
 
-	"rounds numbers":    rewrites(reencode(false)),
-	"garbles text":      rewrites(replace("ü", "Ã¼")),
-	"cuts long bodies":  rewrites(func(e *transport.Envelope) { e.Payload = e.Payload[:min(len(e.Payload), 4096)] }),
-	"drops a header":    rewrites(func(e *transport.Envelope) { delete(e.Headers, "x-tenant") }),
-	"changes the topic": rewrites(func(e *transport.Envelope) { e.Subject += "/copy" }),
+	"rounds numbers":       rewrites(reencode(false)),
+	"garbles text":         rewrites(replace("ü", "Ã¼")),
+	"mangles bytes":        rewrites(func(e *transport.Envelope) { e.Payload = bytes.ToValidUTF8(e.Payload, []byte("?")) }),
+	"drops the TID header": rewrites(func(e *transport.Envelope) { e.Headers = nil }),
+	"cuts long bodies":     rewrites(func(e *transport.Envelope) { e.Payload = e.Payload[:min(len(e.Payload), 4096)] }),
+	"drops a header":       rewrites(func(e *transport.Envelope) { delete(e.Headers, "x-tenant") }),
+	"changes the topic":    rewrites(func(e *transport.Envelope) { e.Subject += "/copy" }),
 
 	"repeats one message": adds(func(e transport.Envelope) transport.Envelope { return e }),
 	"invents a message":   adds(func(transport.Envelope) transport.Envelope { return invention("") }),

@@ -65,6 +65,9 @@ var zoo = []specimen{
 	{bridge: "garbles text", twin: "escapes text", status: 1, reason: `(?s)FAIL: .* 40 corrupted.*\$\.text`},
 	{bridge: "escapes text", keys: "payload: exact", status: 1, reason: `FAIL: .* 40 corrupted`},
 	{bridge: "cuts long bodies", keys: "size: 5000", status: 1, reason: `FAIL: .* 40 corrupted`},
+	{bridge: "cuts long bodies", keys: "traffic: mixed", status: 1, reason: `FAIL: .* corrupted`},
+	{bridge: "mangles bytes", twin: "drops the TID header", keys: "traffic: mixed", status: 1, reason: `FAIL: .* 4 corrupted`},
+	{bridge: "mangles bytes", mqtt: true, keys: "traffic: mixed", status: 1, reason: `FAIL: .* 4 corrupted`},
 	{bridge: "drops a header", keys: "header: [x-tenant=a]", status: 1, reason: `(?s)FAIL: .* 40 corrupted.*x-tenant`},
 	{bridge: "changes the topic", mqtt: true, keys: "subject: true", status: 1, reason: `(?s)FAIL: .* 40 corrupted.*orders/copy`},
 }

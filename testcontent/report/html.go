@@ -22,9 +22,9 @@ const (
 	htmlRows = 20  // examples in a table
 )
 
-// printHTML writes a report as one page that loads nothing and runs nothing.
+// printHTML writes the reports of a run as one page that loads nothing and runs nothing.
 // It parses the template itself, so that no other command pays for that.
-func printHTML(w io.Writer, r *testcontent.Report) error {
+func printHTML(w io.Writer, reports testcontent.Reports) error {
 	t, err := template.New("report").Funcs(template.FuncMap{
 		"text": display.Printable, "number": display.Number, "duration": duration, "tid": describeTID, "place": describePlace,
 		"excerpt": describeExcerpt,
@@ -37,11 +37,25 @@ func printHTML(w io.Writer, r *testcontent.Report) error {
 	if err != nil {
 		return err
 	}
-	page, err := newHTMLPage(r)
-	if err != nil {
-		return err
+	document := htmlDocument{Verdict: reports.Verdict()}
+	if len(reports) > 1 {
+		document.Branches = branchesHeadline(reports)
 	}
-	return t.Execute(w, page)
+	for _, r := range reports {
+		page, err := newHTMLPage(r)
+		if err != nil {
+			return err
+		}
+		document.Pages = append(document.Pages, page)
+	}
+	return t.Execute(w, document)
+}
+
+// An htmlDocument has a page for each branch of a run.
+type htmlDocument struct {
+	Verdict  testcontent.Verdict
+	Branches string // how they fared, if there are several
+	Pages    []htmlPage
 }
 
 // An htmlPage is a report, cut down to what the template shows.

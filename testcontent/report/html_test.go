@@ -10,7 +10,7 @@ import (
 	"github.com/bridgectl/bridgectl/testcontent/dump"
 )
 
-func htmlOf(t *testing.T, r *testcontent.Report) string {
+func htmlOf(t *testing.T, r ...*testcontent.Report) string {
 	t.Helper()
 	var page strings.Builder
 	if err := printHTML(&page, r); err != nil {
@@ -143,6 +143,15 @@ func TestHTMLDrawsEachFaultAsABand(t *testing.T) {
 	for _, want := range []string{"left: 25%; width: 50.00%", ">1. cut &lt;uplink&gt;<", "at 3s: 3/s", "outage.yaml", "mqtt://edge/in", "mqtt://cloud/in"} {
 		if !strings.Contains(page, want) {
 			t.Errorf("no %q in\n%s", want, page)
+		}
+	}
+}
+
+func TestHTMLIsOnePageForAllBranches(t *testing.T) {
+	page := htmlOf(t, &testcontent.Report{Branch: "audit", Verdict: testcontent.Pass}, &testcontent.Report{Branch: "billing", Verdict: testcontent.Fail})
+	for _, once := range []string{"<html", `<h1 class="fail">`, "1 of 2 branches passed", "pass: audit", "fail: billing"} {
+		if strings.Count(page, once) != 1 {
+			t.Errorf("not one %q in\n%s", once, page)
 		}
 	}
 }

@@ -51,6 +51,9 @@ func describeRun(run *testcontent.Run) (lines []string) {
 		}
 		lines = append(lines, line)
 	}
+	if run.MixedOnlyJSON {
+		lines = append(lines, "traffic   had no binary or empty payloads, since the TID header does not arrive, or a check reads payloads")
+	}
 	if run.Others > 0 {
 		lines = append(lines, "ignored   "+display.Count(run.Others, "message")+" of other runs")
 	}

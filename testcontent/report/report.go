@@ -23,7 +23,7 @@ const (
 )
 
 var printers = map[Format]func(io.Writer, testcontent.Reports) error{
-	Text: printText, JSON: printJSON, JUnit: printJUnit, HTML: printHTMLPages,
+	Text: printText, JSON: printJSON, JUnit: printJUnit, HTML: printHTML,
 }
 
 // Write writes a report in this format, or those of a fan-out's branches as one document.
@@ -37,13 +37,4 @@ func (f Format) Write(w io.Writer, reports ...*testcontent.Report) error {
 	}
 	out := bufio.NewWriterSize(w, 64<<10)
 	return cmp.Or(printer(out, reports), out.Flush())
-}
-
-func printHTMLPages(w io.Writer, reports testcontent.Reports) error {
-	for _, r := range reports {
-		if err := printHTML(w, r); err != nil {
-			return err
-		}
-	}
-	return nil
 }
