@@ -89,7 +89,8 @@ func TestMaxRecovery(t *testing.T) {
 		"no fault":                  {[]int{0}, []int{1}, testcontent.Run{}, testcontent.Inconclusive, "could not fail"},
 		"a later fault mends it":    {[]int{0, 4000}, []int{1, 4001}, testcontent.Run{Faults: append(cut, fault(3000, 4000, 1))}, testcontent.Pass, ""},
 		"the recorder was away": {
-			[]int{0, 200}, []int{1, 5000},
+			[]int{0, 200},
+			[]int{1, 5000},
 			testcontent.Run{Faults: cut, Troubles: []testcontent.Trouble{{Cause: "it was away"}}},
 			testcontent.Inconclusive, "but it was away",
 		},
