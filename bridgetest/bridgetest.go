@@ -36,7 +36,7 @@ func Run(t testing.TB, args ...string) testcontent.Reports {
 		t.Fatalf("want at most one scenario, and got %q", set.Args())
 	}
 	p.Scenario, p.Console = set.Arg(0), flags.Console{In: os.Stdin, Notes: t.Output()}
-	work, err := os.MkdirTemp(t.ArtifactDir(), "run")
+	work, err := os.MkdirTemp(t.ArtifactDir(), "run") //nolint:usetesting // -artifacts keeps it
 	if err != nil {
 		t.Fatal(err)
 	}

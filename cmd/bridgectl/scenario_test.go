@@ -82,7 +82,7 @@ func TestFaultsInEachReport(t *testing.T) {
 	for format, patterns := range map[string][]string{
 		"text":  {`1 fault\n  ` + line},
 		"junit": {line},
-		"html":  {`Injected faults`, line, `<svg[^>]*class="faults"`},
+		"html":  {`Injected faults`, line, `class="band[^>]*><span[^>]*>1\. run true<`, `<dt>scenario</dt>`, `<dt>sent to</dt><dd><code>http://127`},
 		"json":  {`"faults":\[{"name":"run true","sent_before":10,"in_flight":0,"sent_by_end":13,"duration_seconds":[^,]+,"recovery_seconds":[^,]+,"missing":3,"duplicated":1}\]`},
 	} {
 		t.Run(format, func(t *testing.T) {
