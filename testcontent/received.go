@@ -40,10 +40,13 @@ type receivedWorker struct {
 	parts    kafkaParts
 	untagged *taglessDump // shared by the dump's workers
 	sampled  bool         // this worker has met an untagged record
+	hinted   bool         // and a corrupted copy
 
 	guess  int // the index of the next record, if they come in order
 	copies []receivedCopy
 	flaws  []flaw
+
+	hint string // for that copy
 
 	lastKnown knownPayload // of this chunk
 }
@@ -107,9 +110,18 @@ func (w *receivedWorker) scan(r *dump.Record) (err error) {
 		c.difference, err = w.compareKafkaParts(c.index, r)
 	}
 	if err == nil && c.difference != nil {
+		w.hintOnce(r)
 		c.altered, err = w.findAlteredTID(r, tid)
 	}
 	return err
+}
+
+// hintOnce looks for steps in the worker's first corrupted copy, which may only be wrapped.
+func (w *receivedWorker) hintOnce(r *dump.Record) {
+	if !w.hinted && w.expect.payload == nil && w.Payload != Ignore {
+		w.hint = suggestSteps(unwrapFlag, w.unwrap, &w.tid, r)
+	}
+	w.hinted = true
 }
 
 func (w *receivedWorker) scanFlawed(r *dump.Record) {
@@ -132,6 +144,7 @@ func (w *receivedWorker) scanFlawed(r *dump.Record) {
 func (w *receivedWorker) scanUnopened(r *dump.Record, f flaw) bool {
 	index := w.sent.find(w.tid.find(r), w.guess)
 	if index >= 0 {
+		w.hintOnce(r)
 		f.excerpt = excerpt(r.Payload, 0)
 		w.copies = append(w.copies, receivedCopy{index: index, line: r.Line, time: nanos(r.Time), failed: &f})
 	}
@@ -152,7 +165,9 @@ func (w *receivedWorker) compareKafkaParts(index int, r *dump.Record) (*Differen
 // recognised reports whether known has already found r to be a true copy of a sent message.
 func (w *receivedWorker) recognised(r *dump.Record) bool {
 	k := &w.lastKnown
-	if len(r.Payload) == 0 || len(r.Payload) != k.size || &r.Payload[0] != k.start {
+	size := k.size
+	k.size = 0 // the next record may be put in the same memory
+	if len(r.Payload) == 0 || len(r.Payload) != size || &r.Payload[0] != k.start {
 		return false
 	}
 	// Headers and the subject may stand after the payload, where known has not seen them.
@@ -161,6 +176,9 @@ func (w *receivedWorker) recognised(r *dump.Record) bool {
 }
 
 func (w *receivedWorker) commit() error {
+	if w.count(Corrupted) == 0 {
+		w.report.Hint = w.hint
+	}
 	w.report.Received += len(w.copies)
 	w.tagged += len(w.copies)
 	for i := range w.copies {

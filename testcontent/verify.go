@@ -123,23 +123,41 @@ func (v *verifier) open(src Source, reread bool) (*dump.Reader, error) {
 	if reread {
 		s = &scout{like: *v.sentOpener(), flag: sentUnwrapFlag}
 	}
-	var like []byte
-	if v.sent.count > 0 {
-		first, err := v.newComparer().reread(0)
-		if err != nil {
-			return nil, err
-		}
-		like = first.Payload
+	like, err := v.samplePayload()
+	if err != nil {
+		return nil, err
 	}
 	r, err := src.open(dump.Options{
 		Format: src.Format, MaxRecord: v.MaxRecord, Progress: v.Progress, Reread: reread,
-		Tagged: s.tagged, TagNames: s.tagNames(), Like: like,
+		Tagged: s.tagged, TagNames: s.tagNames(), Log: s.like.steps.ReadText(), Like: like, Ignored: v.ignoredKeys(),
 	})
 	if err == nil {
 		v.report.Dumps = append(v.report.Dumps, Dump{src.Name, r.Format()})
 		v.readers = append(v.readers, r)
 	}
 	return r, s.explain(err)
+}
+
+// samplePayload returns a sent payload, once there is one, if payloads compare by value.
+func (v *verifier) samplePayload() ([]byte, error) {
+	if v.sent.count == 0 || v.Payload != ByValue {
+		return nil, nil
+	}
+	first, err := v.newComparer().reread(0)
+	if err != nil {
+		return nil, err
+	}
+	return first.Payload, nil
+}
+
+// ignoredKeys returns those of a payload's own keys that are not compared.
+func (r *rules) ignoredKeys() (keys []string) {
+	for _, path := range r.ignore {
+		if len(path) == 1 && path[0].Index < 0 && !path[0].Any {
+			keys = append(keys, path[0].Key)
+		}
+	}
+	return keys
 }
 
 // place is a line of the dump that is being read.

@@ -6,10 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"unicode/utf8"
-
-	"github.com/go-faster/jx"
 
 	"github.com/bridgectl/bridgectl/testcontent/internal/jsonvalue"
 )
@@ -24,6 +21,7 @@ type table struct {
 	header    []byte // as it is written
 	padded    bool   // a space follows each delimiter
 	members   []member
+	model     *model // may be nil
 }
 
 // A member is a column, as a member of the object that is made of a row.
@@ -44,43 +42,22 @@ func newTable(header []byte, delimiter byte) (t *table, err error) {
 	}
 	names := map[string]bool{}
 	for i, c := range cells {
-		name := cmp.Or(string(bytes.TrimSpace(c.text)), "column"+strconv.Itoa(i+1))
-		if c.quoted {
-			name = strings.ReplaceAll(name, `""`, `"`)
-		}
+		name := cmp.Or(string(bytes.TrimSpace(c.appendText(nil))), "column"+strconv.Itoa(i+1))
 		if names[name] {
 			err = invalid(fmt.Sprintf("the header row has two columns named %.40q; rename one", name))
 		}
 		names[name] = true
 		t.members = append(t.members, member{column: i, name: name})
 	}
-	t.writeKeys(",", ":")
+	writeKeys(t.members, ",", ":")
 	return t, err
 }
 
-func (t *table) writeKeys(comma, colon string) {
+func writeKeys(members []member, comma, colon string) {
 	before := "{"
-	for i, m := range t.members {
+	for i, m := range members {
 		key := cell{text: []byte(m.name)}.appendString([]byte(before))
-		t.members[i].before, before = append(key, colon...), comma
-	}
-}
-
-// imitate gives the objects the order of keys and the spacing of a JSON object.
-func (t *table) imitate(object []byte) {
-	place := map[string]int{}
-	err := jx.DecodeBytes(object).Obj(func(d *jx.Decoder, key string) error {
-		place[key] = len(place)
-		return d.Skip()
-	})
-	if err != nil {
-		return
-	}
-	slices.SortStableFunc(t.members, func(a, b member) int { return place[a.name] - place[b.name] })
-	if _, value, _ := bytes.Cut(object, []byte(`":`)); bytes.HasPrefix(value, []byte(" ")) {
-		t.writeKeys(", ", ": ")
-	} else {
-		t.writeKeys(",", ":")
+		members[i].before, before = append(key, colon...), comma
 	}
 }
 
@@ -116,14 +93,17 @@ func (t *table) row(d *Decoder, text []byte) (err error) {
 	if len(d.cells) != len(t.members) {
 		return invalid(fmt.Sprintf("the header row has %d cells and this row has %d; a cell that holds a %q must be quoted", len(t.members), len(d.cells), t.delimiter))
 	}
+	r := d.add()
+	if d.byModel(t.model, r) {
+		return nil
+	}
 	object := d.strings
 	for i := range t.members {
 		m := &t.members[i]
 		object = d.cells[m.column].appendValue(append(object, m.before...))
 	}
 	d.strings = append(object, '}')
-	r := d.add()
-	r.Payload, r.Row = slices.Clip(d.strings), true
+	r.Payload, r.ValidJSON, r.Row = slices.Clip(d.strings), true, true
 	return nil
 }
 
@@ -186,16 +166,22 @@ func (c cell) appendValue(dst []byte) []byte {
 }
 
 func (c cell) appendString(dst []byte) []byte {
-	dst = append(dst, '"')
+	return append(c.appendEscaped(append(dst, '"')), '"')
+}
+
+// appendEscaped appends the cell as the inside of a JSON string.
+func (c cell) appendEscaped(dst []byte) []byte {
 	for rest := c.text; ; rest = rest[1:] {
 		plain := jsonvalue.PlainString(rest)
 		dst = append(dst, plain...)
 		rest = rest[len(plain):]
 		switch {
 		case len(rest) == 0:
-			return append(dst, '"')
+			return dst
+		case rest[0] == '\n':
+			dst = append(dst, `\n`...)
 		case rest[0] < ' ':
-			dst = fmt.Appendf(dst, `\u%04x`, rest[0])
+			dst = appendUnit(dst, uint16(rest[0]))
 		default:
 			dst = append(dst, '\\', rest[0])
 		}
@@ -203,6 +189,23 @@ func (c cell) appendString(dst []byte) []byte {
 			rest = rest[1:]
 		}
 	}
+}
+
+// appendUnit appends the JSON escape of a unit of UTF-16.
+func appendUnit(dst []byte, unit uint16) []byte {
+	const hex = "0123456789abcdef"
+	return append(dst, '\\', 'u', hex[unit>>12], hex[unit>>8&15], hex[unit>>4&15], hex[unit&15])
+}
+
+// appendText appends what the cell says.
+func (c cell) appendText(dst []byte) []byte {
+	for i := 0; i < len(c.text); i++ {
+		dst = append(dst, c.text[i])
+		if c.quoted && c.text[i] == '"' {
+			i++
+		}
+	}
+	return dst
 }
 
 // nextRow measures the row that text starts with: 0 if more text is needed.

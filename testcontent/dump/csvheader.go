@@ -49,7 +49,7 @@ func (r *Reader) useHeading(h *heading, first *Chunk) (*codec, error) {
 	if bytes.IndexByte(h.table.header, '\r') >= 0 && len(h.rows) == 0 {
 		return nil, r.misfit(h.row.line, `the rows end in a carriage return alone; convert the file with tr '\r' '\n'`)
 	}
-	h.table.imitate(r.opts.Like)
+	h.table.model = newModel(h.table, r.opts.Like, r.opts.Ignored)
 	r.framer = framer{line: h.row.line, delimiter: h.table.delimiter}
 	spans, used := r.framer.split(first.spans[:0], first.text, h.row.start, r.ended)
 	first.spans = spans[1:]

@@ -36,6 +36,7 @@ type Decoder struct {
 	shape  jsonvalue.Shape // of payloads
 
 	cells   []cell   // of the current row
+	misses  int      // rows since a model last gave a known payload
 	records []Record // of the current span
 	strings []byte   // holds what they have that had to be unescaped or decoded
 

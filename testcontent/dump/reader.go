@@ -32,9 +32,12 @@ type Options struct {
 	// no format finds a tag in records that have such a name, the result is
 	// [ErrNoFormat].
 	TagNames []string
-	// Like is a payload that the rows of CSV are to resemble. Objects with its order of
-	// keys and its spacing can mostly be compared by their bytes.
-	Like []byte
+	// Log says that the dump may be a log. One that starts with a label in brackets is then no JSON array.
+	Log bool
+	// Like is a sample of the payloads that [Decoder.Known] knows. A row of CSV that
+	// equals one of those, but for the Ignored columns, may then be read as it.
+	Like    []byte
+	Ignored []string
 	// MaxRecord is in bytes: at most 1 GiB, and by default [DefaultMaxRecord].
 	MaxRecord int
 	// Reread makes [Decoder.At] work. What cannot be read twice as it is, such as
@@ -116,7 +119,7 @@ func (r *Reader) start(name string, src io.Reader, c *Chunk) error {
 		in.text = io.TeeReader(in.text, r.files.spooled)
 	}
 	r.name, r.input = name, in
-	r.framer, r.rest, r.ended = framer{line: 1}, r.rest[:0], false
+	r.framer, r.rest, r.ended = framer{line: 1, log: opts.Log}, r.rest[:0], false
 	if err := r.read(c); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}

@@ -55,7 +55,7 @@ type Record struct {
 	Key               []byte
 	HasKey, Tombstone bool
 
-	// ValidJSON says that the payload stands in the dump as JSON, and was checked.
+	// ValidJSON says that the payload stands in the dump as JSON and was checked, or is a Row.
 	ValidJSON bool
 	// InArray says that the payload is an item of an array of payloads, which the reader has opened.
 	InArray bool

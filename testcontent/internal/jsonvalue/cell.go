@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/go-faster/jx"
 )
@@ -15,7 +16,8 @@ import (
 // a row's. It reports whether the search is over.
 func (d *Differ) compareCell(a, b *node) bool {
 	cell, cellTree, other, otherTree := b, &d.B, a, &d.A
-	if !d.RowB || b == nil && d.RowA {
+	// Of two cells, the one that has a type is the standard for the other.
+	if !d.RowB || d.RowA && (b == nil || a != nil && (a.kind == jx.String || b.kind == jx.Bool)) {
 		cell, cellTree, other, otherTree = a, &d.A, b, &d.B
 	}
 	if cell == nil {
@@ -33,7 +35,7 @@ func (d *Differ) compareCell(a, b *node) bool {
 	case jx.Null:
 		return !spellsNull(text) && d.differ(a, b, false)
 	case jx.Bool:
-		return !spellsBool(text, value[0] == 't') && d.differ(a, b, false)
+		return !SpellsBool(text, value[0] == 't') && d.differ(a, b, false)
 	case jx.Number:
 		if cell.kind == jx.Number && sameNumber(text, value) || spellsNumber(text, value) {
 			return d.Rewritten && Inexact(value) && d.differ(a, b, true)
@@ -42,12 +44,6 @@ func (d *Differ) compareCell(a, b *node) bool {
 			return d.doubtLocal(a, b)
 		}
 		return d.differ(a, b, d.Rewritten && cell.kind == jx.Number && roundsTo(text, value))
-	}
-	if d.RowA && d.RowB && cell.kind != jx.String {
-		// Both are cells, and the other way round one has a type to go by.
-		if cell.kind == jx.Bool && spellsBool(value, text[0] == 't') || cell.kind == jx.Number && spellsNumber(value, text) {
-			return false
-		}
 	}
 	return !bytes.Equal(text, value) && d.differ(a, b, false)
 }
@@ -91,13 +87,17 @@ func spellsNull(text []byte) bool {
 	return len(text) == 0 || string(text) == "NULL" || string(text) == `\N`
 }
 
-// spellsBool knows the booleans of spreadsheets, Python, PostgreSQL and SQLite.
-func spellsBool(text []byte, value bool) bool {
-	spellings := []string{"false", "f", "0"}
+// SpellsBool reports whether a cell is a boolean, as spreadsheets, Python,
+// PostgreSQL or SQLite write it.
+func SpellsBool(text []byte, value bool) bool {
+	word, digit := "false", byte('0')
 	if value {
-		spellings = []string{"true", "t", "1"}
+		word, digit = "true", '1'
 	}
-	return slices.ContainsFunc(spellings, func(s string) bool { return strings.EqualFold(s, string(text)) })
+	if len(text) == 1 {
+		return text[0] == digit || unicode.ToLower(rune(text[0])) == rune(word[0])
+	}
+	return len(text) == len(word) && bytes.EqualFold(text, []byte(word))
 }
 
 var decimal = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`)
