@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"net"
 	"slices"
 	"strconv"
@@ -102,13 +103,13 @@ func (s *survey) addEnd(e transport.End, url string, serves role) (way []*stage.
 // killEach goes from the last process to the first, so that none misses another.
 func (s *survey) killEach(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx) // it is quick, and a process that ends with another must not cut it short
-	up := s.reachable(ctx)
+	up := s.reachable(ctx, slices.Collect(maps.Keys(s.addresses)))
 	for _, p := range slices.Backward(s.test.Stage.Processes) {
 		if may, said := s.scenario.Explore[p.Name]; said && !may {
 			continue
 		}
 		_ = p.Kill(ctx) // it fails if the process has ended
-		still := s.reachable(ctx)
+		still := s.reachable(ctx, up)
 		for _, address := range up {
 			if !slices.Contains(still, address) {
 				s.roles[p] = max(s.roles[p], s.addresses[address])
@@ -120,11 +121,9 @@ func (s *survey) killEach(ctx context.Context) error {
 	return errSurveyed
 }
 
-const dialTimeout = time.Second
-
-func (s *survey) reachable(ctx context.Context) (up []string) {
-	for address := range s.addresses {
-		dialing, cancel := s.Clock.WithTimeout(ctx, dialTimeout)
+func (s *survey) reachable(ctx context.Context, addresses []string) (up []string) {
+	for _, address := range addresses {
+		dialing, cancel := s.Clock.WithTimeout(ctx, s.test.Timeout)
 		conn, err := new(net.Dialer).DialContext(dialing, "tcp", address)
 		cancel()
 		if err == nil {

@@ -82,7 +82,7 @@ func classify(r refusal, retryAfter bool, pause time.Duration) error {
 	return transport.Permanent(r)
 }
 
-// A Status, as the error of an intake, is what a [Receiver] answers.
+// A Status is what a [Receiver] answers when its intake returns one as the error.
 type Status int
 
 func (s Status) Error() string { return refusal{status: int(s)}.Error() }
