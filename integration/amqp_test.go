@@ -63,6 +63,11 @@ func TestAMQP(t *testing.T) {
 	}
 }
 
+func TestRabbitMQRenamesTopics(t *testing.T) {
+	need(t, "rabbitmq-server")
+	startTest(t, "testdata/rabbitmq/subjects.yaml").expect(t, "pass")
+}
+
 func TestAMQPLosesNothing(t *testing.T) {
 	need(t, "rabbitmq-server")
 	o := startTest(t, "testdata/rabbitmq/faults.yaml").expect(t, "pass")

@@ -28,6 +28,7 @@ var scenarios = []scenario{
 	{path: examples + "mosquitto-default.yaml", needs: "mosquitto", faults: 2, fails: true, also: lostAllButAThousand},
 	{path: examples + "mosquitto-queue.yaml", needs: "mosquitto", faults: 2},
 	{path: examples + "mqtt.yaml", needs: "mosquitto", faults: 8},
+	{path: examples + "reshape.yaml", faults: 1},
 	{path: examples + "target.yaml", faults: 5},
 
 	{path: proofs + "kills.yaml", needs: "mosquitto", faults: 20},

@@ -59,6 +59,8 @@ type Report struct {
 	// in the order of arrival. From [History.Verify], it has only the first
 	// [InMemory] of each kind, and so have Gaps and Doubts.
 	Offenders map[Kind][]Offender
+	// Hint names the steps that would unwrap the first corrupted copy, if it is wrapped.
+	Hint string
 	// Gaps are the missing messages again, as runs.
 	Gaps []Gap
 	// LossAtTail says that the only gap ends the run, which may only mean that

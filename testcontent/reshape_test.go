@@ -115,6 +115,7 @@ func TestWhatCannotBeUnwrapped(t *testing.T) {
 	}{
 		"no TID":      {recordsOf(good, `{"x":1}`), data, `fail, 1 missing, 1 untagged cannot unwrap by field:data: it has no such field {"x":1}`},
 		"not wrapped": {recordsOf(good, orderB), ignoring, `fail, 1 corrupted cannot unwrap by field:data: it has no such field ` + orderB},
+		"two of it":   {recordsOf(good, `{"data":`+orderB+`,"data":0}`), ignoring, "fail, 1 missing"},
 		"cut wrapper": {recordsOf(good, `{"data":`+orderB), ignoring, "fail, 1 missing"},
 		"one item": {
 			recordsOf(`[` + good + `,7,{"data":` + orderB + `}]`), testcontent.Options{Unwrap: []string{"each", "field:data"}},

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/go-faster/jx"
+
 	"github.com/bridgectl/bridgectl/testcontent/dump"
 	"github.com/bridgectl/bridgectl/testcontent/internal/unwrap"
 )
@@ -167,10 +169,15 @@ func failureOf(m *dump.Record) *unwrap.Failure {
 // suggestSteps says which flags lead to a TID that lies deeper in a message,
 // which the steps so far have given. It returns "" if it finds none.
 func suggestSteps(flag string, steps unwrap.Steps, tid *locator, m *dump.Record) string {
-	hasTID := func(payload []byte) bool { return len(tid.inPayload(&dump.Record{Payload: payload})) > 0 }
+	hasTID := func(payload []byte) bool {
+		return len(tid.inPayload(&dump.Record{Payload: payload})) > 0 && jx.Valid(payload)
+	}
 	if failure := failureOf(m); failure != nil {
 		steps = steps[:failure.Index]
+	} else if hasTID(m.Payload) {
+		return ""
 	}
+	lead := "try "
 	var texts []string
 	for _, step := range steps {
 		texts = append(texts, step.String())
@@ -180,7 +187,7 @@ func suggestSteps(flag string, steps unwrap.Steps, tid *locator, m *dump.Record)
 		if more == nil {
 			return ""
 		}
-		texts = append(texts, more...)
+		lead, texts = "a TID lies deeper: try ", append(texts, more...)
 	}
 	if len(texts) == 0 {
 		return "it has a TID as it is: leave out " + flag
@@ -188,7 +195,7 @@ func suggestSteps(flag string, steps unwrap.Steps, tid *locator, m *dump.Record)
 	for i, text := range texts {
 		texts[i] = flag + " " + shellWord(text)
 	}
-	return "a TID lies deeper: try " + strings.Join(texts, " ")
+	return lead + strings.Join(texts, " ")
 }
 
 // shellWord quotes text that a POSIX shell would not take as it is.

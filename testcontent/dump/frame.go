@@ -18,12 +18,13 @@ type framer struct {
 	begun, arrays bool
 	depth         int  // of open arrays
 	delimiter     byte // of CSV, or 0
+	log           bool // as in [Options]
 }
 
 // split appends the whole spans in text[from:], and returns where they end.
 func (f *framer) split(spans []span, text []byte, from int, atEOF bool) ([]span, int) {
 	if head := bytes.TrimLeft(text[from:], space); !f.begun && len(head) > 0 {
-		f.begun, f.arrays = true, head[0] == '[' && f.delimiter == 0
+		f.begun, f.arrays = true, head[0] == '[' && f.delimiter == 0 && !f.isLabel(head)
 	}
 	if f.arrays {
 		return f.splitArrays(spans, text, from, atEOF)
@@ -50,6 +51,12 @@ func (f *framer) split(spans []span, text []byte, from int, atEOF bool) ([]span,
 		from, f.line = from+size, f.line+lines
 	}
 	return spans, from
+}
+
+// isLabel reports whether text that starts with a bracket is a line of a log.
+func (f *framer) isLabel(text []byte) bool {
+	inside := bytes.TrimLeft(text[1:], space)
+	return f.log && len(inside) > 0 && bytes.IndexByte([]byte(`{["]`), inside[0]) < 0
 }
 
 const space = " \t\r\n"

@@ -125,6 +125,9 @@ func describeKind(r *testcontent.Report, kind testcontent.Kind, limit int) []str
 
 // helpWith names the flag that allows a kind of fault which may not be the bridge's.
 func helpWith(r *testcontent.Report, kind testcontent.Kind) string {
+	if kind == testcontent.Corrupted && r.Count(kind) > 0 {
+		return display.Printable(r.Hint)
+	}
 	if kind != testcontent.Untagged || r.Count(kind) == 0 {
 		return ""
 	}

@@ -15,7 +15,6 @@ import (
 
 var (
 	errNotJSON   = errors.New("it is not JSON")
-	errNoField   = errors.New("it has no such field")
 	errNotArray  = errors.New("it is not an array")
 	errNotBase64 = errors.New("it is not base64")
 	errNoMatch   = errors.New("it does not match")
@@ -29,7 +28,7 @@ func (u *Unwrapper) addText(from Part, text []byte) error {
 }
 
 // addValue adds a JSON value that was found in a part, or its text if it is a string.
-func (u *Unwrapper) addValue(from Part, raw jx.Raw) (err error) {
+func (u *Unwrapper) addValue(from Part, raw []byte) error {
 	if raw[0] != '"' {
 		from.Payload, from.ValidJSON = raw, true
 		return u.add(from)
@@ -38,24 +37,18 @@ func (u *Unwrapper) addValue(from Part, raw jx.Raw) (err error) {
 		return u.addText(from, raw[1:len(raw)-1])
 	}
 	start := len(u.text)
-	var d jx.Decoder
-	d.ResetBytes(raw)
-	text, err := d.StrAppend(u.text)
-	if err != nil {
-		return errNotJSON
-	}
-	u.text = text
-	from.Lossy = from.Lossy || jsonvalue.Lossy(raw, text[start:])
-	return u.addText(from, text[start:])
+	u.text = jsonvalue.AppendText(u.text, raw)
+	from.Lossy = from.Lossy || jsonvalue.Lossy(raw, u.text[start:])
+	return u.addText(from, u.text[start:])
 }
 
 func (u *Unwrapper) field(p Part, path jsonvalue.Path) error {
 	if !p.isJSON() {
 		return errNotJSON
 	}
-	raw, ok := path.Find(p.Payload)
-	if !ok {
-		return errNoField
+	raw, err := path.Lookup(p.Payload)
+	if err != nil {
+		return err
 	}
 	return u.addValue(p, raw)
 }

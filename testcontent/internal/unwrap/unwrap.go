@@ -76,6 +76,9 @@ func (s Steps) Split() bool {
 	return slices.ContainsFunc(s, func(step Step) bool { return step.splits })
 }
 
+// ReadText reports whether the steps start by searching text, as for a log.
+func (s Steps) ReadText() bool { return len(s) > 0 && strings.HasPrefix(s[0].text, "regex:") }
+
 // AfterEach returns what is left to do to an item of the array that the steps are meant for.
 func (s Steps) AfterEach() Steps {
 	if len(s) > 0 && s[0].text == eachStep.text {
