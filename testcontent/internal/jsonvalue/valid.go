@@ -17,16 +17,17 @@ var (
 
 // Lookup returns the value at the path in a valid JSON text. Since parsers
 // disagree on which of two members with one key counts, that is an error.
-func (p Path) Lookup(text []byte) (value []byte, err error) {
+// If the value is a string, its text is appended to decoded in the same pass.
+func (p Path) Lookup(text []byte, decoded *[]byte) (value []byte, err error) {
 	for _, step := range p {
-		if text, err = step.lookup(text); err != nil {
+		if text, err = step.lookup(text, decoded); err != nil {
 			return nil, err
 		}
 	}
 	return text, nil
 }
 
-func (s Step) lookup(text []byte) (value []byte, err error) {
+func (s Step) lookup(text []byte, decoded *[]byte) (value []byte, err error) {
 	at := skipSpace(text, 0)
 	isObject := text[at] == '{'
 	if !isObject && text[at] != '[' {
@@ -41,14 +42,20 @@ func (s Step) lookup(text []byte) (value []byte, err error) {
 			end, escaped := skipString(text, at)
 			key := text[at+1 : end-1]
 			if escaped {
-				key = AppendText(nil, text[at:end])
+				key, _ = AppendText(nil, text[at:end])
 			}
 			wanted = s.leadsTo(key, -1)
 			at = skipSpace(text, skipSpace(text, end)+len(":"))
 		}
-		end := skipValue(text, at)
-		if wanted && value != nil {
+		var end int
+		switch {
+		case wanted && value != nil:
 			return nil, ErrRepeatedField
+		case wanted && text[at] == '"':
+			*decoded, end = AppendText(*decoded, text[at:])
+			end += at
+		default:
+			end = skipValue(text, at)
 		}
 		if wanted {
 			value = text[at:end]
@@ -99,22 +106,22 @@ func skipValue(text []byte, at int) int {
 
 var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
-// AppendText appends the text of a valid JSON string.
-func AppendText(dst, quoted []byte) []byte {
-	dst = slices.Grow(dst, len(quoted))
-	text, n := dst[len(dst):len(dst)+len(quoted)], 0
-	for i := 1; i < len(quoted)-1; i++ {
-		c := quoted[i]
+// AppendText appends the text of the valid JSON string that from starts with, and returns the string's size.
+func AppendText(dst, from []byte) (with []byte, size int) {
+	dst = slices.Grow(dst, len(from))
+	text, n := dst[len(dst):len(dst)+len(from)], 0
+	for size = 1; from[size] != '"'; size++ {
+		c := from[size]
 		if c == '\\' {
-			i++
-			c = unescaped[quoted[i]]
-		}
-		if c == 0 { // a \u, which the parser knows
-			text, _ = jx.DecodeBytes(quoted).StrAppend(dst) // it is valid
-			return text
+			size++
+			if c = unescaped[from[size]]; c == 0 { // a \u, which the parser knows
+				size, _ = skipString(from, 0)
+				with, _ = jx.DecodeBytes(from).StrAppend(dst) // it is valid
+				return with, size
+			}
 		}
 		text[n] = c
 		n++
 	}
-	return dst[:len(dst)+n]
+	return dst[:len(dst)+n], size + 1
 }

@@ -23,7 +23,8 @@ func FuzzLookup(f *testing.F) {
 		for _, name := range []string{"a", "b", "a.a", "[0]", "[2]", "a[1]"} {
 			path, _ := ParsePath(name)
 			want, found := path.Find(text)
-			got, err := path.Lookup(text)
+			decoded := []byte("x")
+			got, err := path.Lookup(text, &decoded)
 			if errors.Is(err, ErrRepeatedField) {
 				continue
 			}
@@ -33,8 +34,8 @@ func FuzzLookup(f *testing.F) {
 			if want.Type() != jx.String {
 				continue
 			}
-			if s, err := jx.DecodeBytes(want).Str(); err != nil || string(AppendText([]byte("x"), got)) != "x"+s {
-				t.Fatalf("the text of %s is %q; want %q, %v", got, AppendText(nil, got), s, err)
+			if s, err := jx.DecodeBytes(want).Str(); err != nil || string(decoded) != "x"+s {
+				t.Fatalf("the text of %s is %q; want %q, %v", got, decoded[1:], s, err)
 			}
 		}
 	})

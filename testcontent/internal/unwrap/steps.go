@@ -27,30 +27,26 @@ func (u *Unwrapper) addText(from Part, text []byte) error {
 	return u.add(Part{Payload: text, Decoded: true, Lossy: from.Lossy})
 }
 
-// addValue adds a JSON value that was found in a part, or its text if it is a string.
-func (u *Unwrapper) addValue(from Part, raw []byte) error {
+// addValue adds a JSON value that was found in a part. Of a string it adds the text, which is given too.
+func (u *Unwrapper) addValue(from Part, raw, text []byte) error {
 	if raw[0] != '"' {
 		from.Payload, from.ValidJSON = raw, true
 		return u.add(from)
 	}
-	if bytes.IndexByte(raw, '\\') < 0 {
-		return u.addText(from, raw[1:len(raw)-1])
-	}
-	start := len(u.text)
-	u.text = jsonvalue.AppendText(u.text, raw)
-	from.Lossy = from.Lossy || jsonvalue.Lossy(raw, u.text[start:])
-	return u.addText(from, u.text[start:])
+	from.Lossy = from.Lossy || jsonvalue.Lossy(raw, text)
+	return u.addText(from, text)
 }
 
 func (u *Unwrapper) field(p Part, path jsonvalue.Path) error {
 	if !p.isJSON() {
 		return errNotJSON
 	}
-	raw, err := path.Lookup(p.Payload)
+	start := len(u.text)
+	raw, err := path.Lookup(p.Payload, &u.text)
 	if err != nil {
 		return err
 	}
-	return u.addValue(p, raw)
+	return u.addValue(p, raw, u.text[start:])
 }
 
 func (u *Unwrapper) each(p Part) error {
@@ -68,7 +64,11 @@ func (u *Unwrapper) each(p Part) error {
 		if err != nil {
 			return errNotJSON
 		}
-		if err := u.addValue(p, raw); err != nil {
+		start := len(u.text)
+		if raw.Type() == jx.String {
+			u.text, _ = jsonvalue.AppendText(u.text, raw)
+		}
+		if err := u.addValue(p, raw, u.text[start:]); err != nil {
 			return err
 		}
 	}
