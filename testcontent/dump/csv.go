@@ -57,7 +57,8 @@ func writeKeys(members []member, comma, colon string) {
 	before := "{"
 	for i, m := range members {
 		key := cell{text: []byte(m.name)}.appendString([]byte(before))
-		members[i].before, before = append(key, colon...), comma
+		key = append(key, colon...)
+		members[i].before, before = key, comma
 	}
 }
 
@@ -97,12 +98,11 @@ func (t *table) row(d *Decoder, text []byte) (err error) {
 	if d.byModel(t.model, r) {
 		return nil
 	}
-	object := d.strings
 	for i := range t.members {
 		m := &t.members[i]
-		object = d.cells[m.column].appendValue(append(object, m.before...))
+		d.strings = d.cells[m.column].appendValue(append(d.strings, m.before...))
 	}
-	d.strings = append(object, '}')
+	d.strings = append(d.strings, '}')
 	r.Payload, r.ValidJSON, r.Row = slices.Clip(d.strings), true, true
 	return nil
 }
