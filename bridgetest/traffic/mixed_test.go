@@ -2,6 +2,7 @@ package traffic
 
 import (
 	"encoding/json"
+	"slices"
 	"testing"
 	"unicode/utf8"
 
@@ -36,6 +37,34 @@ func TestAMixHasOnlyWhatCanTravel(t *testing.T) {
 		}
 		if !subjects["in.a"] || subjects["in.a.deep.er.still"] != mix.Subjects {
 			t.Errorf("%+v: subjects %v", mix, subjects)
+		}
+	}
+}
+
+func TestEachSourceSendsTheWholeMix(t *testing.T) {
+	const limit, each = 4096, 20
+	type seen struct{ binary, empty, awkward, largest, deep bool }
+	for sources := 1; sources <= 5; sources++ {
+		traffic := Traffic{Mix: &Mix{Subjects: true, Raw: true}, Size: limit, SourceSubjects: slices.Repeat([]string{"in"}, sources)}
+		all, count := make([]seen, sources), 0
+		for e, err := range traffic.Messages(testcontent.NewTagger()) {
+			if err != nil {
+				t.Fatal(err)
+			}
+			s := &all[SourceOf(e.ID, sources)]
+			s.binary = s.binary || !utf8.Valid(e.Payload)
+			s.empty = s.empty || len(e.Payload) == 0
+			s.awkward = s.awkward || string(e.Payload) == awkwardText
+			s.largest = s.largest || len(e.Payload) == limit
+			s.deep = s.deep || e.Subject == "in/deep/er/still"
+			if count++; count == each*sources {
+				break
+			}
+		}
+		for i, s := range all {
+			if s != (seen{true, true, true, true, true}) {
+				t.Errorf("source %d of %d sent %+v", i+1, sources, s)
+			}
 		}
 	}
 }

@@ -75,8 +75,9 @@ func (t Traffic) madeUp(tagger *testcontent.Tagger) iter.Seq2[transport.Envelope
 		for n, payload := 1, []byte(nil); ; n++ {
 			e, size := transport.Envelope{}, t.Size
 			if t.Mix != nil {
-				size, e.Payload = t.Mix.shape(n, t.Size)
-				e.Subject = t.Mix.subject(n, t.subjectOf(n))
+				turn := (n-1)/max(len(t.SourceSubjects), 1) + 1 // so that each source sends the whole mix
+				size, e.Payload = t.Mix.shape(turn, t.Size)
+				e.Subject = t.Mix.subject(turn, t.subjectOf(n))
 			}
 			if e.Payload == nil {
 				payload = appendJSON(payload[:0], strconv.Itoa(n), tagger.Run(), pad[:size])
