@@ -118,12 +118,14 @@ func TestWhatCannotBeUnwrapped(t *testing.T) {
 		"two of it":   {recordsOf(good, `{"data":`+orderB+`,"data":0}`), ignoring, "fail, 1 missing"},
 		"cut wrapper": {recordsOf(good, `{"data":`+orderB), ignoring, "fail, 1 missing"},
 		"one item": {
-			recordsOf(`[` + good + `,7,{"data":` + orderB + `}]`), testcontent.Options{Unwrap: []string{"each", "field:data"}},
+			recordsOf(`[` + good + `,7,{"data":` + orderB + `}]`),
+			testcontent.Options{Unwrap: []string{"each", "field:data"}},
 			"fail, 1 untagged cannot unwrap by field:data: it has no such field 7",
 		},
 		"a header names no item of a batch": {
 			`{"headers":{"x-bridge.test-msg-id":"b"},"payload":"[{\"_tid\":\"a\",\"n\":1},{\"n\":2}]"}`,
-			testcontent.Options{Unwrap: []string{"each"}, Payload: testcontent.Ignore}, `fail, 1 missing, 1 untagged  {"n":2}`,
+			testcontent.Options{Unwrap: []string{"each"}, Payload: testcontent.Ignore},
+			`fail, 1 missing, 1 untagged  {"n":2}`,
 		},
 		"a gzip stream with no end": {
 			recordsOf(zipped(orderA), zipped(orderB)[:len(zipped(orderB))-4]), testcontent.Options{Unwrap: []string{"gzip"}, IgnoreUntagged: true}, "fail, 1 missing",
@@ -181,7 +183,8 @@ func TestExpectations(t *testing.T) {
 		"condition guards":    {both, orderA, options{ExpectIf: "payload.n == 1", ExpectPayload: "payload.n == 1 ? payload : payload.x.y"}, "pass"},
 		"a resend differs": {
 			`{"subject":"p/a","headers":{"k":"1"},"payload":` + orderA + "}\n" + both, orderB,
-			options{ExpectIf: `headers.k == ""`}, "inconclusive; the TID a is on line 1 too",
+			options{ExpectIf: `headers.k == ""`},
+			"inconclusive; the TID a is on line 1 too",
 		},
 
 		"a clock":        {both, both, options{ExpectIf: "now().Year() > 1"}, "error: --expect-if: now() would"},
