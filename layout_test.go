@@ -57,7 +57,9 @@ var floors = []string{
 	"testcontent/report",
 	"testcontent",
 	"testcontent/dump",
+	"testcontent/internal/unwrap",
 	"testcontent/internal/*",
+	"internal/expr",
 
 	"transport/open",
 	"transport/*",
