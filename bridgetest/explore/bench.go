@@ -79,6 +79,9 @@ func (b *bench) run(ctx context.Context, s schedule, timeout time.Duration) (tes
 	if names := b.document.variables; names != nil {
 		header += "# It takes " + strings.Join(names, ", ") + " from the environment.\n"
 	}
+	if flags := b.document.sensitive; flags != nil {
+		header += "# It " + describeSensitive(flags) + ".\n"
+	}
 	if err := os.WriteFile(b.path(nextScenario), append([]byte(header), text...), 0o600); err != nil {
 		return nil, err
 	}

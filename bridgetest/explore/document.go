@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/internal/yamlfile"
 )
 
@@ -20,6 +21,7 @@ type document struct {
 	keys      []string
 	values    map[string]*yaml.Node
 	variables []string // of the environment
+	sensitive []string // the flags whose values may hold secrets
 }
 
 // readDocument reads a scenario that is known to be valid, and whose folder is dir.
@@ -46,6 +48,9 @@ func readDocument(path, dir string, flags []Flag) (*document, error) {
 				return nil, err
 			}
 		}
+		if name := "--" + f.Name; f.mayHoldSecret() && !slices.Contains(d.sensitive, name) {
+			d.sensitive = append(d.sensitive, name)
+		}
 		key := strings.ReplaceAll(f.Name, "-", "_")
 		given[key] = append(given[key], literal(f.Value))
 		if values := given[key]; len(values) == 1 {
@@ -64,6 +69,22 @@ func readDocument(path, dir string, flags []Flag) (*document, error) {
 		d.noteVariables(detached(d.values[key]), defined)
 	}
 	return d, p.Err()
+}
+
+// mayHoldSecret reports whether a flag's value has a part that no report shows.
+func (f Flag) mayHoldSecret() bool {
+	switch f.Name {
+	case "send", "receive":
+		return urltext.Show(f.Value) != f.Value
+	case "header":
+		return strings.Contains(f.Value, "=")
+	}
+	return false
+}
+
+// describeSensitive warns of the flags that may have put secrets in the file.
+func describeSensitive(flags []string) string {
+	return "holds the values of " + strings.Join(flags, ", ") + "; put ${NAME} in place of any secret before you share it"
 }
 
 func (d *document) set(key string, value *yaml.Node) {

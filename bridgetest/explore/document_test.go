@@ -3,6 +3,7 @@ package explore
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -38,5 +39,19 @@ faults:
 `)
 	if len(d.variables) != 1 || d.variables[0] != "TOKEN" {
 		t.Errorf("the variables are %q, want TOKEN", d.variables)
+	}
+}
+
+func TestFlagsThatMayHoldSecretsAreNamed(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "s.yaml")
+	check.NoError(t, os.WriteFile(path, []byte("count: 1"), 0o600))
+	d, err := readDocument(path, "/there", []Flag{
+		{"send", "mqtt://me:secret@edge/a"}, {"receive", "mqtt://cloud/a"}, {"header", "key=secret"}, {"header", "a=b"}, {"quiet", "1s"},
+	})
+	check.NoError(t, err)
+	var summary strings.Builder
+	check.NoError(t, (&Result{Finding: &Finding{}, Sensitive: d.sensitive}).WriteSummary(&summary))
+	if !strings.Contains(summary.String(), "it holds the values of --send, --header;") {
+		t.Errorf("the summary is\n%s", &summary)
 	}
 }

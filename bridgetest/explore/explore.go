@@ -56,7 +56,7 @@ func (e Exploration) Run(ctx context.Context, work plan.Work) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	result.Format, result.Variables = b.format, b.document.variables
+	result.Format, result.Variables, result.Sensitive = b.format, b.document.variables, b.document.sensitive
 	return result, b.tidy()
 }
 

@@ -32,6 +32,8 @@ type Result struct {
 	Format  report.Format
 	// Variables are those of the environment that the scenario needs.
 	Variables []string
+	// Sensitive are the flags whose values are in the written scenario, and may hold secrets.
+	Sensitive []string
 }
 
 // Tried counts the runs that had a kind of fault.
@@ -106,6 +108,9 @@ func (r *Result) WriteSummary(w io.Writer) error {
 		line("scenario", "%s", f.Scenario)
 		if r.Variables != nil {
 			line("", "it takes %s from the environment", strings.Join(r.Variables, ", "))
+		}
+		if r.Sensitive != nil {
+			line("", "it %s", describeSensitive(r.Sensitive))
 		}
 		line("history", "%s", f.History)
 	}
