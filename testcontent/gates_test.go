@@ -138,3 +138,9 @@ func ExampleHistory_VerifyEach() {
 	// archive fail
 	// fail
 }
+
+func TestAnAnswerThatMetNoRequestDoesNotPass(t *testing.T) {
+	run := testcontent.Run{Faults: []testcontent.Fault{{Name: "answer 503", Began: atMillisecond(100), Ended: atMillisecond(200), StartedByEnd: 1, Unmet: true}}}
+	h := testcontent.History{Sent: timedDump(0, 200), Received: []testcontent.Source{timedDump(1, 201)}, Run: &run}
+	wantGate(t, h, "answers", testcontent.Inconclusive, "no request came during answer 503")
+}

@@ -70,6 +70,8 @@ type Fault struct {
 	// When it ended, SentByEnd had an outcome, and StartedByEnd had been begun.
 	SentByEnd    int `json:"sent_by_end"`
 	StartedByEnd int `json:"started_by_end"`
+	// Unmet says that it was an answer of the tester's receiver, and no caller came to get it.
+	Unmet bool `json:"unmet,omitempty"`
 }
 
 // Probes are the messages that showed the path to be live, before the run.

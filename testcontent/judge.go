@@ -9,7 +9,7 @@ import (
 // A Check is one question that was put to the history, with its answer.
 type Check struct {
 	// Name is a [Kind], "dumps", "p99", "recovery", or one of the names that only a run has:
-	// "completed", "accepted", "recovered", "quiet", "probes" and "links".
+	// "completed", "accepted", "recovered", "quiet", "probes", "links" and "answers".
 	Name string
 	// Demand says what must hold.
 	Demand  string
@@ -24,14 +24,14 @@ type Check struct {
 // nothing, and returns false if it is not in force.
 var checks = []func(*verifier) (Check, bool){
 	checkDumps, checkMissing, checkCorrupted, checkUnexpected, checkUntagged, checkDuplicated, checkReordered,
-	checkCompleted, checkAccepted, checkRecovered, checkQuiet, checkProbes, checkLinks,
+	checkCompleted, checkAccepted, checkRecovered, checkQuiet, checkProbes, checkLinks, checkAnswers,
 	checkP99, checkRecovery,
 }
 
 // judge runs the checks. The worst of their verdicts is the report's.
 func (v *verifier) judge() {
 	r := v.report
-	r.Verdict = Pass
+	r.Verdict, r.Filtered = Pass, v.expect.condition != nil
 	for _, check := range checks {
 		c, inForce := check(v)
 		if !inForce {
@@ -115,6 +115,9 @@ func checkUnexpected(v *verifier) (Check, bool) {
 	demand := "nothing arrives that was not sent"
 	if v.expect.condition != nil {
 		demand = "a message arrives if and only if " + v.ExpectIf
+		if v.report.Excluded == 0 {
+			demand += ", which excludes none, so no filter was tested"
+		}
 	}
 	return v.forbid(Unexpected, demand, v.unseenSent.total()), true
 }

@@ -51,6 +51,8 @@ type Report struct {
 	Sent, NotOwed int
 	// Excluded counts the other sends, for which [Options.ExpectIf] is false.
 	Excluded int
+	// Filtered says that there is such a condition, even if it excludes nothing.
+	Filtered bool
 	// Received counts the records that were judged, and Ignored the untagged
 	// ones that were not.
 	Received, Ignored int

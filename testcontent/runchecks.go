@@ -118,3 +118,15 @@ func checkLinks(v *verifier) (Check, bool) {
 	cause := "nothing ever connected through the link " + strings.Join(v.run.UnusedLinks, " or ") + ", so to break it tested nothing"
 	return outcome("links", "the bridge uses each link that is broken", Inconclusive, cause), true
 }
+
+func checkAnswers(v *verifier) (Check, bool) {
+	if v.run == nil {
+		return Check{}, false
+	}
+	for _, f := range v.run.Faults {
+		if f.Unmet {
+			return outcome("answers", "a request meets each answer", Inconclusive, "no request came during "+f.Name+", so it tested nothing"), true
+		}
+	}
+	return Check{}, false
+}

@@ -39,6 +39,9 @@ func (r *Recorder) respond(ctx context.Context, e transport.Envelope) error {
 	if a == nil {
 		return r.accept(ctx, e)
 	}
+	if r.Answering != nil {
+		r.Answering()
+	}
 	if err := wait.ChangeOr(ctx, r.Clock, a.over, a.Delay); err != nil {
 		return err
 	}

@@ -29,6 +29,8 @@ type Recorder struct {
 	Wrote func(messages int, tids []string)
 	// Fail is told why recording cannot go on.
 	Fail func(error)
+	// Answering, if set, is told of each caller who meets an [Answer], before its delay.
+	Answering func()
 	// Refused, if set, is told of each message that an [Answer] has refused.
 	Refused func(e transport.Envelope, forGood bool)
 

@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/bridgectl/bridgectl/bridgetest/record"
+	"github.com/bridgectl/bridgectl/bridgetest/traffic"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/http"
 )
@@ -28,6 +30,16 @@ func (b Branch) Answers() bool {
 	return isHTTP
 }
 
+// giving returns the branches that give an answer.
+func (t *running) giving(a Answer) (branches []*branch) {
+	for n, b := range t.branches {
+		if b.Answers() && (a.Branch == 0 || a.Branch == n+1) {
+			branches = append(branches, b)
+		}
+	}
+	return branches
+}
+
 // bindAnswers has each fault that is an answer act on the run's recorders.
 func (t *running) bindAnswers() error {
 	t.Faults = slices.Clone(t.Faults)
@@ -36,10 +48,8 @@ func (t *running) bindAnswers() error {
 			continue
 		}
 		var recorders []*record.Recorder
-		for n, b := range t.branches {
-			if b.Answers() && (f.Answer.Branch == 0 || f.Answer.Branch == n+1) {
-				recorders = append(recorders, b.recorder)
-			}
+		for _, b := range t.giving(*f.Answer) {
+			recorders = append(recorders, b.recorder)
 		}
 		switch {
 		case recorders != nil:
@@ -69,6 +79,43 @@ func (a Answer) bind(recorders []*record.Recorder) (damage, mend func(context.Co
 			restore()
 		}
 		return nil
+	}
+}
+
+func (t *tally) noteAnswer() { t.mu.Change(func() { t.answered = true }) }
+
+// awaitCaller reports whether a caller meets an answer within the timeout. A bridge that
+// gathers batches may call only after the fault's own time. If nothing is on its way, it sends more.
+func (t *running) awaitCaller(ctx context.Context, a Answer) (met bool, err error) {
+	tally, branches := t.tally, t.giving(a)
+	isOwed := func(b *branch) bool { return b.arrivals.owed > 0 }
+	giveUp := t.Clock.Now().Add(t.Timeout)
+	for extras, failures := 0, 0; ; extras++ {
+		var before traffic.Outcomes
+		inTime, err := tally.await(ctx, func() (bool, time.Time) {
+			met, before = tally.answered, tally.Outcomes
+			idle := tally.Sent() >= tally.limit && !slices.ContainsFunc(branches, isOwed)
+			return met || idle, giveUp
+		})
+		if met || !inTime || extras == mostExtras || t.Clock.Now().After(giveUp) {
+			return met, err
+		}
+		tally.allow(before.Sent() + 1)
+		failed := false
+		_, err = tally.await(ctx, func() (bool, time.Time) {
+			failed = !tally.answered && tally.Acked == before.Acked
+			return tally.answered || tally.Sent() > before.Sent(), giveUp
+		})
+		if err != nil {
+			return false, err
+		}
+		if !failed {
+			continue
+		}
+		failures++
+		if betweenExtras.Wait(ctx, t.Clock, failures) != nil {
+			return false, context.Cause(ctx)
+		}
 	}
 }
 

@@ -41,7 +41,7 @@ func (t *running) addBranch(of Branch, received, ignored io.Writer, fail func(er
 		return err
 	}
 	b := &branch{Branch: of, test: t, matcher: matcher, arrivals: t.tally.addBranch(matcher, len(t.To)), probes: newProbes(len(t.To)), others: &others{out: ignored}}
-	b.recorder = &record.Recorder{Patience: t.Patience, From: b.From, Out: received, Sort: b.sort, Wrote: b.wrote, Refused: b.refused, Fail: fail}
+	b.recorder = &record.Recorder{Patience: t.Patience, From: b.From, Out: received, Sort: b.sort, Wrote: b.wrote, Answering: t.tally.noteAnswer, Refused: b.refused, Fail: fail}
 	t.branches = append(t.branches, b)
 	return nil
 }

@@ -105,6 +105,13 @@ func (t *running) inject(ctx context.Context, f Fault, fresh bool, limit int) er
 	if clock.Wait(ctx, t.Clock, f.For-t.Clock.Now().Sub(record.Began)) != nil {
 		return context.Cause(ctx)
 	}
+	if f.Answer != nil {
+		met, err := t.awaitCaller(ctx, *f.Answer)
+		if err != nil {
+			return err
+		}
+		record.Unmet = !met
+	}
 	if f.Mend == nil {
 		return nil
 	}
@@ -140,7 +147,7 @@ func (t *tally) putInFlight(ctx context.Context, limit int) (inFlight int, err e
 
 func (t *tally) beginFault(f *testcontent.Fault) {
 	t.mu.Change(func() {
-		t.faulty, t.blocked = true, false
+		t.faulty, t.blocked, t.answered = true, false, false
 		f.Began = t.Clock.Now()
 		for _, a := range t.branches {
 			a.atFaults = append(a.atFaults, standing{a.inFlight(t.Sent()), a.highest - a.disorder, a.records})

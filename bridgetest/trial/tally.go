@@ -36,6 +36,7 @@ type tally struct {
 
 	faulty    bool // a fault is going on
 	blocked   bool // and a send has had no answer for the timeout
+	answered  bool // and a caller has met an [Answer]
 	faultEnd  time.Time
 	recovery  recovery // from the last fault
 	unexcused error    // the first failure outside a fault

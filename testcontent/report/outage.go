@@ -87,7 +87,7 @@ func describeChecks(r *testcontent.Report) []string {
 		case c.Name != "dumps":
 			others = append(others, c.Name)
 		}
-		if c.Name == string(testcontent.Corrupted) || c.Name == string(testcontent.Reordered) || c.Name == string(testcontent.Unexpected) && r.Excluded > 0 {
+		if c.Name == string(testcontent.Corrupted) || c.Name == string(testcontent.Reordered) || c.Name == string(testcontent.Unexpected) && r.Filtered {
 			details = append(details, display.Printable(c.Demand))
 		}
 	}
