@@ -53,9 +53,11 @@ func (x *expectations) use(name string) bool {
 		x.condition != nil && x.condition.Uses(name)
 }
 
+func (x *expectations) readPayload() bool { return x.use("payload") || x.use("text") || x.use("$env") }
+
 // checkReadable fails if the expressions would read a payload that the dump does not have whole.
 func (x *expectations) checkReadable(sent *dump.Record) error {
-	if (sent.Damage == dump.Cut || sent.Damage == dump.Garbled) && (x.use("payload") || x.use("text") || x.use("$env")) {
+	if (sent.Damage == dump.Cut || sent.Damage == dump.Garbled) && x.readPayload() {
 		return errors.New("in the sent dump, " + describeDamage(sent) + ", so nothing can be expected of it")
 	}
 	return nil

@@ -56,6 +56,9 @@ func (m *Matcher) Owes(sent transport.Envelope) (bool, error) {
 // Filters reports whether some messages may not be owed.
 func (m *Matcher) Filters() bool { return m.rules.expect.condition != nil }
 
+// ReadsPayload reports whether an expression reads the sent payload.
+func (m *Matcher) ReadsPayload() bool { return m.rules.expect.readPayload() }
+
 // TIDs returns the TID of each message in what was received, and "" for one that has none.
 // Where the header's TID and the payload's differ, it takes the payload's only if
 // that alone is ours, since the bridge may have spoilt the header.

@@ -23,8 +23,8 @@ func (t *running) allowRaw(allowed bool) {
 func (t *running) carriesRaw() bool {
 	return !slices.ContainsFunc(t.branches, func(b *branch) bool {
 		c := b.Checks
-		looksInside := len(c.Unwrap)+len(c.SentUnwrap) > 0 || c.ExpectPayload+c.ExpectIf+c.ExpectSubject+c.TIDField != "" || strings.HasPrefix(c.OrderBy, "field:")
-		return looksInside || b.probeLostHeader.Load()
+		looksInside := len(c.Unwrap)+len(c.SentUnwrap) > 0 || c.ExpectPayload+c.TIDField != "" || strings.HasPrefix(c.OrderBy, "field:")
+		return looksInside || b.matcher.ReadsPayload() || b.probeLostHeader.Load()
 	})
 }
 
