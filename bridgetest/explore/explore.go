@@ -128,7 +128,7 @@ func (s *search) run(ctx context.Context) (*Result, error) {
 // try runs a schedule, and once more if it could not start, as when another program has taken a port.
 func (s *search) try(ctx context.Context, next schedule) (testcontent.Reports, error) {
 	reports, err := s.runner.run(ctx, next, 0)
-	if err != nil && ctx.Err() == nil && s.result.Runs > 0 {
+	if err != nil && ctx.Err() == nil {
 		reports, err = s.runner.run(ctx, next, 0)
 	}
 	if err != nil || reports.Verdict() != testcontent.Pass {

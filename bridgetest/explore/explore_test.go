@@ -168,3 +168,14 @@ func TestWhichProcessesAreHurt(t *testing.T) {
 	hurt, spared := bridges(s, roles, "/bin/self")
 	check.Equal(t, "hurt and spared", fmt.Sprint(hurt, spared), "[durable front ours bridge] [database fragile broker]")
 }
+
+func TestTheFirstRunIsTriedAgainIfItCannotStart(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		runs := 0
+		m := &model{judge: func(schedule, time.Duration) testcontent.Verdict {
+			runs++
+			return verdictIf(runs == 1, noStart)
+		}}
+		check.Equal(t, "the verdict", m.explore(t.Context(), t, time.Minute).Verdict, testcontent.Pass)
+	})
+}
