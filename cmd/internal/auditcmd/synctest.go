@@ -144,7 +144,7 @@ func printConversions(w io.Writer, r *bubble.Result, verb string) {
 		return
 	}
 	converted, saved := saving(r)
-	fmt.Fprintf(w, "%s %s of %s that wait, which saves %.2fs.\n", verb, display.Number(converted), display.Count(len(r.Tests), "test"), saved.Seconds())
+	fmt.Fprintf(w, "%s %s of %s, which saves %.2fs.\n", verb, display.Number(converted), display.Count(len(r.Tests), "waiting test"), saved.Seconds())
 }
 
 type jsonConversion struct {
