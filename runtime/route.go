@@ -31,7 +31,8 @@ type Route struct {
 	// The default is 1,024.
 	MaxInFlight int
 	// Concurrency is how many messages of a stream may be worked on at once.
-	// Above 1, only messages with the same Key keep their order.
+	// Above 1, only messages with the same Key keep their order. By default that is
+	// the partition, if the source has any.
 	Concurrency int
 	Key         func(transport.Envelope) string
 

@@ -12,6 +12,7 @@ import (
 	"github.com/bridgectl/bridgectl/runtime/internal/cluster"
 	"github.com/bridgectl/bridgectl/runtime/internal/flow"
 	"github.com/bridgectl/bridgectl/runtime/internal/outbox"
+	"github.com/bridgectl/bridgectl/transport"
 )
 
 var (
@@ -49,6 +50,9 @@ func newRunner(rt *Runtime, route Route) (*RouteRunner, error) {
 		return nil, fmt.Errorf("route %q: %w", route.ID, err)
 	}
 	route.MaxInFlight = cmp.Or(route.MaxInFlight, flow.DefaultMaxInFlight)
+	if route.Key == nil {
+		route.Key = transport.CapabilitiesOf(route.From).Partition
+	}
 	r := &RouteRunner{rt: rt, route: route, shared: rt.share(route.ID)}
 	r.pipeline = newPipeline(route, r.shared)
 	r.intake.IdleChanged = func() {

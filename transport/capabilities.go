@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"bytes"
 	"context"
 	"time"
 )
@@ -17,6 +18,9 @@ type Capabilities struct {
 	// Session is its connection, if it holds one.
 	Session Session
 
+	// Keys says that its messages have Kafka's keys and tombstones.
+	Keys bool
+
 	// Consumes says that a receiver takes messages away from other readers, as one of a queue does.
 	Consumes bool
 	// KeepsBacklog says that a source keeps messages under the name of the route,
@@ -31,13 +35,28 @@ type Capabilities struct {
 	// Gaps is set for a receiver that can tell when messages were gone before it read
 	// them. It returns how often that was so, since how many they were is not known.
 	Gaps func() int64
+	// Partition is set for a receiver whose source is several streams. It names a
+	// message's, and a route with no ordering key keeps the order within each.
+	Partition func(Envelope) string
 	// Pressure is set for a receiver whose source discards messages when a route
 	// holds them back. It says how near that is now, and must not block.
 	Pressure func() Pressure
 
+	// NoHeaders says that an end carries neither headers nor an ID, and NoSubject that it
+	// carries no subject. Lines says that it carries only payloads for which [IsLine] holds.
+	NoHeaders, NoSubject, Lines bool
+	// OnFailure is set for an end that can fail for good, as a command can. Before Open,
+	// it takes a function to call when that happens. Close returns such a failure too.
+	OnFailure func(func(error))
+
 	// Linger is how long a sender's batch is worth waiting for to fill, where a
 	// call costs much more than a message.
 	Linger time.Duration
+}
+
+// IsLine reports whether a payload is the same after it has been written and read as a line of text.
+func IsLine(payload []byte) bool {
+	return len(payload) > 0 && bytes.IndexByte(payload, '\n') < 0 && payload[len(payload)-1] != '\r'
 }
 
 // Pressure is how near a source is to discarding messages.
