@@ -30,16 +30,20 @@ type End interface{ Close(context.Context) error }
 
 // AwaitSession waits until an open end has all that it needs, if it has a session.
 func (p Patience) AwaitSession(ctx context.Context, e End) error {
-	s := transport.CapabilitiesOf(e).Session
-	if s == nil {
+	can := transport.CapabilitiesOf(e)
+	s := can.Session
+	if s == nil || can.OnFailure != nil { // which has all at Open, and reports its own failure
 		return nil
 	}
 	timer := p.Clock.NewTimer(p.Timeout)
 	defer timer.Stop()
 	for {
 		changed := s.Changed()
-		if s.Health(ctx).Subscribed {
+		switch h := s.Health(ctx); {
+		case h.Subscribed:
 			return nil
+		case transport.IsPermanent(h.Err):
+			return h.Err
 		}
 		select {
 		case <-changed:
@@ -59,6 +63,15 @@ func (p Patience) CloseEnd(e End) error {
 	ctx, cancel := p.Clock.WithTimeout(context.Background(), p.Timeout)
 	defer cancel()
 	return e.Close(ctx)
+}
+
+// OnFailure has f called if an end that is not yet open fails for good, and reports whether it can.
+func OnFailure(e End, f func(error)) (canFail bool) {
+	register := transport.CapabilitiesOf(e).OnFailure
+	if register != nil {
+		register(f)
+	}
+	return register != nil
 }
 
 // Consumes reports whether to receive a message there takes it from other readers.

@@ -13,6 +13,7 @@ import (
 	"github.com/bridgectl/bridgectl/bridgetest/trial"
 	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/testcontent"
+	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/open"
 )
 
@@ -40,7 +41,7 @@ func (p *Plan) scenarioBranch() (keys map[string]scenario.Setting, check func() 
 	}}
 	keys["url"] = scenario.Setting{Set: func(url string) error {
 		b.url = url
-		_, err := open.Receiver(url, open.Options{})
+		_, err := open.Receiver(url, open.Options{Ephemeral: true})
 		return err
 	}}
 	return keys, func() error {
@@ -106,7 +107,7 @@ func validate(checks testcontent.Options) error {
 }
 
 // openBranches makes the receivers.
-func (p *Plan) openBranches() (branches []trial.Branch, err error) {
+func (p *Plan) openBranches(sources []transport.Sender) (branches []trial.Branch, err error) {
 	for i, b := range p.branches {
 		if slices.ContainsFunc(p.branches[:i], func(other *branch) bool { return other.url == b.url }) {
 			return nil, errors.New(b.name + " is received at twice; each branch needs a URL of its own")
@@ -114,6 +115,9 @@ func (p *Plan) openBranches() (branches []trial.Branch, err error) {
 		from, err := open.Receiver(b.url, p.Console.Transports())
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", urltext.Show(b.url), err)
+		}
+		if err := p.traffic.FitChecks(b.checks.Options, sources, from); err != nil {
+			return nil, err
 		}
 		name := b.name
 		if slices.ContainsFunc(branches, func(other trial.Branch) bool { return other.Name == name }) {

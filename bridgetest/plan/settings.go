@@ -30,7 +30,7 @@ func settings(flags *pflag.FlagSet) map[string]scenario.Setting {
 func set(f *pflag.Flag, value string) (err error) {
 	switch {
 	case f.Name == "send":
-		_, err = open.Sender(value, open.Options{})
+		_, err = open.Sender(value, open.Options{Ephemeral: true})
 	case f.Value.Type() == "bool" && f.Value.Set(value) != nil:
 		return errors.New("want true or false")
 	}

@@ -29,10 +29,13 @@ func (p *Plan) openSources(ctx context.Context) (traffic.Sources, traffic.Traffi
 		if err != nil {
 			return nil, shared, fmt.Errorf("%s: %w", urltext.Show(url), err)
 		}
+		if err := p.traffic.FitSender(to); err != nil {
+			return nil, shared, err
+		}
 		sources = append(sources, to)
 		shared.SourceSubjects = append(shared.SourceSubjects, p.traffic.SubjectAt(url))
-		if shared.Mix != nil && transport.CapabilitiesOf(to).Address.Subject != "" {
-			shared.Mix.Subjects = false
+		if shared.Mix != nil {
+			shared.Mix.Fit(to)
 		}
 	}
 	return sources, shared, nil

@@ -58,6 +58,7 @@ var errClosed = errors.New("recording has ended")
 
 // Open returns once the receiver is subscribed.
 func (r *Recorder) Open(ctx context.Context) error {
+	ends.OnFailure(r.From, r.Fail)
 	if err := r.From.Open(ctx, r); err != nil {
 		return fmt.Errorf("cannot receive: %w", err)
 	}

@@ -3,9 +3,9 @@ package stage
 import (
 	"bytes"
 	"io"
-	"strings"
 	"sync"
 
+	"github.com/bridgectl/bridgectl/internal/child"
 	"github.com/bridgectl/bridgectl/internal/wait"
 )
 
@@ -37,11 +37,8 @@ func (o *output) lastWords() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	text := string(bytes.TrimSpace(o.tail))
-	if text == "" {
-		return ""
-	}
 	if o.censor != nil {
 		text = o.censor(text)
 	}
-	return "; its last line was: " + text[strings.LastIndexByte(text, '\n')+1:]
+	return child.LastWords(text)
 }

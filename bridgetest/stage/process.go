@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/internal/child"
 	"github.com/bridgectl/bridgectl/internal/wait"
 )
 
@@ -67,7 +68,7 @@ func (p *Process) launch() (*instance, error) {
 	}
 	i := &instance{cmd: exec.Command(p.Command[0], p.Command[1:]...), output: &output{log: log, awaited: []byte(p.Ready.Output), censor: p.Censor}}
 	i.cmd.Dir, i.cmd.Stdout, i.cmd.Stderr = p.Dir, i.output, i.output
-	i.cmd.Env, i.cmd.SysProcAttr, i.cmd.WaitDelay = append(i.cmd.Environ(), p.Env...), ownGroup(), p.Grace
+	i.cmd.Env, i.cmd.SysProcAttr, i.cmd.WaitDelay = append(i.cmd.Environ(), p.Env...), child.OwnGroup(), p.Grace
 	if err := i.cmd.Start(); err != nil {
 		return nil, errors.Join(err, log.Close())
 	}
@@ -77,8 +78,8 @@ func (p *Process) launch() (*instance, error) {
 	go func() {
 		defer end()
 		defer log.Close()
-		_ = i.cmd.Wait()                                // ProcessState says how it ended
-		_ = signalGroup(i.cmd.Process, syscall.SIGKILL) // whatever it left behind
+		_ = i.cmd.Wait()                                 // ProcessState says how it ended
+		_ = child.Signal(i.cmd.Process, syscall.SIGKILL) // whatever it left behind
 		if !i.expected.Load() {
 			p.crashed(fmt.Errorf("%s ended by itself, with %s%s", p.Name, i.cmd.ProcessState, i.output.lastWords()))
 		}
@@ -90,7 +91,7 @@ func (p *Process) signal(s syscall.Signal) error {
 	if p.current.over.Err() != nil {
 		return errors.New(p.Name + " is not running")
 	}
-	return signalGroup(p.current.cmd.Process, s)
+	return child.Signal(p.current.cmd.Process, s)
 }
 
 // Stop asks the process to end, and does not wait for that.

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"strings"
+
+	"github.com/bridgectl/bridgectl/transport"
 )
 
 // A Mix makes the made-up messages differ in the ways that bridges stumble on.
@@ -13,6 +15,13 @@ type Mix struct {
 	Subjects bool
 	// Raw says that a TID can travel in a header, so a payload need not be JSON.
 	Raw bool
+}
+
+// Fit leaves out what a sender cannot carry.
+func (m *Mix) Fit(to transport.Sender) {
+	can := transport.CapabilitiesOf(to)
+	m.Subjects = m.Subjects && can.Address.Subject == "" && !can.NoSubject
+	m.Raw = m.Raw && !can.NoHeaders
 }
 
 // DefaultMixLimit is the size of the largest message of a mix, unless another is given.
@@ -44,6 +53,9 @@ func (m Mix) shape(n, limit int) (size int, raw []byte) {
 	}
 	return size, raw
 }
+
+// isTombstone holds for every second empty payload.
+func (m Mix) isTombstone(n int) bool { return m.Raw && n%40 == 24 }
 
 var subjectEnds = [][]string{nil, {"a"}, {"B-2"}, {"deep", "er", "still"}}
 

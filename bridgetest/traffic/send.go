@@ -100,11 +100,17 @@ func (c *counter) End(b Batch) time.Time {
 
 // Run sends Count messages, unless ctx ends. Sends under way then still get their outcome.
 func (s Sending) Run(ctx context.Context) (Outcomes, error) {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	ends.OnFailure(s.To, fail)
 	if err := s.Open(ctx); err != nil {
 		return Outcomes{}, err
 	}
 	c := &counter{count: s.Count}
-	err := errors.Join(s.Send(ctx, testcontent.NewTagger(), c), s.CloseEnd(s.To))
+	err := s.Send(ctx, testcontent.NewTagger(), c)
+	if closing := s.CloseEnd(s.To); !errors.Is(err, closing) {
+		err = errors.Join(err, closing)
+	}
 	return c.Outcomes, err
 }
 

@@ -15,7 +15,10 @@ func (t *running) allowRaw(allowed bool) {
 	}
 	mix := *t.Mix
 	mix.Raw = allowed
-	t.Mix, t.sending.Mix, t.run.MixedOnlyJSON = &mix, &mix, !allowed
+	for _, to := range t.To {
+		mix.Fit(to)
+	}
+	t.Mix, t.sending.Mix, t.run.MixedOnlyJSON = &mix, &mix, !mix.Raw
 }
 
 // carriesRaw reports whether the probes have shown that every branch gets the TID

@@ -63,13 +63,14 @@ func (test Test) Run(ctx context.Context, folder history.Folder) error {
 // running is the state of one run of a [Test].
 type running struct {
 	Test
-	run      testcontent.Run // what holds for every branch
-	tally    *tally
-	tagger   *testcontent.Tagger
-	prober   *testcontent.Tagger
-	sending  traffic.Sending
-	branches []*branch
-	closers  []func() error // of the ends that are open
+	run        testcontent.Run // what holds for every branch
+	tally      *tally
+	tagger     *testcontent.Tagger
+	prober     *testcontent.Tagger
+	sending    traffic.Sending
+	branches   []*branch
+	closers    []func() error // of the ends that are open
+	endFailure error          // of the first end that failed for good, once they are closed
 }
 
 func (test Test) run(ctx context.Context, sent io.Writer, dumpsOf func(branch int) (received, ignored io.Writer)) ([]history.Branch, error) {
@@ -107,6 +108,7 @@ func (test Test) run(ctx context.Context, sent io.Writer, dumpsOf func(branch in
 	t.run.Ended = t.Clock.Now()
 	cutShort := cmp.Or(context.Cause(ctx), err) // before closing, which a process may not survive
 	t.closeEnds()
+	cutShort = cmp.Or(cutShort, t.endFailure)
 	for _, err := range []error{cutShort, context.Cause(ctx)} {
 		if _, unwritten := errors.AsType[ends.DumpError](err); unwritten || errors.Is(err, ErrForeign) {
 			return nil, err
@@ -146,6 +148,9 @@ func (t *running) conclude(cutShort error) (branches []history.Branch) {
 func (t *running) setUp(ctx context.Context, crashed func(error)) error {
 	steps := []func() error{func() error { return t.Stage.Begin(ctx, crashed) }}
 	add := func(e ends.End, open func(context.Context) error, closeIt func() error) {
+		if !ends.OnFailure(e, crashed) {
+			closeIt = ignoringError(closeIt) // it has nothing left to lose, and a broker may be down for good
+		}
 		at := 0
 		if _, connects := e.(transport.Session); connects {
 			at = len(steps)
@@ -172,9 +177,16 @@ func (t *running) setUp(ctx context.Context, crashed func(error)) error {
 	return nil
 }
 
+func ignoringError(f func() error) func() error {
+	return func() error {
+		_ = f()
+		return nil
+	}
+}
+
 func (t *running) closeEnds() {
 	for _, closeIt := range slices.Backward(t.closers) {
-		_ = closeIt() // neither has anything left to lose, and a broker may be down for good
+		t.endFailure = cmp.Or(t.endFailure, closeIt())
 	}
 	t.closers = nil
 }

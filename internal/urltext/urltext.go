@@ -13,6 +13,9 @@ import (
 // Parse is url.Parse with errors that do not repeat the text, which may hold secrets.
 func Parse(text string) (*url.URL, error) {
 	text = strings.TrimSpace(text)
+	if command, ok := CutCommand(text); ok {
+		return &url.URL{Scheme: "exec", Opaque: command}, nil
+	}
 	escaped := text
 	if hasPlaceParams.MatchString(text) {
 		escaped = strings.ReplaceAll(text, "#", "%23") // a wildcard, not a fragment
@@ -40,6 +43,9 @@ var (
 // must never change. It may hold a secret in its path: see [Display].
 func Redact(text string) string {
 	text = strings.TrimSpace(text)
+	if command, ok := CutCommand(text); ok {
+		return redactCommand(command)
+	}
 	if at := strings.LastIndex(text, "@"); at >= 0 && !strings.HasPrefix(text, "file:") {
 		if strings.ContainsAny(text[:at], "?#") {
 			return scheme.FindString(text) + "…" // either side of it may be a secret

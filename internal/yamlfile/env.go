@@ -67,6 +67,9 @@ func (p *Parser) URL(n *yaml.Node) string {
 }
 
 func inURL(before, after, value string) string {
+	if command, ok := urltext.CutCommand(before); ok {
+		return urltext.QuoteAfter(command, value)
+	}
 	_, authority, hasAuthority := strings.Cut(before, "//")
 	userinfo, _, hasUser := strings.Cut(after, "@")
 	inUserinfo := hasAuthority && hasUser && !strings.ContainsAny(authority+userinfo, "/?#")

@@ -1,17 +1,16 @@
-// Package mqtt is the transport for mqtt:// and mqtts://. It speaks MQTT 5.
+// Package mqtt is the transport for mqtt:// and mqtts://. It speaks MQTT 5, and
+// with the parameter version=3.1.1, that version.
 //
 // It drives paho's packet codec itself, because paho's client can neither send
 // acknowledgements in order without a timer nor pipeline publishes in order.
 package mqtt
 
 import (
-	"bufio"
 	"cmp"
 	"crypto/sha256"
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"net/url"
 	"slices"
@@ -30,6 +29,12 @@ import (
 // ErrVersion is why a session cannot connect to a broker that lacks MQTT 5.
 var ErrVersion = errors.New("the broker does not speak MQTT 5")
 
+var (
+	errLacks5   = transport.Permanent(fmt.Errorf("%w; for MQTT 3.1.1, add ?version=3.1.1 to the URL", ErrVersion))
+	errLacks311 = transport.Permanent(errors.New("the broker does not speak MQTT 3.1.1; for MQTT 5, take version out of the URL"))
+	errNotMQTT  = errors.New("the server's answer is not MQTT")
+)
+
 // A broker is what a receiver's and a sender's URL have in common.
 type broker struct {
 	scheme    string
@@ -37,6 +42,7 @@ type broker struct {
 	user      *url.Userinfo
 	tls       *tls.Config
 	clientID  string
+	v311      bool // it speaks MQTT 3.1.1
 	qos       byte
 	keepAlive time.Duration
 	timeout   time.Duration
@@ -47,6 +53,16 @@ func newBroker(u *url.URL, p *params.Reader) broker {
 		scheme: u.Scheme, address: netaddr.HostPort(u, "1883"), user: u.User,
 		qos: byte(p.Int("qos", 1, 0, 2)), clientID: p.String("client_id"),
 		keepAlive: p.Duration("keepalive", 30*time.Second), timeout: p.Duration("timeout", 10*time.Second),
+	}
+	switch p.String("version") {
+	case "", "5":
+	case "3.1.1":
+		b.v311 = true
+	default:
+		p.Fail(errors.New("the URL parameter version must be 5 or 3.1.1"))
+	}
+	if _, hasPassword := u.User.Password(); b.v311 && hasPassword && u.User.Username() == "" {
+		p.Fail(errors.New("MQTT 3.1.1 has no password without a user name"))
 	}
 	if u.Scheme == "mqtts" {
 		b.address, b.tls = netaddr.HostPort(u, "8883"), p.ClientTLS()
@@ -82,26 +98,31 @@ func (b *broker) connect(sc *session.Conn, hello *packets.Connect) (*conn, error
 	hello.Password, hello.PasswordFlag = []byte(password), hasPassword
 
 	c := newConn(sc, socket)
-	if c.welcome, err = greet(socket, c.in, hello); err != nil {
+	c.v311 = b.v311
+	if c.welcome, err = c.greet(hello); err != nil {
 		return nil, err
 	}
 	c.keepAlive = cmp.Or(time.Duration(valueOr(c.welcome.Properties.ServerKeepAlive, 0))*time.Second, b.keepAlive)
 	return c, nil
 }
 
-func greet(w io.Writer, r *bufio.Reader, hello *packets.Connect) (*packets.Connack, error) {
-	if _, err := hello.WriteTo(w); err != nil {
+func (c *conn) greet(hello *packets.Connect) (*packets.Connack, error) {
+	if _, err := c.inVersion(hello).WriteTo(c.socket); err != nil {
 		return nil, err
 	}
-	switch head, err := r.Peek(2); {
+	switch head, err := c.in.Peek(2); {
+	case err != nil && c.v311:
+		return nil, fmt.Errorf("the server hung up without an answer; it may want TLS: %w", err)
 	case err != nil:
-		return nil, fmt.Errorf("the server hung up without an answer; it may want TLS, or not speak MQTT 5: %w", err)
+		return nil, fmt.Errorf("the server hung up without an answer; it may want TLS, or not speak MQTT 5 and need ?version=3.1.1: %w", err)
 	case head[0] != packets.CONNACK<<4:
-		return nil, errors.New("the server's answer is not MQTT")
+		return nil, errNotMQTT
+	case c.v311:
+		return readWelcome311(c.in)
 	case head[1] == 2: // the length of the answer in MQTT 3
-		return nil, ErrVersion
+		return nil, errLacks5
 	}
-	answer, err := packets.ReadPacket(r)
+	answer, err := packets.ReadPacket(c.in)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +130,7 @@ func greet(w io.Writer, r *bufio.Reader, hello *packets.Connect) (*packets.Conna
 	case packets.ConnackSuccess:
 		return welcome, nil
 	case packets.ConnackUnsupportedProtocolVersion:
-		return nil, ErrVersion
+		return nil, errLacks5
 	default:
 		return nil, refusal("the connection", welcome.ReasonCode, welcome.Reason())
 	}

@@ -42,6 +42,7 @@ type conn struct {
 	in        *bufio.Reader
 	welcome   *packets.Connack
 	keepAlive time.Duration
+	v311      bool
 
 	heard   atomic.Bool // since the last ping
 	stalled atomic.Bool // the reader waits for room, so silence says nothing
@@ -132,6 +133,9 @@ func (c *conn) readPacket() (packets.Packet, error) {
 		_, err = c.in.Discard(len(whole))
 		return p, err
 	}
+	if c.v311 {
+		return read311(c.in)
+	}
 	p, err := packets.ReadPacket(c.in)
 	if err != nil {
 		return nil, err
@@ -149,6 +153,14 @@ func (id puback) WriteTo(w io.Writer) (int64, error) {
 	return int64(n), err
 }
 
+// inVersion returns a packet in the connection's version of MQTT.
+func (c *conn) inVersion(p io.WriterTo) io.WriterTo {
+	if c.v311 {
+		return packet311{p}
+	}
+	return p
+}
+
 // queue has a packet written. It does not block: what can be queued is bounded
 // by the messages in flight. Nothing follows a DISCONNECT.
 func (c *conn) queue(p io.WriterTo) error {
@@ -158,7 +170,7 @@ func (c *conn) queue(p io.WriterTo) error {
 		return errClosed
 	}
 	before := c.out.Len()
-	size, err := p.WriteTo(c.out)
+	size, err := c.inVersion(p).WriteTo(c.out)
 	if limit := valueOr(c.welcome.Properties.MaximumPacketSize, math.MaxUint32); err == nil && size > int64(limit) {
 		err = fmt.Errorf("the message takes %d bytes, and the broker's limit is %d", size, limit)
 	}

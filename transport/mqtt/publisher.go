@@ -78,6 +78,9 @@ func (p *publisher) packet(e transport.Envelope) (*packets.Publish, error) {
 	if p.s.topic != "" {
 		e = e.UnderSubject(p.s.topic)
 	}
+	if p.v311 { // no other header is sent, so none may get the message refused
+		e.Headers = map[string]string{RetainHeader: e.Headers[RetainHeader]}
+	}
 	packet, err := PublishFromEnvelope(e)
 	if err == nil {
 		packet.QoS = p.s.qos

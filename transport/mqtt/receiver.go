@@ -43,6 +43,9 @@ const (
 	// prefetch buys time. What exceeds the inbox waits in the socket.
 	defaultPrefetch = 4096
 	inboxSize       = 2 * window
+
+	// In MQTT 3.1.1 the broker alone decides how many it sends ahead, and does not tell. This is Mosquitto's number.
+	defaultPrefetch311 = 20
 )
 
 // NewReceiver returns a receiver of the topic filter in u's path, and of those in
@@ -60,12 +63,17 @@ func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
 		expiry = ephemeralExpiry
 		prefetch = math.MaxUint16 // so that a backlog waits where MostBehind sees it
 	}
-	r.expiry = uint32(max(min(p.Duration("session_expiry", expiry), never)/time.Second, 1))
+	if r.v311 {
+		prefetch = defaultPrefetch311
+	} else { // 3.1.1 cannot ask for one
+		expiry = p.Duration("session_expiry", expiry)
+	}
+	r.expiry = uint32(max(min(expiry, never)/time.Second, 1))
 	r.prefetch = uint16(p.Int("prefetch", prefetch, 1, math.MaxUint16))
 
 	caps := transport.Capabilities{
 		Address: r.addressOf(r.group, r.filters...), MostBehind: r.MostBehind,
-		Consumes: r.group != "", KeepsBacklog: r.clientID == "" && !r.ephemeral,
+		Consumes: r.group != "", KeepsBacklog: r.clientID == "" && !r.ephemeral, NoHeaders: r.v311,
 	}
 	caps.Address.Receives = r.wants
 	if !r.ephemeral {
@@ -123,8 +131,12 @@ func (r *Receiver) pressure() transport.Pressure {
 	if s == nil {
 		return transport.NoPressure
 	}
+	full := r.prefetch
+	if r.v311 {
+		full -= full / 2 // so small a window is seldom seen whole while acknowledgements flow
+	}
 	switch held := s.unacknowledged.Load(); {
-	case held >= int64(min(willDiscardFrom, r.prefetch)) || s.conn.stalled.Load():
+	case held >= int64(min(willDiscardFrom, full)) || s.conn.stalled.Load():
 		return transport.WillDiscard
 	case held >= mayDiscardFrom:
 		return transport.MayDiscard
@@ -134,8 +146,13 @@ func (r *Receiver) pressure() transport.Pressure {
 
 func (r *Receiver) open(_ context.Context, intake transport.Intake) (session.Reader, error) {
 	size := min(int(r.prefetch), inboxSize)
-	if r.ephemeral {
+	switch {
+	case r.v311:
+		size = inboxSize
+	case r.ephemeral:
 		size = int(r.prefetch)
+	}
+	if r.ephemeral {
 		r.hadSession.Store(false)
 	}
 	// It outlives each connection: if the broker lost the session, it has the only copies.

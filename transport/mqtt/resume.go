@@ -29,7 +29,7 @@ func (r *Receiver) name() {
 	default:
 		// The filters are no part of it, or to change one would orphan the backlog.
 		r.clientID = derive(route, "from")
-		if former != "" && former != route {
+		if former != "" && former != route && !r.v311 { // no release with former IDs spoke 3.1.1
 			r.move = newMove(r, derive(former, "from"))
 		}
 	}
@@ -42,6 +42,7 @@ func (r *Receiver) ClientID() string { return r.clientID }
 func (r *Receiver) resume(sc *session.Conn) (*conn, error) {
 	c, err := r.connect(sc, &packets.Connect{
 		ClientID:   r.clientID,
+		CleanStart: r.ephemeral && r.v311, // whose sessions last for one connection, or for ever
 		Properties: &packets.Properties{SessionExpiryInterval: &r.expiry, ReceiveMaximum: &r.prefetch},
 	})
 	if err == nil {

@@ -64,12 +64,17 @@ func (s *script) sender(rest string, props *packets.Properties) *Sender {
 
 func (s *script) accept() {
 	s.Helper()
+	s.pickUp()
+	s.hello = expect[*packets.Connect](s)
+}
+
+func (s *script) pickUp() {
+	s.Helper()
 	socket, err := s.listener.Accept()
 	check(s.T, err)
 	check(s.T, socket.SetDeadline(time.Now().Add(patience)))
 	s.Cleanup(func() { socket.Close() })
 	s.socket = socket
-	s.hello = expect[*packets.Connect](s)
 }
 
 func (s *script) welcome(answer packets.Connack) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/eclipse/paho.golang/packets"
@@ -20,10 +21,14 @@ type Sender struct {
 	*session.Sender
 	broker
 	topic string // or "" for each message's subject
+
+	// These are for MQTT 3.1.1.
+	repeats   repeats
+	cautioned atomic.Bool
 }
 
 // NewSender returns a sender to the topic in u's path or, if it has none, to each
-// message's subject. Its parameters are qos, client_id, keepalive, timeout,
+// message's subject. Its parameters are version, qos, client_id, keepalive, timeout,
 // send_timeout and, for mqtts, ca, cert and key.
 func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
 	p := params.Parse(u.RawQuery)
@@ -36,6 +41,8 @@ func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
 	config := session.Config{Options: opts, Peer: s.address, Timeout: s.timeout}
 	config.Capabilities.Address = s.addressOf("", s.topic)
 	config.Capabilities.Address.Subject = s.topic
+	config.Capabilities.NoHeaders = s.v311
+	s.cautioned.Store(opts.Ephemeral) // a tester sees for itself what arrives
 	s.Sender = session.NewSender(config, session.Target{Window: window, Timeout: p.Duration("send_timeout", 30*time.Second), Dial: s.dial})
 	return s, p.Err()
 }
@@ -48,7 +55,13 @@ func (s *Sender) dial(sc *session.Conn) (session.Publisher, error) {
 	if most := valueOr(c.welcome.Properties.MaximumQOS, 2); s.qos > most {
 		return nil, fmt.Errorf("the broker has no QoS %d; to accept less, add ?qos=%d", s.qos, most)
 	}
-	return newPublisher(s, c), nil
+	if !s.v311 {
+		return newPublisher(s, c), nil
+	}
+	if !s.cautioned.Swap(true) {
+		c.Log.Warn("MQTT 3.1.1 carries no headers or IDs, and its broker may acknowledge a publish that it denies; use MQTT 5 if the broker has it")
+	}
+	return publisher311{newPublisher(s, c)}, nil
 }
 
 const window = 512

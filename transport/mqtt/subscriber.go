@@ -29,6 +29,9 @@ type subscriber struct {
 	acks  ledger.Ledger[receipt]
 	lag   lag
 
+	server string
+	echoes echoes
+
 	received       atomic.Int64
 	unacknowledged atomic.Int64
 	unsubscribed   chan bool // the answers to a move's request
@@ -53,7 +56,13 @@ func newSubscriber(ctx context.Context, r *Receiver, c *conn, inbox *session.Inb
 		r: r, conn: c, ctx: ctx, inbox: inbox, lag: lag{most: &r.mostBehind},
 		unsubscribed: make(chan bool, 1), answers: map[int]error{}, removed: map[string]bool{},
 	}
+	stopListening := func() {}
+	if !r.ephemeral && r.group == "" { // in a group, another member may get the echo
+		s.server = r.Capabilities().Address.Server
+		stopListening = listen(s)
+	}
 	s.stop = func() {
+		stopListening()
 		cancel()
 		s.helpers.Wait()
 	}
@@ -166,8 +175,13 @@ func (s *subscriber) receive(p *packets.Publish) {
 		ack = s.acks.Add(receipt{p.PacketID, p.QoS})
 	}
 	s.received.Add(1)
+	if s.r.v311 && s.r.ephemeral && p.Retain { // it is from before the subscription, and 3.1.1 cannot decline those
+		ack()
+		return
+	}
 	s.reconcile(p)
 	d := transport.Delivery{Envelope: EnvelopeFromPublish(p), Ack: ack}
+	s.restoreVia(&d.Envelope)
 	if s.inbox.TryPut(d) {
 		return
 	}

@@ -49,14 +49,18 @@ func redelivery(r *rig) {
 // ackAfterGap lets the acknowledged message come back as well, as it does from
 // a source that can only acknowledge in order.
 func ackAfterGap(r *rig) {
-	held := r.hold(r.messages("held", 2)...)
+	messages := r.messages("held", 2)
+	held := r.hold(messages...)
+	if !r.same(held[0].Envelope, messages[0]) {
+		slices.Reverse(messages)
+	}
 	held[1].Ack()
 	r.restart()
 	d := r.intake.Next(r)
-	if d.ID == held[1].ID {
+	if r.same(d.Envelope, messages[1]) {
 		d = r.intake.Next(r)
 	}
-	r.compare(d.Envelope, r.message(held[0].ID))
+	r.compare(d.Envelope, messages[0])
 }
 
 func lateAck(r *rig) {

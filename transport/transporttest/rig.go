@@ -34,6 +34,11 @@ func newRig(t *testing.T, traits Traits, channel Channel) *rig {
 	traits.Subject = cmp.Or(traits.Subject, "orders/created")
 	traits.LargePayload = cmp.Or(traits.LargePayload, 200<<10)
 	r := &rig{T: t, Traits: traits, channel: channel, sender: channel.Sender(), receiver: channel.Receiver(), attempts: 1}
+	for _, e := range []transport.End{r.sender, r.receiver} {
+		if can := transport.CapabilitiesOf(e); can.NoHeaders != traits.NoHeaders || can.Lines != traits.Lines {
+			t.Errorf("the capabilities of a %T differ from the traits in NoHeaders or Lines", e)
+		}
+	}
 	r.call("the sender's Open", r.sender.Open)
 	t.Cleanup(func() {
 		r.sending.Wait()
@@ -189,7 +194,7 @@ func (r *rig) take(inOrder bool, want []transport.Envelope, then func(transport.
 	r.Helper()
 	for want = slices.Clone(want); len(want) > 0; {
 		d := r.intake.Next(r)
-		i := slices.IndexFunc(want, func(e transport.Envelope) bool { return e.ID == d.ID || e.ID == "" })
+		i := slices.IndexFunc(want, func(e transport.Envelope) bool { return r.same(d.Envelope, e) })
 		if i < 0 || inOrder && i > 0 {
 			r.Fatalf("the message %q arrived; want %q", d.ID, want[0].ID)
 		}
@@ -199,6 +204,14 @@ func (r *rig) take(inOrder bool, want []transport.Envelope, then func(transport.
 	}
 }
 
+// same reports whether an arrival is a copy of a message, by what the transport carries.
+func (r *rig) same(got, want transport.Envelope) bool {
+	if r.NoHeaders {
+		return bytes.Equal(got.Payload, want.Payload)
+	}
+	return got.ID == want.ID || want.ID == ""
+}
+
 func (r *rig) compare(got, want transport.Envelope) {
 	r.Helper()
 	if !bytes.Equal(got.Payload, want.Payload) {
@@ -206,6 +219,9 @@ func (r *rig) compare(got, want transport.Envelope) {
 	}
 	if r.KeepsSubject && got.Subject != want.Subject {
 		r.Errorf("%q has the subject %q; want %q", want.ID, got.Subject, want.Subject)
+	}
+	if r.NoHeaders {
+		return
 	}
 	for name, value := range want.Headers {
 		if r.LowerCaseHeaders {

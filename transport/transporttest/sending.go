@@ -1,7 +1,9 @@
 package transporttest
 
 import (
+	"bytes"
 	"context"
+	"encoding/base64"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -24,6 +26,10 @@ func payloads(r *rig) {
 		[]byte("aGVsbG8="),
 		[]byte(" one\n\ndata: two\r\nthree\r \n"),
 		nil, everyByte, large,
+	}
+	if r.Lines {
+		payloads = append(payloads, bytes.ReplaceAll(everyByte, []byte("\n"), nil), []byte(base64.StdEncoding.EncodeToString(large)))
+		payloads = slices.DeleteFunc(payloads, func(p []byte) bool { return !transport.IsLine(p) })
 	}
 	messages := r.messages("payload", len(payloads))
 	for i, payload := range payloads {

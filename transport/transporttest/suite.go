@@ -40,6 +40,10 @@ type Traits struct {
 	// PlainHeaders says that a header's name must be an HTTP token, and that its
 	// value cannot hold a control character or have space at either end.
 	PlainHeaders bool
+	// NoHeaders says that neither headers nor IDs are carried, so a message is known by its payload.
+	NoHeaders bool
+	// Lines says that only payloads for which [transport.IsLine] holds are carried.
+	Lines bool
 	// LargePayload is the size of the largest payload to try; 200 KiB by default.
 	LargePayload int
 	// Impossible, if set, is a message that the target can never take.
@@ -57,8 +61,8 @@ func Run(t *testing.T, traits Traits, newChannel func(t *testing.T) Channel) {
 		check   func(*rig)
 	}{
 		{"Payloads", true, payloads},
-		{"Headers", true, headers},
-		{"IDs", true, ids},
+		{"Headers", !traits.NoHeaders, headers},
+		{"IDs", !traits.NoHeaders, ids},
 		{"EqualMessagesStayTwo", true, equalMessages},
 		{"ManyBatches", true, manyBatches},
 		{"OverlappingSends", true, overlappingSends},

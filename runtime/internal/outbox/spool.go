@@ -19,8 +19,12 @@ import (
 // StepsQueue stands for the target in the name of the queue whose messages have yet to pass the steps.
 const StepsQueue = "(steps)"
 
-// spoolLinger is how long a spool gathers messages for one commit.
-const spoolLinger = 5 * time.Millisecond
+const (
+	// spoolLinger is how long a spool gathers messages for one commit.
+	spoolLinger = 5 * time.Millisecond
+	// spoolHaste stands in for it once the source is full, and sends little more until it gets acknowledgements.
+	spoolHaste = 200 * time.Microsecond
+)
 
 // A Spool stands between a source and its flow. While slow steps would make the
 // source discard messages, it stores them as they came, and feeds the flow from the store.
@@ -253,7 +257,12 @@ func (s *Spool) store(ctx context.Context) {
 func (s *Spool) gather() {
 	timer := s.overflow.cfg.Clock.NewTimer(spoolLinger)
 	defer timer.Stop()
+	hurried := false
 	for size := 0; len(s.next) < window && size < batchBytes; {
+		if !hurried && s.source.Pressure() == transport.WillDiscard {
+			hurried = true
+			timer.Reset(spoolHaste)
+		}
 		select {
 		case d := <-s.arrivals:
 			s.next = append(s.next, d)

@@ -1,6 +1,6 @@
 //go:build unix && !linux
 
-package stage
+package child
 
 import "syscall"
 
