@@ -24,8 +24,14 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(binaryDir)
+	if err := os.Setenv("PATH", toolDir()+string(os.PathListSeparator)+os.Getenv("PATH")); err != nil {
+		panic(err)
+	}
 	m.Run()
 }
+
+// toolDir holds the programs of others that the tests build, where a scenario finds them.
+func toolDir() string { return filepath.Join(binaryDir, "tools") }
 
 // binary builds bridgectl, with the race detector if the tests have it.
 var binary = sync.OnceValues(func() (string, error) {

@@ -3,6 +3,7 @@
 package integration
 
 import (
+	"crypto/rand"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,7 +14,7 @@ import (
 
 // natsServerProgram builds the real nats-server from its module, and returns its path.
 var natsServerProgram = sync.OnceValues(func() (string, error) {
-	path := filepath.Join(binaryDir, "nats-server")
+	path := filepath.Join(toolDir(), "nats-server")
 	if out, err := exec.Command("go", "build", "-o", path, "github.com/nats-io/nats-server/v2").CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w\n%s", err, out)
 	}
@@ -42,3 +43,9 @@ func startNATS(t *testing.T, config ...string) *natsServer {
 
 // url returns the server's URL with a subject, and any parameters.
 func (s *natsServer) url(rest string) string { return "nats://" + s.address + "/" + rest }
+
+// newStream returns the URL of a subject that nobody else uses. Whoever connects first makes its stream.
+func (s *natsServer) newStream() string {
+	name := rand.Text()
+	return s.url(name + "?declare=" + name)
+}

@@ -13,6 +13,9 @@ import (
 // in CI, where nothing may be.
 func need(t *testing.T, program string) string {
 	t.Helper()
+	if program == "nats-server" {
+		return orFatal(natsServerProgram())(t)
+	}
 	path, err := exec.LookPath(program)
 	if err != nil && os.Getenv("CI") == "true" {
 		t.Fatal(err)

@@ -35,6 +35,9 @@ func (r *Recorder) checkSession() {
 	if from.MostBehind != nil && from.MostBehind() > safeBacklog {
 		r.note(testcontent.Trouble{Cause: fmt.Sprintf("the recorder fell %d messages behind, so its broker may have dropped some", from.MostBehind()), Explains: onlyLoss})
 	}
+	if from.Gaps != nil && from.Gaps() > 0 {
+		r.note(testcontent.Trouble{Cause: "the recorder's source dropped messages before it read them", Explains: onlyLoss})
+	}
 	s := from.Session
 	if s == nil {
 		return

@@ -283,6 +283,7 @@ type source struct {
 	transport.Receiver
 	*transporttest.Session
 	behind, deliveries int
+	gaps               int64
 	queue              bool
 }
 
@@ -302,7 +303,7 @@ func (s *source) blink() {
 }
 
 func (s *source) Capabilities() transport.Capabilities {
-	return transport.Capabilities{Session: s, Consumes: s.queue, MostBehind: func() int { return s.behind }}
+	return transport.Capabilities{Session: s, Consumes: s.queue, MostBehind: func() int { return s.behind }, Gaps: func() int64 { return s.gaps }}
 }
 
 func (s *source) Open(ctx context.Context, intake transport.Intake) error {
@@ -332,6 +333,7 @@ func TestTheRecordersOwnTrouble(t *testing.T) {
 		"disconnected and copy": {(*source).blink, 2, testcontent.Inconclusive, "recorder itself was disconnected"},
 		"disconnected only":     {(*source).blink, 1, testcontent.Pass, ""},
 		"behind and loss":       {lag, 0, testcontent.Inconclusive, "fell 5000 messages behind"},
+		"a gap and loss":        {func(s *source) { s.gaps++ }, 0, testcontent.Inconclusive, "dropped messages before it read them"},
 		"behind and copy":       {lag, 2, testcontent.Fail, ""},
 	} {
 		bubble(t, name, func(t *testing.T) {

@@ -2,11 +2,15 @@ package session
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/bridgectl/bridgectl/transport"
 )
+
+// ErrNoConfirm ends a send, and its connection, at the target's Timeout.
+var ErrNoConfirm = errors.New("no confirm came")
 
 // A Publisher is a protocol's connection to a target.
 type Publisher interface {
@@ -71,7 +75,7 @@ func (s *Sender) Send(ctx context.Context, batch []transport.Envelope) []error {
 	defer cancel(nil)
 	deadline := s.clock.AfterFunc(s.target.Timeout, func() {
 		if ctx.Err() == nil { // or a late answer has set the timer again
-			err := fmt.Errorf("no confirm came within %s", s.target.Timeout)
+			err := fmt.Errorf("%w within %s", ErrNoConfirm, s.target.Timeout)
 			c.Drop(err)
 			cancel(err)
 		}

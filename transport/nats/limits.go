@@ -1,0 +1,104 @@
+package nats
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/bridgectl/bridgectl/clock"
+	"github.com/bridgectl/bridgectl/transport"
+)
+
+// streamInfo asks anew. It shares no handle, since those of the library keep the last answer without a lock.
+func (c *reader) streamInfo(ctx context.Context) (*jetstream.StreamInfo, error) {
+	stream, err := c.js.Stream(ctx, c.stream.CachedInfo().Config.Name)
+	if err != nil {
+		return nil, err
+	}
+	return stream.CachedInfo(), nil
+}
+
+// lookForGap notes messages that the stream has removed before the consumer read them.
+// It must come before a request, at which the server skips them without a word.
+func (c *reader) lookForGap(ctx context.Context) error {
+	stream, err := c.streamInfo(ctx)
+	if err != nil {
+		return err
+	}
+	first := stream.State.FirstSeq
+	var passed uint64
+	c.mu.Do(func() { passed = c.passed })
+	if first <= passed+1 {
+		return nil
+	}
+	// Other instances move the consumer on, and so do messages with other subjects.
+	consumer, err := c.consumer.Info(ctx)
+	if err != nil {
+		return err
+	}
+	passed = max(passed, consumer.Delivered.Stream)
+	c.mu.Do(func() { c.passed = max(c.passed, passed, first-1) })
+
+	config := stream.Config
+	readsAll := c.r.subject == ">" || len(config.Subjects) > 0 && !slices.ContainsFunc(config.Subjects, func(s string) bool { return !covers(c.r.subject, s) })
+	if first <= passed+1 || !readsAll && config.Retention != jetstream.LimitsPolicy { // where other readers remove theirs
+		return nil
+	}
+	c.r.gaps.Add(1)
+	c.Log.Error("the stream removed messages before they were read; any with this subject are lost",
+		"stream", config.Name, "subject", c.r.subject, "removed", first-passed-1)
+	return nil
+}
+
+// pressureInterval is how often a reader that holds messages looks at its stream's limits.
+const pressureInterval = time.Second
+
+func (c *reader) watchPressure(ctx context.Context) error {
+	for clock.Wait(ctx, c.Clock, pressureInterval) == nil {
+		var oldest uint64
+		var stored time.Time
+		c.mu.Do(func() {
+			for sequence, h := range c.held {
+				if oldest == 0 || sequence < oldest {
+					oldest, stored = sequence, h.stored
+				}
+			}
+		})
+		pressure := transport.NoPressure
+		if oldest > 0 {
+			stream, err := c.streamInfo(ctx)
+			if err != nil {
+				return err
+			}
+			pressure = pressureOn(stream, oldest, c.Clock.Now().Sub(stored))
+		}
+		c.r.pressure.Store(int64(pressure))
+	}
+	return nil
+}
+
+// pressureOn says how near a stream is to discarding the message that has a sequence and an age.
+func pressureOn(stream *jetstream.StreamInfo, sequence uint64, age time.Duration) transport.Pressure {
+	config, state := stream.Config, stream.State
+	var used float64 // the largest share of a limit
+	note := func(amount float64, limit int64) {
+		if limit > 0 {
+			used = max(used, amount/float64(limit))
+		}
+	}
+	note(float64(age), int64(config.MaxAge))
+	if config.Discard == jetstream.DiscardOld && state.Msgs > 0 && state.LastSeq >= sequence {
+		behind := float64(min(state.LastSeq-sequence+1, state.Msgs))
+		note(behind, config.MaxMsgs)
+		note(behind*float64(state.Bytes)/float64(state.Msgs), config.MaxBytes)
+	}
+	switch {
+	case used >= 0.5:
+		return transport.WillDiscard
+	case used >= 0.25:
+		return transport.MayDiscard
+	}
+	return transport.NoPressure
+}
