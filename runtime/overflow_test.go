@@ -289,6 +289,33 @@ func TestSlowStepsDoNotMakeTheSourceDiscard(t *testing.T) {
 	}
 }
 
+// A narrow source is full with a few messages, as an MQTT 3.1.1 broker's window is.
+type narrow struct{ *memory.Receiver }
+
+func (narrow) Capabilities() transport.Capabilities {
+	return transport.Capabilities{Pressure: func() transport.Pressure { return transport.WillDiscard }}
+}
+
+func TestAFullSourceDoesNotWaitForACommitToFill(t *testing.T) {
+	underPressure(t, func(r *rig, _ *logLines) {
+		r.route.From = narrow{r.in.Receiver()}
+		slow, speedUp := context.WithCancel(r.Context())
+		defer speedUp()
+		r.start(func(context.Context, *transport.Envelope) error {
+			<-slow.Done()
+			return nil
+		})
+		ids := numbers(200)
+		r.put(ids[:20]...)
+		r.pass(time.Second)
+		for i := 20; i < len(ids); i += 20 {
+			r.put(ids[i : i+20]...)
+			r.pass(time.Millisecond)
+			equal(r, "left at the source after a millisecond", r.in.Len(), 0)
+		}
+	})
+}
+
 func TestWhatWaitsForTheStepsOutlivesAStopAndTheSteps(t *testing.T) {
 	underPressure(t, func(r *rig, _ *logLines) {
 		ids := numbers(601)

@@ -14,6 +14,7 @@ import (
 	"github.com/bridgectl/bridgectl/cmd/internal/app"
 	"github.com/bridgectl/bridgectl/internal/display"
 	"github.com/bridgectl/bridgectl/internal/urltext"
+	"github.com/bridgectl/bridgectl/transport/exec"
 	"github.com/bridgectl/bridgectl/transport/open"
 )
 
@@ -75,7 +76,11 @@ func (o *recordOptions) run(cmd *cobra.Command, args []string) (err error) {
 	subscribed := false
 	o.Subscribed = func() error {
 		subscribed = true
-		cmd.PrintErrln("Subscribed to", display.Printable(urltext.Show(args[0])))
+		state := "Subscribed to"
+		if _, isCommand := o.From.(*exec.Receiver); isCommand {
+			state = "Started" // whether it has subscribed, only it knows
+		}
+		cmd.PrintErrln(state, display.Printable(urltext.Show(args[0])))
 		if o.readyFile == "" {
 			return nil
 		}
