@@ -48,12 +48,16 @@ func matrixMessages() []transport.Envelope {
 // TestMatrix runs a route from each transport to each, through the real binary.
 func TestMatrix(t *testing.T) {
 	sqs, mqtt, rabbit, bus := startMoto(t), startMosquitto(t), startRabbitMQ(t), startServiceBus(t)
+	nats := startNATS(t)
 	channels := map[string]func(*testing.T) string{
 		"http":       func(t *testing.T) string { return "http://127.0.0.1:" + freePorts(t)[0] + "/in" },
 		"sse":        func(t *testing.T) string { return "sse://127.0.0.1:" + freePorts(t)[0] + "/events" },
 		"file":       func(t *testing.T) string { return "file:" + filepath.Join(t.TempDir(), "messages.jsonl") },
 		"mqtt":       func(*testing.T) string { return mqtt.url(rand.Text()) },
+		"mqtt311":    func(*testing.T) string { return mqtt.url(rand.Text() + version311) },
 		"amqp":       func(t *testing.T) string { return rabbit.url(rabbit.queue(t, nil)) },
+		"nats":       func(*testing.T) string { return nats.newStream() },
+		"kafka":      func(t *testing.T) string { return startKafka(t).url("in") },
 		"sqs":        func(t *testing.T) string { return sqs.queue(t, "").url("").String() },
 		"servicebus": func(t *testing.T) string { return bus.url(bus.queue(t)) },
 	}
@@ -84,12 +88,16 @@ func carryAcross(t *testing.T, from, to string) {
 	messages, sent := matrixMessages(), make(chan error, 1)
 	go func() { sent <- sendAll(ctx, sender, messages) }() // over HTTP, a send waits for its delivery
 
+	bare := transport.CapabilitiesOf(sender).NoHeaders || transport.CapabilitiesOf(receiver).NoHeaders
 	for _, want := range messages {
 		got, err := intake.Take(ctx)
 		if err != nil {
 			t.Fatalf("%.20s did not arrive: %v\n%s", want.ID, err, &bridge.stderr)
 		}
 		got.Ack()
+		if bare {
+			want.ID, want.Headers = got.ID, nil
+		}
 		if got.ID != want.ID || !bytes.Equal(got.Payload, want.Payload) {
 			t.Errorf("got %q with %q; want %q with %q", got.ID, got.Payload, want.ID, want.Payload)
 		}

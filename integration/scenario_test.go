@@ -23,19 +23,29 @@ type scenario struct {
 }
 
 var scenarios = []scenario{
+	{path: examples + "exec.yaml", needs: "mosquitto mosquitto_pub mosquitto_sub", faults: 2},
 	{path: examples + "fan-out.yaml", needs: "mosquitto", also: bothBranchesGotAll},
 	{path: examples + "http.yaml", faults: 3},
+	{path: examples + "kafka.yaml", faults: 4},
 	{path: examples + "mosquitto-default.yaml", needs: "mosquitto", faults: 2, fails: true, also: lostAllButAThousand},
 	{path: examples + "mosquitto-queue.yaml", needs: "mosquitto", faults: 2},
 	{path: examples + "mqtt.yaml", needs: "mosquitto", faults: 8},
+	{path: examples + "mqtt311.yaml", needs: "mosquitto", faults: 2},
+	{path: examples + "nats.yaml", needs: "nats-server", faults: 8},
+	{path: examples + "nats-leaf.yaml", needs: "nats-server", faults: 1, fails: true, also: lostWhatTheCutMet},
 	{path: examples + "reshape.yaml", faults: 1},
 	{path: examples + "target.yaml", faults: 5},
 
+	{path: proofs + "kafka-kills.yaml", needs: "kcat", faults: 21, also: kcatSawAll},
+	{path: proofs + "kafka-cuts.yaml", needs: "kcat", faults: 23, also: kcatSawAll},
+	{path: proofs + "kafka-graceful.yaml", needs: "kcat", faults: 11, also: kcatSawAll},
 	{path: proofs + "kills.yaml", needs: "mosquitto", faults: 20},
 	{path: proofs + "graceful.yaml", needs: "mosquitto", faults: 20},
 	{path: proofs + "source-restart.yaml", needs: "mosquitto", faults: 2},
 	{path: proofs + "target-restart.yaml", needs: "mosquitto", faults: 2},
 	{path: proofs + "cuts.yaml", needs: "mosquitto", faults: 6},
+	{path: proofs + "mqtt311-kills.yaml", needs: "mosquitto mosquitto_sub", faults: 20},
+	{path: proofs + "mqtt311-cuts.yaml", needs: "mosquitto mosquitto_sub", faults: 20},
 	{path: proofs + "reload.yaml", needs: "mosquitto", faults: 1, also: reloadedMidway},
 	{path: proofs + "stall.yaml", needs: "mosquitto", faults: 1, also: sourceStayedConnected},
 }

@@ -112,3 +112,32 @@ func TestKeyKeepsOrderAmongItsMessages(t *testing.T) {
 		equal(r, "delivered, by key", strings.Join(got, " "), strings.Join(want, " "))
 	})
 }
+
+// partitioned is a source whose messages take turns among some partitions.
+type partitioned struct {
+	transport.Receiver
+	partitions int
+}
+
+func (p partitioned) Capabilities() transport.Capabilities {
+	return transport.Capabilities{Partition: func(e transport.Envelope) string { return strconv.Itoa(number(e.ID) % p.partitions) }}
+}
+
+func TestPartitionIsTheDefaultKey(t *testing.T) {
+	const partitions = 32
+	bubble(t, func(r *rig) {
+		r.route.Concurrency, r.route.From = 4, partitioned{r.route.From, partitions}
+		r.start(uneven)
+		r.put(numbers(320)...)
+		r.finish()
+
+		got := r.out.accepted.all()
+		equal(r, "all in one order", slices.Equal(got, numbers(320)), false)
+		next := map[int]int{}
+		for _, id := range got {
+			n := number(id)
+			equal(r, id+" is in order within its partition", n >= next[n%partitions], true)
+			next[n%partitions] = n
+		}
+	})
+}

@@ -25,6 +25,7 @@ var usualTID = locator{header: TIDHeader, fields: []jsonvalue.Path{{{Key: TIDFie
 // A locator finds a short value in a message: in the first of its places that has one.
 type locator struct {
 	subject   bool
+	key       bool // Kafka's
 	header    string
 	fields    []jsonvalue.Path // which make one value; an empty path is the whole payload
 	fieldName string
@@ -84,6 +85,9 @@ func (l *locator) fieldsNotIn(other *locator) []jsonvalue.Path {
 func (l *locator) find(r *dump.Record) []byte {
 	if l.subject {
 		return r.Subject
+	}
+	if l.key {
+		return r.Key
 	}
 	if value, _ := r.Header(l.header); len(value) > 0 && l.header != "" {
 		return value
@@ -198,6 +202,9 @@ func (l *locator) String() string {
 	var places []string
 	if l.subject {
 		places = append(places, "subject")
+	}
+	if l.key {
+		places = append(places, "Kafka key")
 	}
 	if l.header != "" {
 		places = append(places, "header "+l.header)

@@ -34,6 +34,9 @@ const (
 	Ignore PayloadMode = "ignore"
 )
 
+// OrderByKey asks for order among the messages with one Kafka key. Those with none may come in any order.
+const OrderByKey = "key"
+
 // Options say what a bridge has promised. The zero value asks for every message
 // at least once, with its payload's value, and its Kafka key if both dumps
 // carry one. Its JSON form is
@@ -61,7 +64,7 @@ type Options struct {
 
 	NoDuplicates bool `json:"no_duplicates,omitempty"`
 	Ordered      bool `json:"ordered,omitempty"`
-	// OrderBy asks for order within a key: "subject", "header:NAME" or "field:PATH".
+	// OrderBy asks for order within a key: [OrderByKey], "subject", "header:NAME" or "field:PATH".
 	OrderBy        string `json:"order_by,omitempty"`
 	IgnoreUntagged bool   `json:"ignore_untagged,omitempty"`
 
@@ -131,6 +134,8 @@ func (o Options) parse() (*rules, error) {
 	case o.OrderBy == "":
 	case o.Ordered:
 		return nil, errors.New("order is either over all messages or by a key, not both")
+	case o.OrderBy == OrderByKey:
+		r.key = &locator{key: true}
 	case o.OrderBy == "subject":
 		r.key = &locator{subject: true}
 	case kind == "header" && name != "":
@@ -138,7 +143,7 @@ func (o Options) parse() (*rules, error) {
 	case kind == "field":
 		r.key = &locator{fields: []jsonvalue.Path{path(name)}, fieldName: name}
 	default:
-		return nil, fmt.Errorf("cannot order by %q: want subject, header:NAME or field:PATH", o.OrderBy)
+		return nil, fmt.Errorf("cannot order by %q: want key, subject, header:NAME or field:PATH", o.OrderBy)
 	}
 
 	var errUnwrap, errSentUnwrap, errExpect error

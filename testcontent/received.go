@@ -17,7 +17,7 @@ func (v *verifier) readReceived(ctx context.Context, r *dump.Reader) error {
 	untagged := taglessDump{Dump: v.report.Dumps[len(v.report.Dumps)-1], reader: r}
 	err := v.process(ctx, r, v.receivedOpener, func(d *dump.Decoder) worker {
 		w := &receivedWorker{verifier: v, source: r, comparer: v.newComparer(), parts: parts, untagged: &untagged}
-		if len(v.unwrap) == 0 && !v.expect.reshape() {
+		if len(v.unwrap) == 0 && !v.expect.reshape() && !parts.any() {
 			d.Known = w.known
 		}
 		return w

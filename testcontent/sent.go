@@ -133,7 +133,11 @@ func (w *sentWorker) scan(r *dump.Record) error {
 		w.scanExpectations(r)
 	}
 	if w.key != nil {
-		w.keys = append(w.keys, maphash.Bytes(seed, w.key.find(r)))
+		key := w.key.find(r)
+		if w.key.key && !r.HasKey {
+			key = tid // it is in order with itself alone
+		}
+		w.keys = append(w.keys, maphash.Bytes(seed, key))
 	}
 	if w.parts.any() {
 		w.kafka = append(w.kafka, w.parts.fingerprint(r))

@@ -25,6 +25,7 @@ import (
 type Traffic struct {
 	traffic.Traffic
 	RateGiven  bool
+	KeysGiven  bool
 	kind       string
 	from       string
 	fromFormat dump.Format
@@ -32,6 +33,7 @@ type Traffic struct {
 
 const (
 	defaultCount = 1000
+	defaultKeys  = 16
 	maxSize      = 16 << 20
 )
 
@@ -52,6 +54,14 @@ func (t *Traffic) Register(f *pflag.FlagSet) {
 			return errors.New("want a size such as 64KiB, from 64 bytes to 16MiB")
 		}
 		t.Size = n
+		return nil
+	})
+	f.Func("keys", "give messages to Kafka `N` keys in turn, or 0 for none (default 16)", func(text string) error {
+		n, ok := unit.Count(text, 0, unit.Unbounded)
+		if !ok {
+			return errors.New("want a whole number, or 0")
+		}
+		t.Keys, t.KeysGiven = n, true
 		return nil
 	})
 	t.kind = "plain"
@@ -118,11 +128,18 @@ func (t *Traffic) Sending(ctx context.Context, console Console, url string, pati
 			return s, err
 		}
 	}
+	if err := t.FitSender(s.To); err != nil {
+		return s, err
+	}
 	s.Patience, s.Traffic = patience, t.Traffic
 	s.Count = cmp.Or(s.Count, defaultCount)
+	if !t.KeysGiven && transport.CapabilitiesOf(s.To).Keys {
+		s.Keys = defaultKeys
+	}
 	if t.kind == "mixed" {
 		s.Size = cmp.Or(s.Size, traffic.DefaultMixLimit)
-		s.Mix = &traffic.Mix{Subjects: transport.CapabilitiesOf(s.To).Address.Subject == "", Raw: true}
+		s.Mix = &traffic.Mix{Subjects: true, Raw: true}
+		s.Mix.Fit(s.To)
 	}
 	s.Subject = t.SubjectAt(url)
 	return s, nil

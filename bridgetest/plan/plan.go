@@ -106,7 +106,10 @@ func (p *Plan) prepare(ctx context.Context, work Work) (test trial.Test, err err
 		Scenario: p.Scenario, Patience: p.patience, Traffic: shared, To: sources, ProbesOwed: allDirect(sources),
 		Window: p.window, Stage: s.Stage, Faults: s.Faults, ProgressEvery: 100 * time.Millisecond,
 	}
-	if test.Branches, err = p.openBranches(); err != nil {
+	if test.Branches, err = p.openBranches(sources); err != nil {
+		return test, err
+	}
+	if err := p.fitKeys(&test); err != nil {
 		return test, err
 	}
 	if n := len(s.Faults); n > 0 && s.Faults[n-1].After > test.Count {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bridgectl/bridgectl/internal/kafkawire"
 	"github.com/bridgectl/bridgectl/testcontent/dump"
 	"github.com/bridgectl/bridgectl/transport"
 )
@@ -60,7 +61,7 @@ func (r *Replay) fill(from io.Reader, limit int) error {
 			return fmt.Errorf("%s:%d: the tool that wrote this dump did not keep the payload as it was", r.Name, record.Line)
 		}
 		// A replay is a new message. With the old one's trail, a route would take it for an echo.
-		e := record.Envelope()
+		e := withKafkaParts(record)
 		maps.DeleteFunc(e.Headers, func(name, _ string) bool { return strings.EqualFold(name, transport.ViaHeader) })
 		if _, err := out.Write(dump.Append(out.AvailableBuffer(), e, time.Time{}, dump.Acked)); err != nil {
 			return err
@@ -74,6 +75,21 @@ func (r *Replay) fill(from io.Reader, limit int) error {
 		return fmt.Errorf("%s has no messages", r.Name)
 	}
 	return out.Flush()
+}
+
+// withKafkaParts returns a record's message, with its key and its tombstone in headers.
+func withKafkaParts(r *dump.Record) transport.Envelope {
+	e := r.Envelope()
+	if e.Headers == nil && (r.HasKey || r.Tombstone) {
+		e.Headers = map[string]string{}
+	}
+	if r.HasKey {
+		kafkawire.SetKey(e.Headers, r.Key)
+	}
+	if r.Tombstone {
+		e.Headers[kafkawire.Tombstone] = "true"
+	}
+	return e
 }
 
 // Close removes the copy.

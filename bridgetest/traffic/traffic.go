@@ -9,6 +9,7 @@ import (
 	"maps"
 	"strconv"
 
+	"github.com/bridgectl/bridgectl/internal/kafkawire"
 	"github.com/bridgectl/bridgectl/testcontent"
 	"github.com/bridgectl/bridgectl/transport"
 )
@@ -22,7 +23,9 @@ type Traffic struct {
 	// Size pads a made-up payload, with its TID, to so many bytes.
 	Size int
 	// Mix, if set, varies the made-up messages.
-	Mix     *Mix
+	Mix *Mix
+	// Keys is how many Kafka keys take turns on the messages that have none.
+	Keys    int
 	Headers map[string]string
 	Subject string // of a message that has none
 	// SourceSubjects, if set, stand in for Subject: one for each of the [Sources].
@@ -56,10 +59,22 @@ func (t Traffic) Messages(tagger *testcontent.Tagger) iter.Seq2[transport.Envelo
 			}
 			e = tagger.Tag(e)
 			e.ID, e.Subject = e.Headers[testcontent.TIDHeader], cmp.Or(e.Subject, t.subjectOf(numberOf(e.Headers[testcontent.TIDHeader])))
+			if t.Keys > 0 {
+				t.addKey(e)
+			}
 			if !yield(e, nil) {
 				return
 			}
 		}
+	}
+}
+
+// addKey gives a tagged message the key whose turn it is, unless it has one.
+func (t Traffic) addKey(e transport.Envelope) {
+	_, hasText := e.Headers[kafkawire.Key]
+	_, hasBytes := e.Headers[kafkawire.KeyBase64]
+	if !hasText && !hasBytes {
+		e.Headers[kafkawire.Key] = "key-" + strconv.Itoa(numberOf(e.ID)%t.Keys)
 	}
 }
 
@@ -78,6 +93,9 @@ func (t Traffic) madeUp(tagger *testcontent.Tagger) iter.Seq2[transport.Envelope
 				turn := (n-1)/max(len(t.SourceSubjects), 1) + 1 // so that each source sends the whole mix
 				size, e.Payload = t.Mix.shape(turn, t.Size)
 				e.Subject = t.Mix.subject(turn, t.subjectOf(n))
+				if t.Keys > 0 && t.Mix.isTombstone(turn) {
+					e.Headers = map[string]string{kafkawire.Tombstone: "true"}
+				}
 			}
 			if e.Payload == nil {
 				payload = appendJSON(payload[:0], strconv.Itoa(n), tagger.Run(), pad[:size])

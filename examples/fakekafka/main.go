@@ -29,8 +29,6 @@ func main() {
 	partitions := flag.Int("partitions", 4, "the partitions of each topic")
 	flag.Parse()
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
 	cluster, err := kfake.NewCluster(
 		kfake.NumBrokers(1), kfake.SeedTopics(int32(*partitions), flag.Args()...), kfake.GroupMinSessionTimeout(time.Second),
 		kfake.ListenFn(func(string, string) (net.Listener, error) { return open(*listen, *advertise) }),
@@ -39,6 +37,8 @@ func main() {
 		log.Fatal(err)
 	}
 	defer cluster.Close()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
 	log.Println("ready")
 	<-ctx.Done()
 }

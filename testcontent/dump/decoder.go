@@ -26,6 +26,8 @@ type Decoder struct {
 	json  jx.Decoder
 	inner jx.Decoder // for JSON inside a string
 
+	keysInHeaders bool // as in its reader
+
 	// These tell a topic from a log's text.
 	tagged    func(*Record) bool
 	detected  bool   // the format was not given
@@ -49,7 +51,7 @@ type Decoder struct {
 
 // NewDecoder returns a decoder for r's chunks.
 func (r *Reader) NewDecoder() *Decoder {
-	return &Decoder{codec: r.codec, source: r.again, files: r.files, tagged: r.opts.Tagged, detected: r.opts.Format == ""}
+	return &Decoder{codec: r.codec, keysInHeaders: r.keysInHeaders, source: r.again, files: r.files, tagged: r.opts.Tagged, detected: r.opts.Format == ""}
 }
 
 // Records yields the records of a chunk.

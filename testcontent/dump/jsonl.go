@@ -10,6 +10,18 @@ import (
 
 // jsonl reads the records of our own format on a line.
 func (d *Decoder) jsonl(text []byte) error {
+	if err := d.jsonlLine(text); err != nil || !d.keysInHeaders {
+		return err
+	}
+	for i := range d.records {
+		if err := d.records[i].readKafkaHeaders(); err != nil {
+			return invalid(err.Error())
+		}
+	}
+	return nil
+}
+
+func (d *Decoder) jsonlLine(text []byte) error {
 	if d.byLayout(d.add(), text) {
 		return nil
 	}

@@ -56,6 +56,8 @@ type Reader struct {
 	again     io.ReaderAt // the text, if it is to be read again
 	files     *files      // nil unless the dump has several
 	hasKeys   bool
+	// keysInHeaders says that it is our own dump of Kafka's records.
+	keysInHeaders bool
 
 	// These are of the file that is being read.
 	name        string
@@ -131,8 +133,9 @@ func (r *Reader) start(name string, src io.Reader, c *Chunk) error {
 // settle makes the format of the current file that of the dump.
 func (r *Reader) settle(first *Chunk) {
 	r.codec, r.first = r.current, first
+	r.keysInHeaders = r.Format() == JSONL && startsWithKafka(first.text)
 	// kcat writes a key in every record, but a filter may have removed them all.
-	r.hasKeys = r.codec.keys || r.Format() == Kcat && bytes.Contains(first.text, []byte(`"key"`))
+	r.hasKeys = r.codec.keys || r.keysInHeaders || r.Format() == Kcat && bytes.Contains(first.text, []byte(`"key"`))
 }
 
 // Format is the dump's format.
@@ -149,7 +152,7 @@ func (r *Reader) HasKeys() bool { return r.hasKeys }
 
 // HasTombstones reports whether the format tells a tombstone from an empty payload,
 // and a null key from an empty one.
-func (r *Reader) HasTombstones() bool { return r.Format() == Kcat }
+func (r *Reader) HasTombstones() bool { return r.Format() == Kcat || r.keysInHeaders }
 
 // Close frees what the reader holds. It does not close the source.
 func (r *Reader) Close() error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -20,9 +21,10 @@ import (
 type conn struct {
 	*session.Conn
 	*cluster
-	client     *kgo.Client
-	partitions int
-	dialFailed wait.Signal
+	client      *kgo.Client
+	partitions  int
+	dialFailed  wait.Signal
+	unreachable sync.Map // the IDs of the brokers that have been reported so
 }
 
 const (
@@ -40,7 +42,7 @@ func (cl *cluster) connect(sc *session.Conn, opts ...kgo.Opt) (*conn, error) {
 	opts = append(opts,
 		kgo.WithContext(sc), kgo.SeedBrokers(cl.seeds...), kgo.DialTLSConfig(cl.tls),
 		kgo.ClientID("bridgectl"), kgo.DisableClientMetrics(), kgo.WithHooks(c),
-		kgo.RetryTimeout(retryFor), kgo.RetryBackoffFn(retries.Delay), kgo.MetadataMinAge(250*time.Millisecond),
+		kgo.AlwaysRetryEOF(), kgo.RetryTimeout(retryFor), kgo.RetryBackoffFn(retries.Delay), kgo.MetadataMinAge(250*time.Millisecond),
 	)
 	if cl.sasl != nil {
 		opts = append(opts, kgo.SASL(cl.sasl))
@@ -55,9 +57,15 @@ func (cl *cluster) connect(sc *session.Conn, opts ...kgo.Opt) (*conn, error) {
 }
 
 // OnBrokerConnect implements [kgo.HookBrokerConnect].
-func (c *conn) OnBrokerConnect(_ kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
-	if err != nil {
-		c.dialFailed.Notify()
+func (c *conn) OnBrokerConnect(broker kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
+	if err == nil {
+		c.unreachable.Delete(broker.NodeID)
+		return
+	}
+	c.dialFailed.Notify()
+	isSeed := broker.NodeID < 0 // another may answer, and the session says so if none does
+	if _, reported := c.unreachable.LoadOrStore(broker.NodeID, true); !reported && !isSeed && !errors.Is(err, context.Canceled) {
+		c.Log.Warn("cannot reach a broker at the address that it advertises", "broker", broker.NodeID, "error", err)
 	}
 }
 

@@ -109,3 +109,26 @@ func TestDeniedGroupIsNotReady(t *testing.T) {
 	check.Error(t, whyDown(t, receiver), "the group bridgectl.orders: GROUP_AUTHORIZATION_FAILED")
 	check.Equal(t, "the health", receiver.Health(r.ctx).Subscribed, false)
 }
+
+func TestTwoMembersShareThePartitions(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, 2)
+	client := r.client()
+	first, one := r.receiver(r.url("in"), r.options())
+	_, two := r.receiver(r.url("in"), r.options())
+	_, err := r.WaitGroupInfo(r.ctx, group, func(g *kfake.GroupInfo) bool {
+		return g != nil && len(g.Members) == 2 && len(g.Members[0].Assignment["in"]) == 1 && len(g.Members[1].Assignment["in"]) == 1
+	})
+	check.NoError(t, err)
+	for partition := range int32(2) {
+		r.put(client, partition, "acked", "held")
+	}
+	ones := r.expect(one, "acked", "held")
+	r.expect(two, "acked", "held")
+	ones[0].Ack()
+	check.NoError(t, first.Close(r.ctx))
+	ones[1].Ack() // too late
+
+	again := r.expect(two, "held")[0]
+	check.Equal(t, "the partition", again.Headers["kafka.partition"], ones[1].Headers["kafka.partition"])
+}

@@ -28,9 +28,14 @@ func TestRecordsSurvive(t *testing.T) {
 		{Key: []byte{}, Value: []byte{}, Timestamp: at},
 		{Timestamp: at},
 		{Key: []byte("\x00\xff"), Value: []byte("\x00"), Timestamp: at, Headers: []kgo.RecordHeader{
-			{Key: ""}, {Key: "binary", Value: []byte("\xff\x00")}, {Key: "empty", Value: []byte{}},
-			{Key: "kafka.key", Value: []byte("not the key")}, {Key: "null"},
-			{Key: "thrice", Value: []byte("b=&%")}, {Key: "thrice"}, {Key: "thrice", Value: []byte{}},
+			{Key: ""},
+			{Key: "binary", Value: []byte("\xff\x00")},
+			{Key: "empty", Value: []byte{}},
+			{Key: "kafka.key", Value: []byte("not the key")},
+			{Key: "null"},
+			{Key: "thrice", Value: []byte("b=&%")},
+			{Key: "thrice"},
+			{Key: "thrice", Value: []byte{}},
 		}},
 	}
 	check.NoError(t, r.client().ProduceSync(r.ctx, want...).FirstErr())

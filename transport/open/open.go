@@ -12,9 +12,12 @@ import (
 	"github.com/bridgectl/bridgectl/internal/urltext"
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/amqp"
+	"github.com/bridgectl/bridgectl/transport/exec"
 	"github.com/bridgectl/bridgectl/transport/file"
 	"github.com/bridgectl/bridgectl/transport/http"
+	"github.com/bridgectl/bridgectl/transport/kafka"
 	"github.com/bridgectl/bridgectl/transport/mqtt"
+	"github.com/bridgectl/bridgectl/transport/nats"
 	"github.com/bridgectl/bridgectl/transport/servicebus"
 	"github.com/bridgectl/bridgectl/transport/sqs"
 	"github.com/bridgectl/bridgectl/transport/sse"
@@ -37,9 +40,14 @@ var protocols = map[string]protocol{
 	"sses":       of(sse.NewReceiver, sse.NewSender),
 	"amqp":       of(amqp.NewReceiver, amqp.NewSender),
 	"amqps":      of(amqp.NewReceiver, amqp.NewSender),
+	"nats":       of(nats.NewReceiver, nats.NewSender),
+	"natss":      of(nats.NewReceiver, nats.NewSender),
+	"kafka":      of(kafka.NewReceiver, kafka.NewSender),
+	"kafkas":     of(kafka.NewReceiver, kafka.NewSender),
 	"sqs":        of(sqs.NewReceiver, sqs.NewSender),
 	"servicebus": of(servicebus.NewReceiver, servicebus.NewSender),
 	"file":       of(file.NewReceiver, file.NewSender),
+	"exec":       of(exec.NewReceiver, exec.NewSender),
 }
 
 func of[R transport.Receiver, S transport.Sender](receiver func(*url.URL, Options) (R, error), sender func(*url.URL, Options) (S, error)) protocol {

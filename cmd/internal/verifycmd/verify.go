@@ -51,7 +51,6 @@ Exit status: 0 pass, 1 fail, 2 inconclusive or could not run.`,
 	}
 	c.Register(cmd.Flags())
 	cmd.Flags().BoolVar(&c.each, "each", false, "take each RECEIVED for a branch of a fan-out, which must have everything")
-	cmd.Flags().BoolVar(&c.IgnoreKeys, "ignore-keys", false, "do not compare Kafka keys, which must otherwise survive where both dumps have them")
 	c.RegisterSides(cmd.Flags())
 	flagvalue.Choice(cmd.Flags(), &c.sentFormat, "sent-format", "the `FORMAT` of SENT, in place of the detected one", dump.Formats()...)
 	flagvalue.Choice(cmd.Flags(), &c.receivedFormat, "received-format", "the `FORMAT` of every RECEIVED, in place of the detected one", dump.Formats()...)
