@@ -29,6 +29,8 @@ var suites = []suite{
 	{"http", httpSuite},
 	{"mqtt", mqttSuite},
 	{"amqp", amqpSuite},
+	{"kafka", kafkaSuite},
+	{"nats", natsSuite},
 	{"tester", testerSuite},
 	{"outbox", outboxSuite},
 	{"backlog", backlogSuite},

@@ -19,7 +19,8 @@ var clk clock.Real
 // A sample is the cost of doing a job once.
 type sample struct {
 	wall time.Duration
-	peak int64 // resident bytes; 0 if not measured
+	peak int64         // resident bytes; 0 if not measured
+	cpu  time.Duration // of the contender's own process; 0 if not measured
 }
 
 // A contender is one way to do a job.
@@ -55,7 +56,7 @@ func command(name, dir string, status int, argv ...string) contender {
 				return sample{}, err
 			}
 		}
-		return sample{wall, peak << 10}, nil
+		return sample{wall: wall, peak: peak << 10}, nil
 	}}
 }
 

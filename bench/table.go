@@ -32,9 +32,17 @@ func (t *table) compare(input string, rounds int, ours contender, peers ...conte
 	own := medians[0]
 	for i, peer := range medians[1:] {
 		fmt.Fprintf(t.w, "| %s | %s | %s | %s | %s | %s | %s | %.2f |\n", ours.name, input,
-			duration(own.wall), megabytes(own.peak), peers[i].name, duration(peer.wall), megabytes(peer.peak), peer.wall.Seconds()/own.wall.Seconds())
+			own.times(), megabytes(own.peak), peers[i].name, peer.times(), megabytes(peer.peak), peer.wall.Seconds()/own.wall.Seconds())
 	}
 	return nil
+}
+
+// times gives the CPU time too, if that was measured.
+func (s sample) times() string {
+	if s.cpu == 0 {
+		return duration(s.wall)
+	}
+	return fmt.Sprintf("%s (CPU %s)", duration(s.wall), duration(s.cpu))
 }
 
 func duration(d time.Duration) string {

@@ -1,16 +1,12 @@
 package nats
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
-
-	"github.com/bridgectl/bridgectl/clock"
 )
 
 // recorderLife is how long the server keeps the consumer of a recorder that has vanished.
@@ -66,32 +62,4 @@ func checkConsumer(config jetstream.ConsumerConfig, subject string) error {
 		return errors.New("it delivers no payloads")
 	}
 	return nil
-}
-
-// resetLevel is the API level, of NATS 2.14, from which a consumer can be reset.
-const resetLevel = 4
-
-// rewind makes what an earlier connection left unacknowledged come before any newer message.
-func (c *reader) rewind(ctx context.Context) error {
-	info := c.consumer.CachedInfo()
-	if info.NumWaiting > 0 {
-		// The request may be of a dead connection, which would swallow messages until it expires.
-		if err := clock.Wait(ctx, c.Clock, pullLife); err != nil {
-			return err
-		}
-		var err error
-		if info, err = c.consumer.Info(ctx); err != nil {
-			return err
-		}
-	}
-	if info.NumAckPending == 0 {
-		return nil
-	}
-	if level, _ := strconv.Atoi(info.Config.Metadata["_nats.level"]); level >= resetLevel {
-		_, err := c.stream.ResetConsumer(ctx, info.Name)
-		return err
-	}
-	// A server sends what is overdue first.
-	c.Log.Info("waiting for unacknowledged messages to fall due, to keep the order", "messages", info.NumAckPending, "ack_wait", info.Config.AckWait)
-	return clock.Wait(ctx, c.Clock, info.Config.AckWait+time.Second)
 }

@@ -52,11 +52,9 @@ func (c *reader) lookForGap(ctx context.Context) error {
 	return nil
 }
 
-// pressureInterval is how often a reader that holds messages looks at its stream's limits.
-const pressureInterval = time.Second
-
+// watchPressure looks at the stream's limits ten times in each ack_wait, while messages are held.
 func (c *reader) watchPressure(ctx context.Context) error {
-	for clock.Wait(ctx, c.Clock, pressureInterval) == nil {
+	for clock.Wait(ctx, c.Clock, c.r.ackWait/10) == nil {
 		var oldest uint64
 		var stored time.Time
 		c.mu.Do(func() {

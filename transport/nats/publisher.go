@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/go-faster/jx"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -157,15 +158,29 @@ func (p *publisher) outcomeOf(answer *nats.Msg, subject string) error {
 	if len(answer.Data) == 0 && answer.Header.Get("Status") == "503" {
 		return p.s.blame(noStream(subject))
 	}
-	var ack struct {
-		Error    *jetstream.APIError `json:"error"`
-		Stream   string              `json:"stream"`
-		Sequence uint64              `json:"seq"`
-	}
-	switch err := json.Unmarshal(answer.Data, &ack); {
-	case err == nil && ack.Error != nil && ack.Error.ErrorCode != 0:
-		return classify(ack.Error)
-	case err == nil && ack.Error == nil && ack.Stream != "" && ack.Sequence > 0:
+	var refusal *jetstream.APIError
+	var hasStream bool
+	var sequence uint64
+	decoder := jx.GetDecoder()
+	defer jx.PutDecoder(decoder)
+	decoder.ResetBytes(answer.Data)
+	err := decoder.ObjBytes(func(d *jx.Decoder, key []byte) (err error) {
+		switch string(key) {
+		case "seq":
+			sequence, err = d.UInt64()
+			return err
+		case "error":
+			text, err := d.Raw()
+			return errors.Join(err, json.Unmarshal(text, &refusal))
+		case "stream":
+			hasStream = true
+		}
+		return d.Skip()
+	})
+	switch {
+	case err == nil && refusal != nil && refusal.ErrorCode != 0:
+		return classify(refusal)
+	case err == nil && refusal == nil && hasStream && sequence > 0:
 		return nil
 	}
 	return errUnanswered

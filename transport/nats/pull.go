@@ -31,7 +31,8 @@ type puller struct {
 	state       wait.Guard
 	reply       string // where the end of the open request is announced, or "" if none is open
 	count, size int    // of what it has brought
-	tooSmall    bool   // the next message alone is over its bytes
+	overdue     sorter
+	tooSmall    bool // the next message alone is over its bytes
 }
 
 type pullRequest struct {
@@ -60,7 +61,7 @@ func (p *puller) run(ctx context.Context) error {
 	if err := p.rewind(ctx); err != nil {
 		return err
 	}
-	for number := 0; p.queue.awaitBelow(ctx, pullCount, pullBytes) == nil; number++ {
+	for number := 0; p.queue.awaitShort(ctx) == nil; number++ {
 		if err := p.lookForGap(ctx); err != nil {
 			return err
 		}
@@ -101,8 +102,16 @@ func (p *puller) receive(m *nats.Msg) {
 		p.notice(m)
 		return
 	}
-	p.take(m)
+	meta, err := m.Metadata()
+	if err != nil {
+		p.Drop(fmt.Errorf("a message came that is not from the stream: %w", err))
+		return
+	}
+	d, isNew := p.hold(m, meta)
 	p.state.Lock()
+	if isNew {
+		p.overdue.add(meta.Sequence.Stream, d, p.queue.add)
+	}
 	p.count++
 	p.size += m.Size()
 	full := p.count >= p.request.Batch || p.size >= p.request.MaxBytes
@@ -124,6 +133,9 @@ func (p *puller) notice(m *nats.Msg) {
 		return
 	}
 	p.state.Change(func() {
+		if status == "408" { // it has expired, so nothing was left to send
+			p.overdue.flush(p.queue.add)
+		}
 		if m.Subject == p.reply {
 			p.reply, p.tooSmall = "", outOfBytes && p.count == 0
 		}

@@ -40,10 +40,10 @@ func (q *queue) size() (count, bytes int) {
 	return q.count, q.bytes
 }
 
-// awaitBelow waits until the queue has fewer messages and bytes than these.
-func (q *queue) awaitBelow(ctx context.Context, count, bytes int) error {
-	return q.mu.Until(ctx, func() bool { return q.count < count && q.bytes < bytes })
-}
+// isShort reports whether it holds less than a request brings. It is called with the lock held.
+func (q *queue) isShort() bool { return q.count < pullCount && q.bytes < pullBytes }
+
+func (q *queue) awaitShort(ctx context.Context) error { return q.mu.Until(ctx, q.isShort) }
 
 // forward hands the deliveries to intake, in order, until ctx ends.
 func (q *queue) forward(ctx context.Context, intake transport.Intake) {
@@ -59,10 +59,18 @@ func (q *queue) forward(ctx context.Context, intake transport.Intake) {
 				return
 			}
 			taken[i] = transport.Delivery{}
-			q.mu.Change(func() {
-				q.count--
-				q.bytes -= n
-			})
+			q.remove(n)
 		}
+	}
+}
+
+func (q *queue) remove(weight int) {
+	q.mu.Lock()
+	q.count--
+	q.bytes -= weight
+	short := q.isShort()
+	q.mu.Unlock()
+	if short {
+		q.mu.Changed.Notify()
 	}
 }

@@ -3,9 +3,9 @@ package nats
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -79,13 +79,8 @@ func (c *reader) serve(ctx context.Context) error {
 	return context.Cause(c)
 }
 
-// take queues a message, unless it is a copy of one that is held.
-func (c *reader) take(m *nats.Msg) {
-	meta, err := m.Metadata()
-	if err != nil {
-		c.Drop(fmt.Errorf("a message came that is not from the stream: %w", err))
-		return
-	}
+// hold returns a message's delivery, unless it is a copy of one that is held.
+func (c *reader) hold(m *nats.Msg, meta *nats.MsgMetadata) (d transport.Delivery, isNew bool) {
 	sequence, h := meta.Sequence.Stream, &held{m.Reply, meta.Timestamp}
 	c.mu.Lock()
 	_, isCopy := c.held[sequence]
@@ -95,17 +90,17 @@ func (c *reader) take(m *nats.Msg) {
 	c.latest, c.passed = h, max(c.passed, sequence)
 	c.mu.Unlock()
 	if isCopy {
-		return
+		return d, false
 	}
 	// The time tells it from the message with that sequence in an earlier stream of the name.
-	d := deliveryOf(m, fmt.Sprintf("%s-%d-%x", meta.Stream, sequence, meta.Timestamp.UnixNano()))
+	d = deliveryOf(m, meta.Stream+"-"+strconv.FormatUint(sequence, 10)+"-"+strconv.FormatInt(meta.Timestamp.UnixNano(), 36))
 	d.Ack = func() {
 		c.mu.Change(func() {
 			delete(c.held, sequence)
 			c.acked = append(c.acked, h)
 		})
 	}
-	c.queue.add(d)
+	return d, true
 }
 
 func (c *reader) tell(messages []*held, sign string) error {

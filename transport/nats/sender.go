@@ -20,7 +20,7 @@ type Sender struct {
 	server
 }
 
-const window = 512
+const window = 1024
 
 // NewSender returns a sender to the subject that u names, or else to each message's
 // own. Its parameters are jetstream, domain, declare, token, creds, heartbeat, timeout
