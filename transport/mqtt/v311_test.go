@@ -104,7 +104,9 @@ func connected311(t *testing.T, opts transport.Options) (*Sender, func(params st
 
 func TestARecorderSkipsRetainedMessages311(t *testing.T) {
 	sender, subscribe := connected311(t, transport.Options{})
+	witness := subscribe(version311, transport.Options{Route: "witness"})
 	check(t, transport.Send(t.Context(), sender, transport.Envelope{Subject: "old", Payload: []byte("on"), Headers: map[string]string{RetainHeader: "true"}}))
+	witness.Next(t) // this broker acknowledges before it looks for subscribers
 	if d := subscribe(version311, transport.Options{Route: "r"}).Next(t); d.Subject != "old" {
 		t.Errorf("a route got %q first", d.Subject)
 	}
