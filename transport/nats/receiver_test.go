@@ -52,13 +52,13 @@ func TestClearErrors(t *testing.T) {
 
 func TestWhatWasHeldComesFirstAfterABreak(t *testing.T) {
 	r := newRig(t, orders)
-	r.publish("orders.new", 1, 20)
+	r.publish(1, 20)
 	receiver, intake := r.receiver(r.url("orders.>?ack_wait=1h"))
 	first := r.expect(intake, 1, 20)
 	r.disconnect()
 	transporttest.WaitEvent(t, receiver, transport.Disconnected)
 	first[0].Ack() // which is of a connection that has ended
-	r.publish("orders.new", 21, 30)
+	r.publish(21, 30)
 	again := r.expect(intake, 1, 30)
 	check.Equal(t, "the ID of a copy", again[0].ID, first[0].ID)
 }
@@ -68,7 +68,7 @@ func TestHeldMessagesAreKeptInProgress(t *testing.T) {
 	r.opts.Clock = fake
 	signs, err := r.raw.SubscribeSync("$JS.ACK.>")
 	check.NoError(t, err)
-	r.publish("orders.new", 1, 2)
+	r.publish(1, 2)
 	_, intake := r.receiver(r.url("orders.>?ack_wait=1h&timeout=24h"))
 	r.expect(intake, 1, 2)[0].Ack()
 	next := func() string {
@@ -86,7 +86,7 @@ func TestHeldMessagesAreKeptInProgress(t *testing.T) {
 
 func TestCloseGivesHeldMessagesToOtherReaders(t *testing.T) {
 	r := newRig(t, orders)
-	r.publish("orders.new", 1, 2)
+	r.publish(1, 2)
 	one, intake := r.receiver(r.url("orders.>?ack_wait=1h"))
 	r.expect(intake, 1, 2)[1].Ack()
 	consumer, err := r.js.Consumer(r.ctx, "ORDERS", "bridgectl-orders")
@@ -122,7 +122,7 @@ func TestGaps(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, c.stream)
-			r.publish("orders.new", 1, 12) // what is gone before a route's first start was never its own
+			r.publish(1, 12) // what is gone before a route's first start was never its own
 			receiver, intake := r.receiver(r.url("orders.>"))
 			for _, d := range r.expect(intake, int(r.stream().State.FirstSeq), 12) {
 				d.Ack()
@@ -130,7 +130,7 @@ func TestGaps(t *testing.T) {
 			check.NoError(t, receiver.Close(r.ctx))
 			check.Equal(t, "the gaps at first", receiver.Capabilities().Gaps(), 0)
 
-			r.publish("orders.new", 13, 22)
+			r.publish(13, 22)
 			receiver, intake = r.receiver(r.url("orders.>"))
 			r.expect(intake, 13+5*int(c.gaps), 22)
 			check.Equal(t, "the gaps", receiver.Capabilities().Gaps(), c.gaps)
@@ -142,9 +142,9 @@ func TestGaps(t *testing.T) {
 func TestARecorderStartsAtThePresentAndLeavesNothing(t *testing.T) {
 	r := newRig(t, orders)
 	r.opts.Ephemeral = true
-	r.publish("orders.new", 1, 2)
+	r.publish(1, 2)
 	receiver, intake := r.receiver(r.url("orders.>"))
-	r.publish("orders.new", 3, 4)
+	r.publish(3, 4)
 	r.expect(intake, 3, 4)
 	check.NoError(t, receiver.Close(r.ctx))
 	check.Equal(t, "the consumers", r.stream().State.Consumers, 0)

@@ -130,11 +130,11 @@ func (r *rig) failure(s transport.Session) error {
 	return transporttest.WaitHealth(r, s, func(h transport.Health) bool { return h.Err != nil || h.Subscribed }).Err
 }
 
-// publish stores messages whose payloads are the numbers from first to last.
-func (r *rig) publish(subject string, first, last int) {
+// publish stores messages under orders.new, whose payloads are the numbers from first to last.
+func (r *rig) publish(first, last int) {
 	r.Helper()
 	for n := first; n <= last; n++ {
-		_, err := r.js.Publish(r.ctx, subject, fmt.Append(nil, n))
+		_, err := r.js.Publish(r.ctx, "orders.new", fmt.Append(nil, n))
 		check.NoError(r, err)
 	}
 }
