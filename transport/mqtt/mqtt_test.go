@@ -67,13 +67,32 @@ func failure(t *testing.T, s transport.Session) error {
 type doorman struct {
 	mochi.HookBase
 	credentials string
+	// publishing keeps clients out during a publish. The broker acknowledges one before
+	// it queues it, and would lose it for a session that is resumed in between.
+	publishing sync.RWMutex
 }
 
 func (*doorman) Provides(b byte) bool {
-	return b == mochi.OnConnectAuthenticate || b == mochi.OnACLCheck || b == mochi.OnSessionEstablished
+	return b == mochi.OnConnectAuthenticate || b == mochi.OnACLCheck || b == mochi.OnSessionEstablished ||
+		b == mochi.OnPacketRead || b == mochi.OnPacketProcessed
+}
+
+func (d *doorman) OnPacketRead(_ *mochi.Client, p mochipackets.Packet) (mochipackets.Packet, error) {
+	if p.FixedHeader.Type == mochipackets.Publish {
+		d.publishing.RLock()
+	}
+	return p, nil
+}
+
+func (d *doorman) OnPacketProcessed(_ *mochi.Client, p mochipackets.Packet, _ error) {
+	if p.FixedHeader.Type == mochipackets.Publish {
+		d.publishing.RUnlock()
+	}
 }
 
 func (d *doorman) OnConnectAuthenticate(_ *mochi.Client, p mochipackets.Packet) bool {
+	d.publishing.Lock()
+	defer d.publishing.Unlock()
 	return string(p.Connect.Username)+":"+string(p.Connect.Password) == d.credentials
 }
 
