@@ -22,7 +22,7 @@ type Options struct {
 	// Only limits the audit to policy.Production or policy.Test files.
 	// Its zero value audits both.
 	Only policy.Kind
-	// Rules limits the result to the findings of these rules, and has stale
+	// Rules limits the result to the findings that break these rules, and has stale
 	// entries only if it holds [StaleRule]. Empty, it limits nothing.
 	Rules []string
 	// Measure asks for the lengths of the constant sleeps in tests.

@@ -54,7 +54,8 @@ func (r *Result) keepRules(names []string) {
 		return
 	}
 	failures := len(r.Findings) + len(r.Stale)
-	other := func(f Finding) bool { return !slices.Contains(names, f.Rule.Name) }
+	named := func(rule *timing.Rule) bool { return slices.Contains(names, rule.Name) }
+	other := func(f Finding) bool { return !named(f.Rule) && !slices.ContainsFunc(f.AlsoBreaks, named) }
 	r.Findings = slices.DeleteFunc(slices.Clone(r.Findings), other) // stale entries point into the original
 	r.Allowed = slices.DeleteFunc(r.Allowed, other)
 	if !slices.Contains(names, StaleRule) {

@@ -27,6 +27,10 @@ type Finding struct {
 	// the source shows it.
 	Sleeps time.Duration
 
+	// AlsoBreaks holds the rules that would report the expression if Rule did not,
+	// when [Checker.Overlaps] is set. A raw time.Sleep is also uncancellable.
+	AlsoBreaks []*Rule
+
 	// Entry is the allowlist entry that matches the line, if any. It may still
 	// not allow the finding, for want of a justification.
 	Entry   *allowlist.Entry

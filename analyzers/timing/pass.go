@@ -12,17 +12,34 @@ type pass struct {
 	rule     *Rule
 	reported map[ast.Node]bool
 	findings []Finding
+	subjects []ast.Node // of each finding
 }
 
 // run applies rules to the unit.
 func (u *unit) run(rules ...*Rule) []Finding {
+	p := u.apply(rules...)
+	if !u.Overlaps {
+		return p.findings
+	}
+	for _, rule := range rules {
+		alone := u.apply(rule)
+		for i, subject := range p.subjects {
+			if f := &p.findings[i]; f.Rule != rule && alone.reported[subject] {
+				f.AlsoBreaks = append(f.AlsoBreaks, rule)
+			}
+		}
+	}
+	return p.findings
+}
+
+func (u *unit) apply(rules ...*Rule) *pass {
 	p := &pass{unit: u, reported: map[ast.Node]bool{}}
 	for _, p.rule = range rules {
 		for at := range u.Root.Preorder(p.rule.nodes...) {
 			p.rule.check(p, at)
 		}
 	}
-	return p.findings
+	return p
 }
 
 // finding is what a rule reports.
@@ -50,4 +67,5 @@ func (p *pass) report(f finding) {
 		}
 	}
 	p.findings = append(p.findings, found)
+	p.subjects = append(p.subjects, f.subject)
 }

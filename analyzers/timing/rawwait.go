@@ -17,8 +17,7 @@ var RawWait = register(&Rule{
 		"by sleeping: slowly, and wrongly on a busy machine.\n\n" +
 		"The rule finds every call of, or reference to, `time.Sleep`, `After`, `AfterFunc`,\n" +
 		"`Tick`, `NewTimer` and `NewTicker`, and `context.WithTimeout`, `WithDeadline` and\n" +
-		"their `Cause` forms, also through an alias or a dot import. A function value is\n" +
-		"reported where it is taken, not where it is called.\n\n" +
+		"their `Cause` forms, also through an alias or a dot import.\n\n" +
 		"`allow` in `audit/timing.yaml` lets some of these calls pass everywhere.",
 	Before: "time.Sleep(backoff)",
 	After:  "if err := clock.Wait(ctx, clk, backoff); err != nil {\n\treturn err\n}",

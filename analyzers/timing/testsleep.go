@@ -16,14 +16,11 @@ var TestSleep = register(&Rule{
 	Summary: "A test waits for a signal, not for time to pass.",
 	Why: "A sleep is a guess at how long something takes. It is too long on every good run\n" +
 		"and too short on the bad one, so the suite is both slow and flaky.\n\n" +
-		"The rule finds each wait that only real time can end: `time.Sleep`, a receive from or a\n" +
-		"`range` over a real timer or ticker, also one that a helper returns, a wait for a context\n" +
-		"or a channel that only a timeout or an `AfterFunc` ends, a `select` with no other case\n" +
-		"that can fire, and a sleep through the real Clock. A timeout beside other cases is\n" +
-		"fine, and so is a wait on a fake clock.\n\n" +
-		"Code that runs only inside a `testing/synctest` bubble takes no real time, and is not\n" +
-		"reported. The rule follows it there through wrappers in any package of the repository,\n" +
-		"helpers, methods and tables. A helper that also runs outside a bubble is reported.",
+		"The rule finds each wait that only real time can end: a sleep, a receive from a real\n" +
+		"timer or ticker, or a wait for a context or a channel that only a timeout ends. A timeout\n" +
+		"beside other cases of a `select` is fine, and so is a wait on a fake clock.\n\n" +
+		"The rule skips code that runs only inside a `testing/synctest` bubble, even through\n" +
+		"your own wrappers. It reports a helper that also runs outside one.",
 	Before: "go server.Run(ctx)\ntime.Sleep(100 * time.Millisecond)",
 	After:  "go server.Run(ctx)\n<-server.Started()",
 

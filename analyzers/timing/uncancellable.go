@@ -20,24 +20,20 @@ var UncancellableWait = register(&Rule{
 	Summary: "Something must be able to interrupt a wait on a timer.",
 	Why: "A wait that nothing interrupts delays every shutdown by its length, and in a loop\n" +
 		"it leaks its goroutine. Going through a Clock does not change that.\n\n" +
-		"A timer channel is any `<-chan time.Time`, and a sleep is any function or method\n" +
-		"`Sleep(time.Duration)`. The rule finds a sleep, also where it is taken as a value, a\n" +
-		"bare receive from a timer channel or of a signal that only a timer gives, a `range`\n" +
-		"over a timer channel, and a `select` with a timer case and no way out. What counts as\n" +
-		"a way out depends on the context that the function has:\n\n" +
-		"| The function has | A way out is |\n" +
-		"|---|---|\n" +
-		"| A `context.Context` parameter, or a field's context in a variable of its own | A case on a context's `Done()` |\n" +
-		"| A context that it captures or fetches, in a field of its receiver, or from a parameter's `Context` method, as with `*http.Request` | That, or a case on a channel of `struct{}` |\n" +
-		"| No context | Any case that is not a timer |\n\n" +
+		"The rule finds any `Sleep(time.Duration)`, a bare receive from a `<-chan time.Time` or\n" +
+		"a `range` over one, and a wait for a signal that only a timer gives. It also finds a\n" +
+		"`select` that has a timer case and no way out:\n\n" +
+		"- If the function takes a context, or copies one from a field into a variable, the way\n" +
+		"  out must be a case on `Done()`.\n" +
+		"- If a context is only nearby (captured, in the receiver, or in an `*http.Request`), a\n" +
+		"  channel of `struct{}` will also do.\n" +
+		"- If there is no context, any case that is not a timer will do.\n\n" +
 		"`Background`, `TODO` and `WithoutCancel` never end, so they are no way out where a live\n" +
-		"context is at hand. Nor is a case that cannot leave its loop, such as `Done()` with a\n" +
-		"`break` that only leaves the `select`.\n\n" +
-		"The rule also finds a call of a waiting helper that is not given the live context. The\n" +
-		"helper may be in a known library, as `backoff.Retry` is, or in the repository. A wait\n" +
-		"that is reported or allowlisted where it stands is not reported again at its callers.\n\n" +
-		"These are fine: a `select` with `default`, a grace period after the context has ended,\n" +
-		"and a drain: `<-t.C` after `!t.Stop()`, `len(t.C) > 0` or `NewTimer(0)`.",
+		"context is at hand. Nor is a case that cannot leave its loop.\n\n" +
+		"The rule also finds a call of a waiting helper, such as `backoff.Retry` or one of yours,\n" +
+		"that is not given the live context. If it reports the helper's own wait, it spares the callers.\n\n" +
+		"It accepts a `select` with `default`, a grace period after the context has ended, and\n" +
+		"the draining of a stopped timer.",
 	Before: "<-clk.After(backoff)",
 	After:  "select {\ncase <-ctx.Done():\n\treturn ctx.Err()\ncase <-clk.After(backoff):\n}",
 
@@ -199,7 +195,7 @@ func (u *unit) maySignal(ch ast.Expr) bool {
 
 func (u *unit) classOfWait(ch ast.Expr, at inspector.Cursor) Class {
 	if timer := timerOf(ch); timer != nil {
-		if t := u.TypeOf(timer); containsAny(headName(timer), "tick") || t != nil && containsAny(t.String(), "ticker") {
+		if t := u.TypeOf(timer); containsAny(headName(timer), "tick") || namesCadence(timer) || t != nil && containsAny(t.String(), "ticker") {
 			return Essential
 		}
 		return classOf("", at)
