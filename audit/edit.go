@@ -22,8 +22,10 @@ type ListChange struct {
 	Moved []Stale
 }
 
-// baseline marks the entries that nobody has reviewed.
-var baseline = allowlist.Justification{Class: "BASELINE", Reason: "recorded in bulk, and not reviewed"}
+// BaselineClass marks the entries that nobody has reviewed.
+const BaselineClass = "BASELINE"
+
+var baseline = allowlist.Justification{Class: BaselineClass, Reason: "recorded in bulk, and not reviewed"}
 
 const headerBody = `#
 # An entry is path:line:code, as rg -n prints it. It allows one line, and it

@@ -81,7 +81,7 @@ func printSARIF(w io.Writer, r *audit.Result) error {
 	const stale = "An allowlist entry matches no finding."
 	rules := append(each(timing.Rules(), func(rule *timing.Rule) sarifRule {
 		return newSARIFRule(rule.Name, rule.Summary, explain(rule))
-	}), newSARIFRule(audit.StaleRule, stale, stale+" Left in the list, it would let the same wait come back unseen: "+staleHelp+"."))
+	}), newSARIFRule(audit.StaleRule, stale, staleTopic.text))
 
 	return newEncoder(w).Encode(sarifLog{
 		Schema:  "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
