@@ -43,13 +43,14 @@ func (p *planner) moveReading(c clock, call *ast.CallExpr, name string) {
 }
 
 // realTimes returns the calls whose times may become the deadline of a socket or a
-// file. The system compares those with the real time.
+// file, and those that measure the time to one. The system compares a deadline with the real time.
 func (p *planner) realTimes() map[*ast.CallExpr]bool {
 	if p.deadlines != nil {
 		return p.deadlines
 	}
 	p.deadlines = map[*ast.CallExpr]bool{}
 	values, pending := p.timeFlows()
+	reached := map[types.Object]bool{}
 	for len(pending) > 0 {
 		e := pending[0]
 		pending = pending[1:]
@@ -64,9 +65,18 @@ func (p *planner) realTimes() map[*ast.CallExpr]bool {
 			}
 			pending = append(pending, values[holder]...)
 			delete(values, holder)
+			reached[holder] = true
 			e, ok := n.(ast.Expr)
 			return !ok || !is(p.Info.TypeOf(e), typeDuration) // a duration is the same on any clock
 		})
+	}
+	for _, call := range each[*ast.CallExpr](p.root) {
+		if name := p.rawName(call); name != "Since" && name != "Until" {
+			continue
+		}
+		if v := p.variable(call.Args[0]); v != nil && reached[v] {
+			p.deadlines[call] = true
+		}
 	}
 	return p.deadlines
 }
@@ -106,8 +116,12 @@ func (p *planner) timeFlows() (values map[types.Object][]ast.Expr, deadlines []a
 				deadlines = append(deadlines, n.Args...)
 			}
 			for i, param := range slices.Collect(callee.Signature().Params().Variables()) {
-				if i < len(n.Args) {
-					give(param, n.Args[i])
+				if i >= len(n.Args) {
+					break
+				}
+				give(param, n.Args[i])
+				if p.takesUnseenDeadline(callee, param) {
+					deadlines = append(deadlines, n.Args[i])
 				}
 			}
 		}
@@ -118,6 +132,15 @@ func (p *planner) timeFlows() (values map[types.Object][]ast.Expr, deadlines []a
 // setsDeadline reports whether a method is one of those that [net.Conn] has for deadlines.
 func setsDeadline(m *types.Func) bool {
 	return m.Signature().Recv() != nil && strings.HasPrefix(m.Name(), "Set") && strings.HasSuffix(m.Name(), "Deadline")
+}
+
+// takesUnseenDeadline reports whether a parameter is a deadline for code that is not in
+// sight, and so may reach a socket, as that of a WebSocket's WriteControl does.
+func (p *planner) takesUnseenDeadline(callee *types.Func, param *types.Var) bool {
+	recv := callee.Signature().Recv()
+	unseen := callee.Pkg() != p.Types || recv != nil && types.IsInterface(recv.Type())
+	isDeadline := is(param.Type(), typeTime) && strings.Contains(strings.ToLower(param.Name()), "deadline")
+	return unseen && isDeadline && callee.Name() != "WithDeadline"
 }
 
 // assignments yields each destination of a statement or a literal's element, with its value.

@@ -30,11 +30,14 @@ func planFixes(stderr io.Writer, r *audit.Result) *fix.Plan {
 }
 
 // printLeft gives the reason for each finding that has no fix, at its line before
-// the fixes, and then counts them by reason.
+// the fixes, and then counts them by reason. Sleeps in tests are only counted, since
+// none ever has a fix and they would bury the rest.
 func printLeft(w io.Writer, r *audit.Result, plan *fix.Plan, summary string) {
 	local, counts := localPaths(r.Root), map[string]int{}
 	for _, f := range plan.Left {
-		fmt.Fprintf(w, "%s:%d: left: %s\n", display.Printable(local(f.File)), f.Line, display.Printable(string(f.Why)))
+		if f.Why != fix.InTest {
+			fmt.Fprintf(w, "%s:%d: left: %s\n", display.Printable(local(f.File)), f.Line, display.Printable(string(f.Why)))
+		}
 		general, _, _ := strings.Cut(string(f.Why), " (")
 		counts[general]++
 	}
