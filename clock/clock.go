@@ -1,7 +1,17 @@
 // Package clock lets code take time as a dependency. Production code receives
 // [Real]; tests pass a clocktest.Fake and move time instead of waiting for it.
 //
-// There is no Sleep, because nothing can interrupt one. Use [Wait].
+// In place of time.Now, After, AfterFunc, NewTimer and NewTicker, and of
+// context.WithTimeout and WithDeadline, call the [Clock] method of the same
+// name. A timer's channel is t.C(), and time.Tick(d) is clk.NewTicker(d).C().
+// There is no Sleep, because nothing can interrupt one. Use [Wait]:
+//
+//	if err := clock.Wait(ctx, clk, backoff); err != nil {
+//		return err
+//	}
+//
+// To give a struct a Clock without changing its constructors, add a field of
+// type [OrReal]. This package and its fake use only the standard library.
 package clock
 
 import (

@@ -2,7 +2,18 @@
 // timing audit lets pass.
 //
 // An entry is "path:line:code", as rg -n prints it. It matches on file and
-// code; the line number only tells identical twins apart.
+// code; the line number only tells identical lines apart.
+//
+// # Identical lines
+//
+// Identical lines of one file take their entries in the order of the entries'
+// line numbers, however old those are. When there are more lines than entries,
+// or fewer, [Match] guesses which line is new or gone: it takes the pairing that
+// needs the fewest edits to explain. The number of unmatched lines and entries
+// is right even if the guess is not.
+//
+// A new entry gets its true line number, unless that would put it out of order
+// with the older entries of identical lines. See [List.Number].
 package allowlist
 
 import (

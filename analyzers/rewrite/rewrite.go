@@ -1,6 +1,26 @@
 // Package rewrite moves the waits of one type-checked package onto a Clock, and
 // makes them cancellable. It is the code behind "audit --fix" and behind the
 // analyzer's suggested fixes. It writes nothing.
+//
+// # Which Clock a wait moves to
+//
+// A Clock is a parameter, or a field of the receiver, of any type whose methods
+// match. One of an interface or pointer type is used only if the package shows
+// that it is never nil: every literal and constructor sets the field before it
+// calls a method, and no code passes nil for it or allows for nil. A field that
+// is copied from an option counts only if the package calls it already.
+//
+// A receiver without a Clock gets a field for one, unless that could change what
+// the program does. That is so if the type has only exported fields, is made by
+// a literal without keys, is converted to another struct, is given to unsafe or
+// encoding/binary, or is assigned as a whole, as in *s = Server{}.
+//
+// Where a variable holds both timers that move and timers that do not, the
+// latter are wrapped in clock.RealTimer.
+//
+// A time stays real if it may become the deadline of a socket: the package gives
+// it to a method such as SetDeadline, or to a parameter named for a deadline in
+// code of another package.
 package rewrite
 
 import (

@@ -4,6 +4,11 @@
 // [Analyzer] runs them in any go/analysis driver. Findings rest on the
 // repository's source and a catalogue of libraries, never on the driver's types,
 // so every driver gives the same ones, also on code that does not build.
+//
+//	multichecker.Main(timing.Analyzer, nilness.Analyzer)
+//
+// If you run such a checker through go vet, vet's cache knows nothing of the
+// allowlists. Run it directly, or pass -a after you edit one.
 package timing
 
 import (

@@ -1,6 +1,19 @@
 // Package bubble converts tests that spend their time waiting to run on the fake time
 // of package testing/synctest. It runs the tests to find them, and again to prove each
 // change. It writes none of the user's files.
+//
+// A test's body goes into synctest.Test. If the test then fails, these cures are tried:
+//
+//   - If it leaves a goroutine running: a deferred Close, Stop or Shutdown for what it
+//     made, and t.Context() in place of context.Background().
+//   - If it leaves one blocked: a buffer for the last send, or a deferred close or wg.Done.
+//   - If it leaves one asleep: a last sleep, in which that can finish.
+//   - If it polls in a loop that never waits: a sleep of a millisecond in the loop.
+//   - If its table holds channels or times: a function that makes the table, which each
+//     subtest calls in its own bubble.
+//   - If it fails an assertion: synctest.Wait() after each wait.
+//   - If it still fails, or runs other code: a first sleep until an ordinary date, since
+//     a bubble begins at midnight on 1 January 2000.
 package bubble
 
 import (

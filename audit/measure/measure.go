@@ -1,5 +1,9 @@
 // Package measure runs tests once, to see what each of their sleeps really costs. It
 // changes none of the user's files.
+//
+// A select is timed until a case is chosen, and a range over a ticker once for each
+// tick. Fake time counts as nothing. A goroutine's sleeps count for the test that it
+// descends from. Timing adds about 6 µs to each call.
 package measure
 
 import (

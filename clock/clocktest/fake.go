@@ -1,7 +1,36 @@
 // Package clocktest provides a [clock.Clock] that moves only when a test says so.
 //
 // Start the code under test, call [Fake.WaitForTimers] to know that it is
-// waiting, then call [Fake.Advance].
+// waiting, then call [Fake.Advance]:
+//
+//	clk := clocktest.NewFake()
+//	go func() { done <- clock.Wait(ctx, clk, time.Hour) }()
+//	if err := clk.WaitForTimers(ctx, 1); err != nil {
+//		t.Fatal(err)
+//	}
+//	clk.Advance(time.Hour)
+//	err := <-done
+//
+// Timers behave as in Go 1.23 and later: Stop and Reset leave no stale value,
+// and a length of zero or less fires at once. A timeout that falls due has
+// [context.DeadlineExceeded] as both its error and its cause.
+//
+// # Where the fake differs from the real clock
+//
+// The Deadline method of a fake timeout reports only its parent's real deadline,
+// so fake time never reaches a socket.
+//
+// One Advance over several periods of a ticker delivers the first tick and drops
+// the rest. To see every tick, advance one period at a time and read in between.
+//
+// Advance waits up to 250ms of real time for each AfterFunc callback. After that
+// it goes on, and the callback may see a later time. In a testing/synctest bubble
+// it goes on only once the callback is durably blocked, which a wait for a mutex
+// is not.
+//
+// When you cancel an ancestor of a fake timeout, the timeout's Err and Done show
+// that at once. Contexts derived from the timeout follow a moment later, so
+// receive from their Done channel before you check them.
 package clocktest
 
 import (
@@ -46,6 +75,7 @@ func (f *Fake) Now() time.Time {
 // Advance moves the time forward by d, stopping at each deadline on the way to
 // fire its timer. When it returns, every timeout that fell due has ended, and
 // so have the contexts derived from it. It panics if d is negative.
+// Concurrent calls add up.
 //
 // Advance waits for each AfterFunc callback, so that the callback sees its own
 // deadline as the time and the timers it sets fire in their turn. A callback
@@ -81,6 +111,7 @@ func (f *Fake) Advance(d time.Duration) {
 }
 
 // Pending counts the timers, tickers and timeouts that are waiting to fire.
+// An abandoned After counts, and a [clock.Wait] that has returned does not.
 func (f *Fake) Pending() int {
 	f.settleTimeouts()
 	f.mu.Lock()

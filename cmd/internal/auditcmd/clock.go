@@ -19,7 +19,7 @@ func newClock() *cobra.Command {
 		Short: "Write a Clock and its fake into a folder of your module",
 		Long: `Init writes a Clock with no dependencies into FOLDER, and its fake into FOLDER/clocktest.
 It records the folder in audit/timing.yaml, so that "audit --fix" moves waits onto it.
-It overwrites no file.`,
+It refuses a folder that has Go files. The fake needs Go 1.21.`,
 		Example: "  bridgectl clock init internal/clock",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
