@@ -2,11 +2,15 @@ package kafka_test
 
 import (
 	"crypto/tls"
+	"fmt"
 	"net/url"
 	"strings"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
 
 	"github.com/bridgectl/bridgectl/internal/check"
 	"github.com/bridgectl/bridgectl/transport"
@@ -98,4 +102,27 @@ func TestMissingTopicIsAnOutage(t *testing.T) {
 	check.Error(t, whyDown(t, s), "the topic later does not exist")
 	check.NoError(t, r.CreateTopic("later", 1, nil))
 	r.send(s, transport.Envelope{})
+}
+
+func TestLeadersAndCoordinatorsMove(t *testing.T) {
+	t.Parallel()
+	for name, versions := range map[string]*kversion.Versions{"latest": kversion.Stable(), "2.8": kversion.V2_8_0()} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, 1, kfake.NumBrokers(3), kfake.MaxVersions(versions))
+			s := r.sender(r.url("in"))
+			receiver, intake := r.receiver(r.url("in"), r.options())
+			for i := range int32(4) {
+				// The fake does not know where an epoch ended until the next one has a record.
+				early := r.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.OffsetForLeaderEpoch}, Err: kerr.NotLeaderForPartition, Count: -1})
+				check.NoError(t, r.MoveTopicPartition("in", 0, i%3))
+				r.RehashCoordinators()
+				r.send(s, transport.Envelope{Payload: fmt.Append(nil, i)})
+				early.Remove()
+				r.expect(intake, fmt.Sprint(i))[0].Ack()
+				r.awaitCommit(0, int64(i+1))
+			}
+			check.Equal(t, "the gaps", receiver.Capabilities().Gaps(), 0)
+		})
+	}
 }

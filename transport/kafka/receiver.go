@@ -34,7 +34,7 @@ type Receiver struct {
 // NewReceiver returns a receiver of the topic that u names. Its parameters are a
 // sender's, and group and session_timeout.
 func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
-	p := params.Parse(u.RawQuery)
+	p := params.Parse(u.RawQuery, opts.Dir)
 	r := &Receiver{
 		cluster:        newCluster(u, p),
 		group:          p.String("group"),

@@ -36,7 +36,13 @@ func newRig(t *testing.T, partitions int32, opts ...kfake.Opt) *rig {
 	t.Cleanup(cluster.Close)
 	ctx, cancel := clock.Real{}.WithTimeout(context.Background(), time.Minute)
 	t.Cleanup(cancel)
-	return &rig{Cluster: cluster, t: t, ctx: ctx}
+	r := &rig{Cluster: cluster, t: t, ctx: ctx}
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(r.log.String())
+		}
+	})
+	return r
 }
 
 func (r *rig) url(rest string) string {

@@ -30,7 +30,7 @@ const (
 // NewSender returns a sender to the topic that u names. Its parameters are sasl,
 // timeout and, for kafkas, ca, cert and key.
 func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
-	p := params.Parse(u.RawQuery)
+	p := params.Parse(u.RawQuery, opts.Dir)
 	s := &Sender{cluster: newCluster(u, p)}
 	config := s.config(opts)
 	config.Capabilities.Address.Subject = s.topic
