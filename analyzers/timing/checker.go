@@ -6,26 +6,27 @@ import (
 	"path"
 	"path/filepath"
 
+	"github.com/bridgectl/bridgectl/analyzers/internal/typed"
 	"github.com/bridgectl/bridgectl/analyzers/policy"
 )
 
 // A Checker runs the rules over folders. It is the engine behind [Analyzer] and
 // every other driver. It remembers what it has read, so it serves one run, and
-// it is safe for concurrent use. In a large tree it forgets now and then, so it
-// is quickest if it gets neighbouring folders one after another.
+// it is safe for concurrent use.
 type Checker struct {
 	// Measure asks for [Finding.Sleeps], which takes more type checking.
 	Measure bool
 	// Overlaps asks for [Finding.AlsoBreaks], which runs each rule a second time.
 	Overlaps bool
 
-	memory memory
+	tree  *typed.Tree
+	roots typed.Memo[*policy.Policy, *root]
 }
 
 // NewChecker returns a Checker. The texts in overlay, by absolute path, take
 // the place of the files that are saved.
 func NewChecker(overlay map[string][]byte) *Checker {
-	return &Checker{memory: memory{overlay: overlay, limit: minLimit}}
+	return &Checker{tree: typed.NewTree(overlay)}
 }
 
 // A Folder is what a [Checker] is asked to check.
@@ -49,11 +50,9 @@ type File struct {
 
 // Check returns the verdicts on the wanted files, in the order of their names.
 func (c *Checker) Check(folder Folder) (files []File) {
-	known, done := c.memory.use()
-	defer done()
-	dir := known.tree.Folder(folder.Path, folder.Entries)
+	dir := c.tree.Folder(folder.Path, folder.Entries)
 	defer dir.Release()
-	s := c.newScope(known, folder.Policy)
+	s := c.newScope(folder.Policy)
 	rel := folder.Policy.Rel(folder.Path)
 	for _, f := range dir.Files {
 		file := File{Path: path.Join(rel, f.Name)}
