@@ -35,12 +35,12 @@ type scope struct {
 	lastLine   line // of the latest finding
 }
 
-func (c *Checker) newScope(p *policy.Policy) *scope {
-	r := c.roots.Get(p, func() *root {
+func (c *Checker) newScope(known *knowledge, p *policy.Policy) *scope {
+	r := known.roots.Get(p, func() *root {
 		return &root{Checker: c, policy: p, catalog: catalog.Builtin().With(p.Libraries())}
 	})
 	return &scope{
-		root: r, program: c.tree.Program(r.catalog),
+		root: r, program: known.tree.Program(r.catalog),
 		units: map[*typed.Decl]*unit{}, words: map[packageKey]*vocabulary{},
 		helpers: map[helperQuestion]bool{}, bubbled: map[bubbleQuestion]bool{},
 		reassigned: map[variable]bool{},

@@ -87,5 +87,6 @@ func (f *File) read(whole bool) error {
 		return err
 	}
 	f.text = text
+	f.Folder.tree.read.Add(info.Size())
 	return nil
 }

@@ -57,7 +57,9 @@ func (d *Folder) Importers() iter.Seq[*File] {
 		own := d.importPath()
 		for _, dir := range m.repository().dirs {
 			for _, f := range d.tree.Folder(dir, nil).Files {
-				if f.Imports(own) && !yield(f) {
+				if !f.Imports(own) {
+					f.release()
+				} else if !yield(f) {
 					return
 				}
 			}

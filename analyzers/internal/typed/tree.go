@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/bridgectl/bridgectl/analyzers/internal/catalog"
 	"github.com/bridgectl/bridgectl/analyzers/policy"
@@ -27,6 +28,7 @@ import (
 type Tree struct {
 	overlay map[string][]byte
 	fset    *token.FileSet
+	read    atomic.Int64
 
 	folders      Memo[string, *Folder]
 	libraries    Memo[*catalog.Library, *Folder]
@@ -40,6 +42,9 @@ type Tree struct {
 func NewTree(overlay map[string][]byte) *Tree {
 	return &Tree{overlay: overlay, fset: token.NewFileSet()}
 }
+
+// BytesRead returns how much source the tree has read. Its memory grows with that.
+func (t *Tree) BytesRead() int64 { return t.read.Load() }
 
 // A Folder is the Go files of one directory, whatever their build tags, or the
 // one file that stands for a library in the catalogue.
