@@ -2,25 +2,27 @@ package audit
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/bridgectl/bridgectl/analyzers/policy"
 	"github.com/bridgectl/bridgectl/analyzers/timing"
 )
 
-// A walker checks the folders of a tree in parallel.
+// A walker lists the folders of a tree depth first, and checks them in parallel.
 type walker struct {
 	opts    Options
 	top     *policy.Policy
 	targets pathSet
 
 	checker *timing.Checker
-	slots   chan struct{} // holds a token for each folder that is being visited
-	pending sync.WaitGroup
+	checks  errgroup.Group
 
 	mu       sync.Mutex
 	policies []*policy.Policy
@@ -54,7 +56,7 @@ func walk(opts Options, top *policy.Policy, targets pathSet) *walker {
 	w.checker = timing.NewChecker(opts.overlay)
 	w.checker.Measure = opts.Measure
 	w.checker.Overlaps = len(opts.Rules) > 0
-	w.slots = make(chan struct{}, runtime.GOMAXPROCS(0))
+	w.checks.SetLimit(runtime.GOMAXPROCS(0))
 	starts := pathSet{}
 	for path := range targets {
 		if parent := filepath.Dir(path); parent != path && targets.covers(parent) {
@@ -65,18 +67,15 @@ func walk(opts Options, top *policy.Policy, targets pathSet) *walker {
 		}
 		starts[path] = true
 	}
-	for dir := range starts {
-		w.pending.Go(func() { w.visit(top, dir) })
+	for _, dir := range slices.Sorted(maps.Keys(starts)) {
+		w.visit(top, dir)
 	}
-	w.pending.Wait()
+	_ = w.checks.Wait() // a check records its failures
 	return w
 }
 
-// visit checks one folder, and starts on those below it.
+// visit starts the checks of a folder and of those below it.
 func (w *walker) visit(p *policy.Policy, dir string) {
-	w.slots <- struct{}{}
-	defer func() { <-w.slots }()
-
 	entries, err := os.ReadDir(dir)
 	if err == nil && dir != p.Root && slices.ContainsFunc(entries, mayMarkRoot) && policy.IsRoot(dir) {
 		p, err = w.enter(dir)
@@ -90,6 +89,10 @@ func (w *walker) visit(p *policy.Policy, dir string) {
 
 	w.matchGlobs(p, dir, entries)
 	whole := w.targets.covers(dir)
+	w.checks.Go(func() error {
+		w.check(p, dir, entries, whole)
+		return nil
+	})
 	for _, e := range entries {
 		sub := filepath.Join(dir, e.Name())
 		switch {
@@ -97,10 +100,13 @@ func (w *walker) visit(p *policy.Policy, dir string) {
 		case p.Skips(p.Rel(sub)):
 			w.skip(p, sub, e)
 		case e.IsDir() && whole:
-			w.pending.Go(func() { w.visit(p, sub) })
+			w.visit(p, sub)
 		}
 	}
+}
 
+// check judges the files of one folder: all of them if whole is set, and else the targets.
+func (w *walker) check(p *policy.Policy, dir string, entries []fs.DirEntry, whole bool) {
 	passedOver := false
 	files := w.checker.Check(timing.Folder{
 		Policy: p, Path: dir, Entries: entries,

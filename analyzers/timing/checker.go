@@ -6,27 +6,26 @@ import (
 	"path"
 	"path/filepath"
 
-	"github.com/bridgectl/bridgectl/analyzers/internal/typed"
 	"github.com/bridgectl/bridgectl/analyzers/policy"
 )
 
 // A Checker runs the rules over folders. It is the engine behind [Analyzer] and
 // every other driver. It remembers what it has read, so it serves one run, and
-// it is safe for concurrent use.
+// it is safe for concurrent use. In a large tree it forgets now and then, so it
+// is quickest if it gets neighbouring folders one after another.
 type Checker struct {
 	// Measure asks for [Finding.Sleeps], which takes more type checking.
 	Measure bool
 	// Overlaps asks for [Finding.AlsoBreaks], which runs each rule a second time.
 	Overlaps bool
 
-	tree  *typed.Tree
-	roots typed.Memo[*policy.Policy, *root]
+	memory memory
 }
 
 // NewChecker returns a Checker. The texts in overlay, by absolute path, take
 // the place of the files that are saved.
 func NewChecker(overlay map[string][]byte) *Checker {
-	return &Checker{tree: typed.NewTree(overlay)}
+	return &Checker{memory: memory{overlay: overlay, limit: minLimit}}
 }
 
 // A Folder is what a [Checker] is asked to check.
@@ -50,9 +49,11 @@ type File struct {
 
 // Check returns the verdicts on the wanted files, in the order of their names.
 func (c *Checker) Check(folder Folder) (files []File) {
-	dir := c.tree.Folder(folder.Path, folder.Entries)
+	known, done := c.memory.use()
+	defer done()
+	dir := known.tree.Folder(folder.Path, folder.Entries)
 	defer dir.Release()
-	s := c.newScope(folder.Policy)
+	s := c.newScope(known, folder.Policy)
 	rel := folder.Policy.Rel(folder.Path)
 	for _, f := range dir.Files {
 		file := File{Path: path.Join(rel, f.Name)}
