@@ -24,7 +24,7 @@ const (
 
 	TimerExported Reason = "the timer reaches an exported name, whose type must not change"
 	TimerEscapes  Reason = "the timer reaches code that needs a timer of package time"
-	TimerUnseen   Reason = "the timer is kept where a file of another build may use it: set GOOS or GOFLAGS=-tags=…"
+	TimerUnseen   Reason = "the timer is kept where a file of another build may use it: fix that build, or edit by hand"
 	TimerShared   Reason = "the timer is kept with others that are not from the same Clock"
 )
 

@@ -4,6 +4,7 @@
 // [Analyzer] runs them in any go/analysis driver. Findings rest on the
 // repository's source and a catalogue of libraries, never on the driver's types,
 // so every driver gives the same ones, also on code that does not build.
+// To add them to a checker of your own:
 //
 //	multichecker.Main(timing.Analyzer, nilness.Analyzer)
 //
