@@ -74,7 +74,7 @@ func auditSuite(t *table, dir string) error {
 		vet := command("`go vet -vettool`", tree, 1, "go", "vet", "-vettool", tool, "./...")
 		plugin := command("golangci-lint plugin, warm", tree, 1, custom, "run", "-c", "plugin.yml")
 		for _, ours := range []contender{vet, plugin} {
-			if err := t.compare(filepath.Base(module), 3, ours, forbidigo); err != nil {
+			if err := t.compare(filepath.Base(module), 11, ours, forbidigo); err != nil {
 				return err
 			}
 		}

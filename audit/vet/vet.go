@@ -1,12 +1,19 @@
 // Package vet lets a program serve as the tool of go vet -vettool.
 //
-// It speaks the go command's protocol itself and never writes a facts file,
-// without which go vet caches nothing. The cache knows nothing of allowlists,
-// so with x/tools' unitchecker an edited list gives the old verdict, and a
-// package that was first seen as a dependency loses its findings.
+// It speaks the go command's protocol itself, because of that command's cache.
+// The cache knows a package's files, those of its imports in this build, and the
+// tool's version. It knows nothing of allowlists, of files behind a build tag,
+// or of whether a package was only a dependency, so with x/tools' unitchecker
+// it gives false passes.
+//
+// Here the tool audits the main modules when it is asked for its version, and
+// answers with a digest of which files fail. It lets the go command keep only
+// the packages that pass. Whatever makes a file fail thus also changes the
+// version, and an edit that changes no verdict leaves the cache in use.
 package vet
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -37,21 +44,26 @@ func Run(args []string, stdout, stderr io.Writer) error {
 	last := args[len(args)-1]
 	switch last {
 	case "-V=full":
-		// The ID is part of a cache key, and nothing is cached.
-		_, err := fmt.Fprintln(stdout, "timingaudit version devel buildID=uncached")
+		_, err := fmt.Fprintln(stdout, "timingaudit version devel buildID="+cacheKey(context.Background()))
 		return err
 	case "-flags":
 		_, err := fmt.Fprintln(stdout, `[{"Name":"json","Bool":true,"Usage":"emit JSON output"}]`)
 		return err
 	}
 	cfg, err := readConfig(last)
-	if err != nil || cfg.VetxOnly {
+	fixing := slices.Contains(args, "-fix")
+	switch {
+	case err != nil, fixing && cfg.VetxOnly:
 		return err
-	}
-	if slices.Contains(args, "-fix") {
+	case fixing:
 		return fix(cfg, slices.Contains(args, "-diff"), stdout)
+	case cfg.VetxOnly:
+		return passDependency(cfg)
 	}
 	diagnostics, unsure := check(cfg)
+	if unsure == nil && len(diagnostics) == 0 && cfg.surveyed() {
+		unsure = cfg.keep()
+	}
 	if (slices.Contains(args, "-json") || slices.Contains(args, "-json=true")) && unsure == nil {
 		return printJSON(cfg, diagnostics, stdout)
 	}
@@ -71,6 +83,9 @@ type config struct {
 	GoFiles  []string
 	VetxOnly bool   // the package is only a dependency
 	Stdout   string // where JSON goes, from Go 1.26 on
+
+	// These are for the cache. A main module has no version.
+	ModulePath, ModuleVersion, VetxOutput string
 
 	// These are for fixes.
 	ImportPath, Compiler, GoVersion string
