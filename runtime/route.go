@@ -58,7 +58,8 @@ const (
 	SharedOutbox
 )
 
-// Drains reports whether a queue of the outbox is the route's.
+// Drains reports whether a queue of the outbox is the route's. If From is nil, it
+// counts as a source that may discard messages.
 func (r *Route) Drains(q store.Queue) bool {
 	if q.Target == outbox.StepsQueue {
 		return r.ID == q.Route && r.spools()
@@ -70,7 +71,7 @@ func (r *Route) hasOutbox() bool { return r.Delivery == SharedOutbox || r.spools
 
 // spools reports whether messages may have to be stored before the steps.
 func (r *Route) spools() bool {
-	return r.Delivery != DirectHold && transport.CapabilitiesOf(r.From).Pressure != nil
+	return r.Delivery != DirectHold && (r.From == nil || transport.CapabilitiesOf(r.From).Pressure != nil)
 }
 
 func (r *Route) needsStore() bool { return r.Delivery == SharedOutbox || r.Exclusive }

@@ -14,6 +14,11 @@ type Options struct {
 	Clock  clock.Clock  // the real one by default
 	Logger *slog.Logger // slog.Default by default
 
+	// Dir is the folder of the file that the URL comes from, if any. The relative path
+	// of a certificate, a key or credentials counts from there, or else from the
+	// working folder.
+	Dir string
+
 	// Route names what a receiver keeps between runs: a session, or a file's offset.
 	Route string
 	// FormerRoute, if set, is a name under which an earlier release may have kept

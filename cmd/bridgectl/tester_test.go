@@ -67,9 +67,11 @@ func (*openDoor) OnConnectAuthenticate(*mochi.Client, packets.Packet) bool { ret
 func (*openDoor) OnACLCheck(*mochi.Client, string, bool) bool              { return true }
 
 // mqttBroker runs one in the test's process.
-func mqttBroker(t *testing.T) (*mochi.Server, string) {
+func mqttBroker(t *testing.T) (*mochi.Server, string) { return mqttBrokerBehind(t, new(openDoor)) }
+
+func mqttBrokerBehind(t *testing.T, door mochi.Hook) (*mochi.Server, string) {
 	server := mochi.New(&mochi.Options{Logger: slog.New(slog.DiscardHandler), InlineClient: true})
-	noError(t, server.AddHook(new(openDoor), nil))
+	noError(t, server.AddHook(door, nil))
 	noError(t, server.Serve())
 	socket := occupy(t)
 	var clients sync.WaitGroup

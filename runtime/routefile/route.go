@@ -39,12 +39,7 @@ func (p *parser) route(n *yaml.Node) (r runtime.Route, position Position) {
 		"ordering_key":  func(n *yaml.Node) { r.Key = keyOf(p.expression(n)) },
 		"exclusive":     func(n *yaml.Node) { r.Exclusive = p.Boolean(n) },
 		"outbox_depth":  func(n *yaml.Node) { r.OutboxDepth, depth = p.CountUpTo(n, 1, maxOutboxDepth), n },
-		"delivery": func(n *yaml.Node) {
-			r.Delivery = yamlfile.Scalar(p.Parser, n, "direct_hold or shared_outbox", func(name string) (runtime.DeliveryMode, bool) {
-				mode, ok := deliveries[name]
-				return mode, ok
-			})
-		},
+		"delivery":      func(n *yaml.Node) { r.Delivery = p.delivery(n) },
 	}, "id", "from", "to")
 	if depth != nil && r.Delivery == runtime.DirectHold && p.Faults() == before {
 		p.Failf(depth, "outbox_depth does not go with delivery: direct_hold")
@@ -79,6 +74,13 @@ func (p *parser) id(n *yaml.Node) string {
 	})
 }
 
+func (p *parser) delivery(n *yaml.Node) runtime.DeliveryMode {
+	return yamlfile.Scalar(p.Parser, n, "direct_hold or shared_outbox", func(name string) (runtime.DeliveryMode, bool) {
+		mode, ok := deliveries[name]
+		return mode, ok
+	})
+}
+
 // connect makes the transport at a URL.
 func connect[T transport.End](p *parser, n *yaml.Node, opts transport.Options, at func(string, transport.Options) (T, error)) (t T) {
 	before := p.Faults()
@@ -92,7 +94,18 @@ func connect[T transport.End](p *parser, n *yaml.Node, opts transport.Options, a
 }
 
 func (p *parser) targets(list *yaml.Node, opts transport.Options) (targets []runtime.Target) {
-	items, alike, twins := p.List(list), map[string]int{}, map[string]int{}
+	items := p.List(list)
+	for i, name := range targetNames(items) {
+		targets = append(targets, runtime.Target{Name: name, Sender: connect(p, items[i], opts, open.Sender)})
+	}
+	if targets == nil {
+		p.Failf(list, "there is no target")
+	}
+	return targets
+}
+
+func targetNames(items []*yaml.Node) (names []string) {
+	alike, twins := map[string]int{}, map[string]int{}
 	for _, n := range items {
 		alike[urltext.Redact(n.Value)]++
 	}
@@ -108,12 +121,9 @@ func (p *parser) targets(list *yaml.Node, opts transport.Options) (targets []run
 		if twins[name] > 1 {
 			name = fmt.Sprintf("%s (%d)", name, twins[name])
 		}
-		targets = append(targets, runtime.Target{Name: name, Sender: connect(p, n, opts, open.Sender)})
+		names = append(names, name)
 	}
-	if targets == nil {
-		p.Failf(list, "there is no target")
-	}
-	return targets
+	return names
 }
 
 // keyOf gives the messages that have no key one between them.

@@ -2,6 +2,8 @@
 package routefile
 
 import (
+	"cmp"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -44,12 +46,13 @@ func Load(path string, opts transport.Options) (*File, error) {
 	return Parse(path, data, opts)
 }
 
-// Parse is [Load] for a file's content.
+// Parse is [Load] for a file's content. The folder of name is the default for [transport.Options.Dir].
 func Parse(name string, data []byte, opts transport.Options) (*File, error) {
 	p, root, err := yamlfile.Parse(name, data)
 	if err != nil {
 		return nil, err
 	}
+	opts.Dir = cmp.Or(opts.Dir, filepath.Dir(name))
 	return (&parser{Parser: p, opts: opts.WithDefaults()}).parse(root, data)
 }
 
@@ -73,7 +76,15 @@ func (p *parser) parse(root *yaml.Node, source []byte) (*File, error) {
 func (p *parser) file(n *yaml.Node) *File {
 	f := &File{Settings: Settings{Store: runtime.DefaultStore, ShutdownTimeout: runtime.DefaultShutdownTimeout}}
 	f.digests = map[string]digest{}
-	p.Mapping(n, yamlfile.Keys{
+	p.Mapping(n, p.fileKeys(f))
+	if len(f.Routes) == 0 && p.Faults() == 0 {
+		p.Failf(n, "there are no routes")
+	}
+	return f
+}
+
+func (p *parser) fileKeys(f *File) yamlfile.Keys {
+	return yamlfile.Keys{
 		"monitor": func(n *yaml.Node) {
 			var err error
 			f.Monitor, err = netaddr.Listen(p.Text(n))
@@ -111,9 +122,5 @@ func (p *parser) file(n *yaml.Node) *File {
 				}
 			}
 		},
-	})
-	if len(f.Routes) == 0 && p.Faults() == 0 {
-		p.Failf(n, "there are no routes")
 	}
-	return f
 }

@@ -35,6 +35,8 @@ type Watcher struct {
 	changed wait.Signal
 	writers *watch.Writers
 
+	connections connections
+
 	mu      sync.Mutex
 	applied *File
 	last    time.Time
@@ -66,6 +68,8 @@ func (w *Watcher) Run(ctx, abort context.Context) {
 	defer changes.Close()
 	w.writers = watch.NewWriters(w.path)
 	defer w.writers.Close()
+	w.connections.log, w.connections.cancel = w.opts.Logger, map[string]context.CancelFunc{}
+	defer w.connections.reports.Wait()
 	w.started.Set(true)
 	defer w.started.Set(false)
 
@@ -153,7 +157,7 @@ func (w *Watcher) consider(ctx, abort context.Context, v version, whole bool) bo
 		}
 	}
 	if err == nil {
-		err = w.apply(abort, next)
+		err = w.apply(ctx, abort, next)
 	}
 	if err != nil {
 		w.opts.Logger.Error("not reloaded; the old routes keep running", "error", err)
@@ -161,14 +165,14 @@ func (w *Watcher) consider(ctx, abort context.Context, v version, whole bool) bo
 	return true
 }
 
-func (w *Watcher) apply(ctx context.Context, next *File) error {
+func (w *Watcher) apply(ctx, abort context.Context, next *File) error {
 	if w.Check != nil {
 		if err := w.Check(next); err != nil {
 			return err
 		}
 	}
 	remove, put := next.changesFrom(w.applied)
-	if err := w.rt.Update(ctx, remove, put...); err != nil {
+	if err := w.rt.Update(abort, remove, put...); err != nil {
 		return err
 	}
 	if next.Settings != w.applied.Settings {
@@ -181,6 +185,12 @@ func (w *Watcher) apply(ctx context.Context, next *File) error {
 	w.applied, w.last = next, w.opts.Clock.Now()
 	w.mu.Unlock()
 	w.opts.Logger.Info("reloaded", "changed", len(put), "removed", len(remove))
+	for _, id := range remove {
+		w.connections.forget(id)
+	}
+	for _, r := range put {
+		w.connections.follow(ctx, r)
+	}
 	w.changed.Notify()
 	return nil
 }

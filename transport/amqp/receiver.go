@@ -35,7 +35,7 @@ const deliveryLimit = 20
 // exchange it binds the queue by each routing_key and, if none is named, makes one
 // of its own. Its other parameters are a sender's, and prefetch.
 func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
-	p := params.Parse(u.RawQuery)
+	p := params.Parse(u.RawQuery, opts.Dir)
 	r := &Receiver{broker: newBroker(u, p), keys: p.All("routing_key"), prefetch: p.Int("prefetch", 2*window, 1, math.MaxUint16)}
 	r.receives, r.ephemeral, r.returns.UsualLimit = true, opts.Ephemeral, deliveryLimit
 	switch {

@@ -25,7 +25,7 @@ type Sender struct {
 // exchange, to that, by routing_key or else by each message's subject. Its other
 // parameters are vhost, declare, heartbeat, timeout and, for amqps, ca, cert and key.
 func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
-	p := params.Parse(u.RawQuery)
+	p := params.Parse(u.RawQuery, opts.Dir)
 	s := &Sender{broker: newBroker(u, p), key: p.String("routing_key")}
 	if s.queue != "" && (s.exchange != "" || s.key != "") || s.queue == "" && s.declare != "" {
 		p.Fail(errors.New("a target is either a queue, with or without declare, or an exchange, with or without routing_key"))

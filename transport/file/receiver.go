@@ -35,7 +35,7 @@ type Receiver struct {
 // NewReceiver returns a receiver of the file at u, which need not exist yet. Its
 // parameters are offset, the file that holds the offset, and poll.
 func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
-	p := params.Parse(u.RawQuery)
+	p := params.Parse(u.RawQuery, opts.Dir)
 	r := &Receiver{path: pathOf(u, p), opts: opts.WithDefaults()}
 	named := p.String("offset")
 	r.keepsBacklog = named == "" && !opts.Ephemeral

@@ -43,7 +43,7 @@ type Sender struct {
 
 // NewSender returns a sender to the file at u, which takes no parameters.
 func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
-	p := params.Parse(u.RawQuery)
+	p := params.Parse(u.RawQuery, opts.Dir)
 	return &Sender{path: pathOf(u, p), clock: opts.WithDefaults().Clock, sync: (*os.File).Sync}, p.Err()
 }
 

@@ -26,7 +26,7 @@ type Receiver struct {
 // NewReceiver returns a receiver that listens at u. Its parameters are max_body,
 // read_timeout, token and, for https, cert, key and ca.
 func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
-	p := params.Parse(u.RawQuery + "&" + u.EscapedFragment())
+	p := params.Parse(u.RawQuery+"&"+u.EscapedFragment(), opts.Dir)
 	return &Receiver{
 		limits:   upload.Limits{Size: int64(p.Size("max_body", 1<<20)), Timeout: p.Duration("read_timeout", 10*time.Second)},
 		endpoint: web.NewEndpoint(u, p, u.Scheme == "https", opts),

@@ -46,7 +46,7 @@ func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
 	if _, err := strconv.ParseUint(cmp.Or(u.Port(), "80"), 10, 16); err != nil {
 		return nil, errors.New("the URL's port is over 65535")
 	}
-	p := params.Parse(u.EscapedFragment())
+	p := params.Parse(u.EscapedFragment(), opts.Dir)
 	target := *u
 	target.User, target.Fragment = nil, ""
 	s := &Sender{

@@ -136,7 +136,7 @@ func serveMochi(t *testing.T, credentials string, config *tls.Config) string {
 
 func serverTLS(t *testing.T, files transporttest.TLSFiles) *tls.Config {
 	t.Helper()
-	p := params.Parse(files.Params())
+	p := params.Parse(files.Params(), "")
 	config := p.ServerTLS()
 	check(t, p.Err())
 	return config

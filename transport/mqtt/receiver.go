@@ -52,7 +52,7 @@ const (
 // its parameter topic. Its other parameters are a sender's, and share,
 // session_expiry and prefetch.
 func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
-	p, opts := params.Parse(u.RawQuery), opts.WithDefaults()
+	p, opts := params.Parse(u.RawQuery, opts.Dir), opts.WithDefaults()
 	r := &Receiver{broker: newBroker(u, p), ephemeral: opts.Ephemeral, opts: opts}
 	if err := r.setFilters(strings.TrimPrefix(u.Path, "/"), p.All("topic"), p.String("share")); err != nil {
 		p.Fail(err)

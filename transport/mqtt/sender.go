@@ -31,7 +31,7 @@ type Sender struct {
 // message's subject. Its parameters are version, qos, client_id, keepalive, timeout,
 // send_timeout and, for mqtts, ca, cert and key.
 func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
-	p := params.Parse(u.RawQuery)
+	p := params.Parse(u.RawQuery, opts.Dir)
 	s := &Sender{broker: newBroker(u, p), topic: strings.TrimPrefix(u.Path, "/")}
 	if err := checkTopic(s.topic); s.topic != "" && err != nil {
 		p.Fail(fmt.Errorf("%w; leave the topic out to keep each message's own", err))

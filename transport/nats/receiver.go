@@ -32,7 +32,7 @@ type Receiver struct {
 // NewReceiver returns a receiver of the subject that u names, which may have wildcards.
 // Its parameters are a sender's, and stream, consumer and ack_wait or, for plain NATS, buffer.
 func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
-	p := params.Parse(u.RawQuery)
+	p := params.Parse(u.RawQuery, opts.Dir)
 	r := &Receiver{server: newServer(u, p), ephemeral: opts.Ephemeral}
 	open := r.openPlain
 	if r.jetStream {

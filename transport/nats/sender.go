@@ -26,7 +26,7 @@ const window = 1024
 // own. Its parameters are jetstream, domain, declare, token, creds, heartbeat, timeout
 // and, for natss, ca, cert, key and tls_first.
 func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
-	p := params.Parse(u.RawQuery)
+	p := params.Parse(u.RawQuery, opts.Dir)
 	s := &Sender{server: newServer(u, p)}
 	if s.subject != "" {
 		p.Fail(checkSubject(s.subject, false))

@@ -73,7 +73,7 @@ func login(user *url.Userinfo, p *params.Reader) nats.Option {
 	if token := p.String("token"); token != "" {
 		ways = append(ways, nats.Token(strings.TrimSpace(token)))
 	}
-	if path := p.String("creds"); path != "" {
+	if path := p.File("creds"); path != "" {
 		if err := checkCredentials(path); err != nil {
 			p.Fail(fmt.Errorf("creds: %w", err))
 		}

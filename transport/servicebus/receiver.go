@@ -55,7 +55,7 @@ const maxDeliveries = 10
 // NewReceiver returns a receiver of the queue or the subscription that u names.
 // Its parameters are prefetch, timeout, emulator, ca, cert and key.
 func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
-	p := params.Parse(u.RawQuery)
+	p := params.Parse(u.RawQuery, opts.Dir)
 	r := &Receiver{namespace: newNamespace(u, p), prefetch: p.Int("prefetch", 1, 1, 1000)}
 	config := r.config(opts)
 	config.Capabilities.Consumes, config.Capabilities.Pressure = true, r.returns.Pressure

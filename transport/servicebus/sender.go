@@ -33,7 +33,7 @@ type target struct {
 // NewSender returns a sender to the queue or the topic that u names. Its parameters
 // are batch, keep_id, timeout, emulator, ca, cert and key.
 func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
-	p := params.Parse(u.RawQuery)
+	p := params.Parse(u.RawQuery, opts.Dir)
 	s := &Sender{namespace: newNamespace(u, p), sent: session.History{KeepsFirstID: p.Bool("keep_id", true)}}
 	if strings.Contains(s.entity, subscriptions) {
 		p.Fail(errors.New("a target is a queue or a topic, not a subscription"))

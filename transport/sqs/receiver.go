@@ -34,7 +34,7 @@ const (
 // NewReceiver returns a receiver of the queue that u names. Its parameters are
 // region, endpoint, profile, account, timeout, visibility and wait.
 func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
-	p := params.Parse(u.RawQuery)
+	p := params.Parse(u.RawQuery, opts.Dir)
 	r := &Receiver{
 		place:      newPlace(u, p),
 		visibility: p.Duration("visibility", 0), wait: p.Duration("wait", maxWait),

@@ -30,7 +30,7 @@ type Sender struct {
 // NewSender returns a sender to the queue that u names. Its parameters are region,
 // endpoint, profile, account, timeout, linger and, for a FIFO queue, group.
 func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
-	p := params.Parse(u.RawQuery)
+	p := params.Parse(u.RawQuery, opts.Dir)
 	s := &Sender{place: newPlace(u, p)}
 	config := s.config(p, opts)
 	config.Capabilities.Linger = p.Duration("linger", 5*time.Millisecond)

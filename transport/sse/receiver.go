@@ -41,7 +41,7 @@ func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
 	if u.Hostname() == "" {
 		return nil, errors.New("the URL has no host")
 	}
-	p := params.Parse(u.EscapedFragment())
+	p := params.Parse(u.EscapedFragment(), opts.Dir)
 	r := &Receiver{
 		url: *u, authorization: p.Authorization(u.User),
 		maxSize: p.Size("max_body", 16<<20),

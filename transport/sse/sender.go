@@ -46,7 +46,7 @@ type chunk struct {
 // NewSender returns a sender that listens at u. Its parameters are buffer, token
 // and, for sses, cert, key and ca.
 func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
-	p := params.Parse(u.RawQuery + "&" + u.EscapedFragment())
+	p := params.Parse(u.RawQuery+"&"+u.EscapedFragment(), opts.Dir)
 	return &Sender{
 		buffer: p.Size("buffer", 8<<20), log: opts.WithDefaults().Logger,
 		endpoint: web.NewEndpoint(u, p, u.Scheme == "sses", opts),

@@ -68,7 +68,7 @@ func (s *selection) choose(cmd *cobra.Command, args []string) error {
 // checkRoute fails if neither the file nor a letter knows the route that was named.
 func (s *selection) checkRoute(ctx context.Context) error {
 	id := s.query.Route
-	if id == "" || s.file == nil || slices.ContainsFunc(s.file.Routes, func(r runtime.Route) bool { return r.ID == id }) {
+	if id == "" || s.outline == nil || s.outline.Has(id) {
 		return nil
 	}
 	letters, err := s.store.List(ctx, store.Query{Route: id, Limit: 1})

@@ -47,7 +47,7 @@ func newPurge() *cobra.Command {
 }
 
 func newReplay() *cobra.Command {
-	var s selection
+	s := selection{stored: stored{sends: true}}
 	timeout := 30 * time.Second
 	cmd := &cobra.Command{
 		Use:   "replay [FILE] [ID...]",

@@ -79,7 +79,7 @@ func (q *queues) one(backlogs []store.Backlog) (store.Backlog, error) {
 
 // inFile reports whether a route file was given, and one of its routes drains a queue.
 func (q *queues) inFile(queue store.Queue) bool {
-	return q.file != nil && slices.ContainsFunc(q.file.Routes, func(r runtime.Route) bool { return r.Drains(queue) })
+	return q.outline != nil && q.outline.Drains(queue)
 }
 
 func newOutboxList() *cobra.Command {
@@ -94,7 +94,7 @@ func newOutboxList() *cobra.Command {
 	return q.command(cmd, func(cmd *cobra.Command, backlogs []store.Backlog) error {
 		list := []runtime.OutboxHealth{}
 		for _, b := range backlogs {
-			list = append(list, runtime.HealthOf(b, q.file != nil && !q.inFile(b.Queue)))
+			list = append(list, runtime.HealthOf(b, q.outline != nil && !q.inFile(b.Queue)))
 		}
 		if format == "json" {
 			return json.NewEncoder(cmd.OutOrStdout()).Encode(list)

@@ -40,9 +40,13 @@ type stored struct {
 	location string
 	route    string // only this one's messages
 
-	file  *routefile.File // nil if none was given
-	store store.Store
-	log   *slog.Logger
+	// sends says that the command needs the routes whole, with their secrets.
+	sends bool
+
+	file    *routefile.File    // nil unless it sends, and was given routes
+	outline *routefile.Outline // nil if it was given no routes
+	store   store.Store
+	log     *slog.Logger
 }
 
 func (s *stored) addFlags(cmd *cobra.Command) {
@@ -67,10 +71,10 @@ func refuseEmpty(cmd *cobra.Command, args []string) error {
 func (s *stored) open(cmd *cobra.Command, path string) (err error) {
 	s.log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 	if path != "" || s.single.From != "" {
-		if s.file, err = s.load(path, transport.Options{Logger: s.log}); err != nil {
+		if err := s.readRoutes(path); err != nil {
 			return err
 		}
-		s.location = cmp.Or(s.location, s.file.Store)
+		s.location = cmp.Or(s.location, s.outline.Store)
 	}
 	s.location = cmp.Or(s.location, runtime.DefaultStore)
 	if s.store, err = storeAt(s.location, s.log); err != nil {
@@ -81,4 +85,16 @@ func (s *stored) open(cmd *cobra.Command, path string) (err error) {
 		return fmt.Errorf("there is no store: %w", err)
 	}
 	return nil
+}
+
+func (s *stored) readRoutes(path string) (err error) {
+	if !s.sends {
+		s.outline, err = routefile.LoadOutline(path, s.location)
+		return err
+	}
+	s.file, err = s.load(path, transport.Options{Logger: s.log})
+	if err == nil {
+		s.outline = s.file.Outline()
+	}
+	return err
 }

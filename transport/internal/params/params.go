@@ -20,14 +20,15 @@ import (
 // parameter that is absent or wrong, and Err reports what was wrong or unknown.
 type Reader struct {
 	values url.Values
+	dir    string
 	known  []string
 	errs   []error
 }
 
-// Parse parses a query string.
-func Parse(query string) *Reader {
+// Parse parses a query string. [Reader.File] looks for files in dir, unless that is "".
+func Parse(query, dir string) *Reader {
 	values, err := url.ParseQuery(strings.ReplaceAll(query, "+", "%2B")) // a plus is a plus in a token or a path
-	p := &Reader{values: values}
+	p := &Reader{values: values, dir: dir}
 	if err != nil {
 		p.Fail(errors.New("the URL's parameters are not of the form name=value&name=value"))
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 func ExampleReader() {
-	p := params.Parse("timeout=5s&qso=1")
+	p := params.Parse("timeout=5s&qso=1", "")
 	fmt.Println(p.Duration("timeout", time.Minute), p.Int("qos", 1, 0, 2))
 	fmt.Println(p.Err())
 	// Output:
@@ -32,7 +32,7 @@ func TestParams(t *testing.T) {
 		"": defaults, "&": defaults,
 		"s=a+b%20c=&i=0&b=false&d=2m&z=4KiB&all=x&all=y": `"a+b c=" 0 false 2m0s 4096 ["x" "y"]`,
 	} {
-		if p := params.Parse(query); readAll(p) != want || p.Err() != nil {
+		if p := params.Parse(query, ""); readAll(p) != want || p.Err() != nil {
 			t.Errorf("%q gives %s, %v; want %s", query, readAll(p), p.Err(), want)
 		}
 	}
@@ -42,7 +42,7 @@ func TestParams(t *testing.T) {
 		"s=%zz": "name=value", "s=a;i=2": "name=value", "other": "name=value",
 		"other=1": `"other"; this takes s, i, b, d, z, all`,
 	} {
-		p := params.Parse(query)
+		p := params.Parse(query, "")
 		if got := readAll(p); got != defaults || !strings.Contains(fmt.Sprint(p.Err()), want) {
 			t.Errorf("%q gives %s, %v; want the defaults and %q", query, got, p.Err(), want)
 		}
@@ -65,7 +65,7 @@ func TestAuthorization(t *testing.T) {
 		{"token=abc", url.User("a"), "an error"},
 		{"", url.UserPassword("", ""), "an error"},
 	} {
-		p := params.Parse(c.query)
+		p := params.Parse(c.query, "")
 		got := p.Authorization(c.user)
 		if p.Err() != nil {
 			got = "an error"
@@ -89,7 +89,7 @@ func TestWrongTLSFiles(t *testing.T) {
 		{CA: "absent"}:                     "ca: open absent",
 		{CA: ours.Key}:                     "holds no PEM certificate",
 	} {
-		p := params.Parse(given.Params())
+		p := params.Parse(given.Params(), "")
 		p.ServerTLS()
 		if !strings.Contains(fmt.Sprint(p.Err()), want) {
 			t.Errorf("%+v gives %v; want %q", given, p.Err(), want)

@@ -29,7 +29,7 @@ func (p *Reader) ServerTLS() *tls.Config {
 }
 
 func (p *Reader) authorities() *x509.CertPool {
-	path := p.String("ca")
+	path := p.File("ca")
 	if path == "" {
 		return nil
 	}
@@ -43,7 +43,7 @@ func (p *Reader) authorities() *x509.CertPool {
 }
 
 func (p *Reader) certificate() []tls.Certificate {
-	cert, key := p.String("cert"), p.String("key")
+	cert, key := p.File("cert"), p.File("key")
 	if cert == "" && key == "" {
 		return nil
 	}
