@@ -42,7 +42,7 @@ func (h History) VerifyEach(ctx context.Context) (Reports, error) {
 		h.Sent.Reader, sent, start = file, file, 0
 	}
 	var reports Reports
-	for _, received := range h.Received {
+	for i, received := range h.Received {
 		if sent != nil {
 			if _, err := sent.Seek(start, io.SeekStart); err != nil {
 				return nil, err
@@ -50,6 +50,9 @@ func (h History) VerifyEach(ctx context.Context) (Reports, error) {
 		}
 		branch := h
 		branch.Branch, branch.Received = received.Name, []Source{received}
+		if i < len(h.BranchRuns) {
+			branch.Run = h.BranchRuns[i]
+		}
 		r, err := branch.Verify(ctx)
 		if err != nil {
 			return nil, err

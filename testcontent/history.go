@@ -12,6 +12,8 @@ type History struct {
 	Options  Options
 	// Run is nil unless a tester has watched the traffic.
 	Run *Run
+	// BranchRuns, if set, has the Run of each received dump, for [History.VerifyEach].
+	BranchRuns []*Run
 }
 
 // A Run is what a tester saw that its dumps do not show. It holds facts, and

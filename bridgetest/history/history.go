@@ -170,6 +170,29 @@ func (f Folder) verifyBranch(ctx context.Context, facts runFile, i int) (*testco
 	}.Verify(ctx)
 }
 
+// RunOf returns what a test saw, given the paths of its sent dump and of a received one.
+// It returns nil unless both lie in the test's folder as it wrote them.
+func RunOf(sent, received string) *testcontent.Run {
+	f := Folder(filepath.Dir(sent))
+	facts, err := f.readRun()
+	if err != nil || !f.holds(sent, SentFile, facts.SentBytes) {
+		return nil
+	}
+	for i, b := range facts.Branches {
+		if f.holds(received, numbered(ReceivedFile, i, len(facts.Branches)), b.ReceivedBytes) {
+			return b.Run
+		}
+	}
+	return nil
+}
+
+// holds reports whether a path leads to the folder's dump of that name and size.
+func (f Folder) holds(path, name string, size int64) bool {
+	given, errGiven := os.Stat(path)
+	own, errOwn := os.Stat(f.Path(name))
+	return errGiven == nil && errOwn == nil && os.SameFile(given, own) && own.Size() == size
+}
+
 func (f Folder) readRun() (facts runFile, err error) {
 	path := f.Path(RunFile)
 	data, err := os.ReadFile(path)

@@ -33,7 +33,8 @@ a folder, a pipe or - for standard input, plain or compressed with gzip or zstd,
 format is detected. Several RECEIVED dumps are read as one, in the order given; with --each,
 each must have everything, and has its own verdict.
 
-Given the folder of a test, it repeats that test's verdict and report.
+Given the folder of a test, it repeats that test's verdict and report. Given two dumps in
+such a folder, it judges them by the flags, and by what the test saw of probes and faults.
 
 Exit status: 0 pass, 1 fail, 2 inconclusive or could not run.`,
 		Example: `  bridgectl verify sent.jsonl received.jsonl
@@ -75,7 +76,11 @@ func (c *command) run(cmd *cobra.Command, names []string) error {
 	}
 	c.Progress = bar.add
 	c.ManyFaults = collectOften
-	reports, err := c.verify(cmd.Context(), testcontent.History{Sent: sources[0], Received: sources[1:], Options: c.Options})
+	h := testcontent.History{Sent: sources[0], Received: sources[1:], Options: c.Options}
+	for _, received := range names[1:] {
+		h.BranchRuns = append(h.BranchRuns, history.RunOf(names[0], received))
+	}
+	reports, err := c.verify(cmd.Context(), h)
 	bar.clear()
 	if err != nil {
 		return flags.Hint(err)
@@ -86,6 +91,9 @@ func (c *command) run(cmd *cobra.Command, names []string) error {
 func (c *command) verify(ctx context.Context, h testcontent.History) (testcontent.Reports, error) {
 	if c.each {
 		return h.VerifyEach(ctx)
+	}
+	if len(h.Received) == 1 {
+		h.Run = h.BranchRuns[0]
 	}
 	report, err := h.Verify(ctx)
 	return testcontent.Reports{report}, err
