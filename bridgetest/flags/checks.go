@@ -31,11 +31,10 @@ func (o *Checks) Register(f *pflag.FlagSet) {
 	f.StringArrayVar(&o.Headers, "header", nil, "fail unless the header `NAME` survives (repeatable)")
 	f.BoolVar(&o.IgnoreKeys, "ignore-keys", false, "do not compare Kafka keys, which must otherwise survive where both sides have them")
 	f.BoolVar(&o.Subject, "subject", false, "fail unless the subject survives")
-	f.StringArrayVar(&o.Unwrap, "unwrap", nil, "find the messages in each received record by a `STEP`: field:PATH, base64, gzip, each, lines or regex:RE (repeatable)")
+	RegisterOwed(f, &o.Options)
 	f.StringArrayVar(&o.SentUnwrap, "sent-unwrap", nil, "apply a `STEP` as for --unwrap to each sent record (repeatable)")
 	f.Func("expect-payload", "compare each payload with the value of `EXPR` for the sent message, such as '{data: payload}'", nonEmpty(&o.ExpectPayload))
 	f.Func("expect-subject", "fail unless each subject is the value of `EXPR` for the sent message", nonEmpty(&o.ExpectSubject))
-	f.Func("expect-if", "owe only the messages for which `CONDITION` holds, and fail if another arrives", nonEmpty(&o.ExpectIf))
 	f.BoolVar(&o.NoDuplicates, "no-duplicates", false, "fail if a message arrives twice")
 	f.Func("max-duplicates", "fail if more than `N` copies beyond the first arrive in all", o.setMaxDuplicates)
 	f.Var((*flagvalue.Duration)(&o.MaxP99), "max-p99", "fail if the 99th percentile of the latency is longer")
@@ -46,6 +45,12 @@ func (o *Checks) Register(f *pflag.FlagSet) {
 	f.Func("tid-header", "take TIDs from the header `NAME`", nonEmpty(&o.TIDHeader))
 	f.Func("tid-field", "take TIDs from the JSON field or CSV column at `PATH`, or from several, as in device,seq", nonEmpty(&o.TIDField))
 	f.Func("max-record", "refuse a record over this `SIZE`, such as 128MiB (default "+humanize.IBytes(dump.DefaultMaxRecord)+")", o.setMaxRecord)
+}
+
+// RegisterOwed defines the flags that it takes to tell whether all that is owed has arrived.
+func RegisterOwed(f *pflag.FlagSet, o *testcontent.Options) {
+	f.StringArrayVar(&o.Unwrap, "unwrap", nil, "find the messages in each received record by a `STEP`: field:PATH, base64, gzip, each, lines or regex:RE (repeatable)")
+	f.Func("expect-if", "owe only the messages for which `CONDITION` holds, and fail if another arrives", nonEmpty(&o.ExpectIf))
 }
 
 // RegisterSides defines the flags for an ID that has another path on each side.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"time"
@@ -25,7 +26,9 @@ type Recording struct {
 	Out  io.Writer
 	// Expect is a dump of what was sent, which need not exist yet. Recording ends once
 	// all that it owes has arrived and the quiet period has passed, or after the timeout.
-	Expect     string
+	Expect string
+	// Promise says how the bridge wraps messages, and which of Expect it passes on.
+	Promise    testcontent.Options
 	Subscribed func() error
 }
 
@@ -38,8 +41,9 @@ type Recorded struct {
 
 // recording is the state of one run.
 type recording struct {
-	clock clock.Clock
-	mu    wait.Guard
+	clock   clock.Clock
+	matcher *testcontent.Matcher
+	mu      wait.Guard
 	Recorded
 	last time.Time // of an arrival
 	seen map[string]bool
@@ -47,21 +51,24 @@ type recording struct {
 
 // Run records. That ctx ends is no error.
 func (r Recording) Run(ctx context.Context) (Recorded, error) {
+	matcher, err := r.Promise.Matcher()
+	if err != nil {
+		return Recorded{}, err
+	}
 	running, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	state := &recording{clock: r.Clock, seen: map[string]bool{}}
+	state := &recording{clock: r.Clock, matcher: matcher, seen: map[string]bool{}}
 	rec := &Recorder{
 		Patience: r.Patience, From: r.From, Out: r.Out, Fail: fail,
 		Sort: func(e transport.Envelope) ([]string, bool, error) {
-			tid, _ := testcontent.ExtractTID(e)
-			return []string{tid}, true, nil
+			return matcher.TIDs(e, func(tid string) bool { return tid != "" }), true, nil
 		},
-		Wrote: func(_ int, tids []string) { state.arrive(tids, r.Expect != "") },
+		Wrote: func(messages int, tids []string) { state.arrive(messages, tids, r.Expect != "") },
 	}
 	if err := rec.Open(running); err != nil {
 		return Recorded{}, err
 	}
-	err := r.Subscribed()
+	err = r.Subscribed()
 	if err == nil {
 		err = r.awaitEnd(running, state)
 	}
@@ -80,14 +87,16 @@ func unlessCancelled(err error) error {
 
 // arrive notes messages. Those with no TID cannot be what is expected, so they do
 // not keep a recording of a busy topic from ending.
-func (s *recording) arrive(tids []string, expecting bool) {
+func (s *recording) arrive(messages int, tids []string, expecting bool) {
 	s.mu.Change(func() {
 		now := s.clock.Now()
-		s.Messages += len(tids)
+		s.Messages += messages
+		if !expecting {
+			s.last = now
+			return
+		}
 		for _, tid := range tids {
-			if !expecting {
-				s.last = now
-			} else if tid != "" {
+			if tid != "" {
 				s.last, s.seen[tid] = now, true
 			}
 		}
@@ -145,7 +154,16 @@ func (s *recording) countMissing(path string) (owed int, err error) {
 		if err != nil {
 			return 0, err
 		}
-		if tid, ok := testcontent.ExtractTID(r.Envelope()); ok && r.Status == dump.Acked {
+		sent := r.Envelope()
+		tid, ok := testcontent.ExtractTID(sent)
+		if !ok || r.Status != dump.Acked {
+			continue
+		}
+		owes, err := s.matcher.Owes(sent)
+		if err != nil {
+			return 0, fmt.Errorf("%s:%d: %w", path, r.Line, err)
+		}
+		if owes {
 			s.mu.Lock()
 			owed++
 			if !s.seen[tid] {
@@ -156,7 +174,7 @@ func (s *recording) countMissing(path string) (owed int, err error) {
 	}
 	s.mu.Change(func() { s.Missing = missing })
 	if owed == 0 {
-		return 0, errors.New(path + " has no tagged message that was acknowledged")
+		return 0, errors.New(path + " has no tagged message that was acknowledged and is to arrive")
 	}
 	return owed, nil
 }

@@ -59,3 +59,20 @@ func TestExpectOnABusyTopic(t *testing.T) {
 		})
 	}
 }
+
+func TestExpectBehindABridgeThatBatchesAndFilters(t *testing.T) {
+	for missing, batch := range []string{`[{"_tid":"b"},{"_tid":"c"}]`, `[{"_tid":"b"}]`} {
+		synctest.Test(t, func(t *testing.T) {
+			var q memory.Queue
+			r := newRecording(&q)
+			r.Promise = testcontent.Options{Unwrap: []string{"each"}, ExpectIf: "payload.n > 1"}
+			r.Expect = filepath.Join(t.TempDir(), "sent.jsonl")
+			const sent = `{"_tid":"a","n":1} {"_tid":"b","n":2} {"_tid":"c","n":3}`
+			check.NoError(t, os.WriteFile(r.Expect, []byte(sent), 0o600))
+			q.Put(transport.Envelope{Payload: []byte(batch)}, transport.Envelope{Payload: []byte(`[]`)})
+			got, err := r.Run(t.Context())
+			check.NoError(t, err)
+			check.Equal(t, "what was recorded", got, Recorded{Messages: 2, Missing: missing})
+		})
+	}
+}

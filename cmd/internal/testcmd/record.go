@@ -32,7 +32,8 @@ func newRecord() *cobra.Command {
 		Short: "Write what arrives at a URL to a dump",
 		Long: `Record prints "Subscribed" once nothing can be missed, and writes each message
 before it acknowledges it. It ends on --expect, on --quiet or on Ctrl-C, and leaves
-no session behind. From a queue it consumes.
+no session behind. From a queue it consumes. If the bridge wraps or filters messages,
+--expect needs the same --unwrap and --expect-if as verify.
 
 Exit status: 0 done, 1 some of --expect never came, 2 could not run or may have
 missed messages itself.`,
@@ -43,6 +44,8 @@ missed messages itself.`,
 	}
 	o.output.register(cmd)
 	cmd.Flags().StringVar(&o.Expect, "expect", "", "end once all that this sent `DUMP` owes has arrived; it need not exist yet")
+	flags.RegisterOwed(cmd.Flags(), &o.Promise)
+	cmd.Flags().Lookup("expect-if").Usage = "wait only for the messages of --expect for which `CONDITION` holds"
 	cmd.Flags().StringVar(&o.readyFile, "ready-file", "", "write a line to this `FILE` or named pipe once subscribed")
 	durationFlag(cmd, &o.Quiet, "quiet", "end once nothing has arrived for so long (default with --expect: 1s)")
 	durationFlag(cmd, &o.Timeout, "timeout", "how long to wait for the subscription, or for the rest of --expect")
@@ -50,6 +53,12 @@ missed messages itself.`,
 }
 
 func (o *recordOptions) run(cmd *cobra.Command, args []string) (err error) {
+	if o.Expect == "" && (len(o.Promise.Unwrap) > 0 || o.Promise.ExpectIf != "") {
+		return errors.New("--unwrap and --expect-if go only with --expect; the dump has each message as it arrived")
+	}
+	if err := o.Promise.Validate(); err != nil {
+		return err
+	}
 	ctx, _, stop := app.Signals(cmd.Context())
 	defer stop()
 	if o.From, err = open.Receiver(args[0], console(cmd).Transports()); err != nil {
