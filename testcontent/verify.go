@@ -1,8 +1,3 @@
-// Package testcontent proves that a bridge lost, invented and damaged nothing.
-//
-// [Tag] gives each test message a unique ID, its TID. [Verify] compares a dump
-// of what was sent with dumps of what was received, and the Assert functions do
-// the same for envelopes in a test.
 package testcontent
 
 import (

@@ -1,4 +1,3 @@
-// Package report writes the report of a verification as text, JSON, JUnit XML or an HTML page.
 package report
 
 import (
