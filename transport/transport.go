@@ -1,8 +1,3 @@
-// Package transport defines the message that bridges carry, and the two ends
-// that a protocol provides. Package open makes them from URLs.
-//
-// A transport reconnects itself and says which of its errors are permanent.
-// Trying a message again, and giving up on it, is its caller's business.
 package transport
 
 import (

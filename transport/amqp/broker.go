@@ -1,4 +1,3 @@
-// Package amqp is the transport for amqp:// and amqps://: AMQP 0-9-1, as RabbitMQ speaks it.
 package amqp
 
 import (

@@ -1,5 +1,3 @@
-// Package file is the transport for file: URLs. It reads JSON Lines, and appends
-// bridgectl's own records, one message a line.
 package file
 
 import (

@@ -1,5 +1,3 @@
-// Package http is the transport for http:// and https://. As a source it
-// listens, and as a target it POSTs.
 package http
 
 import (

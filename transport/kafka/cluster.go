@@ -1,5 +1,3 @@
-// Package kafka is the transport for kafka:// and kafkas://. A source is a consumer
-// group, and a target an idempotent producer that waits for all replicas.
 package kafka
 
 import (

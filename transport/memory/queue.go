@@ -1,5 +1,3 @@
-// Package memory is a transport for tests: a queue in the process, which keeps
-// a message until it is acknowledged, as a broker does.
 package memory
 
 import (

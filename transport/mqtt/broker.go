@@ -1,8 +1,3 @@
-// Package mqtt is the transport for mqtt:// and mqtts://. It speaks MQTT 5, and
-// with the parameter version=3.1.1, that version.
-//
-// It drives paho's packet codec itself, because paho's client can neither send
-// acknowledgements in order without a timer nor pipeline publishes in order.
 package mqtt
 
 import (

@@ -1,5 +1,3 @@
-// Package nats is the transport for nats:// and natss://: JetStream, or plain NATS
-// if the URL has jetstream=false.
 package nats
 
 import (
@@ -55,6 +53,8 @@ func newServer(u *url.URL, p *params.Reader) server {
 		p.Fail(errors.New("the URL has no host"))
 	case strings.Contains(u.Host, ","):
 		p.Fail(errors.New("the URL has several hosts; give one name, which may resolve to several"))
+	case strings.Contains(u.EscapedPath(), "@"): // a part of a secret would be taken for the subject, and shown
+		p.Fail(errors.New("the URL has an @ after a /; write %2F for a / in a token or a password, and %40 for an @ in a subject"))
 	case u.Fragment != "":
 		p.Fail(errors.New("the URL has a #; the wildcards of NATS are * and >, and %23 stands for a #"))
 	}

@@ -1,4 +1,3 @@
-// Package servicebus is the transport for servicebus://, on Azure's SDK.
 package servicebus
 
 import (

@@ -1,5 +1,3 @@
-// Package sqs is the transport for sqs://QUEUE, on Amazon's SDK and with its usual
-// environment and credentials.
 package sqs
 
 import (

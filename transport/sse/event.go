@@ -1,8 +1,3 @@
-// Package sse is the transport for sse:// and sses://, server-sent events over
-// HTTP and HTTPS. As a target it serves events, and as a source it is a client.
-//
-// The protocol has no acknowledgement, so a message that is on its way when a
-// connection breaks is lost.
 package sse
 
 import (

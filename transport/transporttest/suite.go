@@ -1,6 +1,3 @@
-// Package transporttest is the conformance suite that every transport passes,
-// and the tools that a transport's own tests need. It works against live
-// servers: it waits only for signals, and gives up on one after a minute.
 package transporttest
 
 import (
