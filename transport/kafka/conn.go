@@ -23,6 +23,7 @@ type conn struct {
 	*cluster
 	client      *kgo.Client
 	partitions  int
+	needsAll    bool // it also ends when a partition has no leader that answers
 	dialFailed  wait.Signal
 	unreachable sync.Map // the IDs of the brokers that have been reported so
 }
@@ -142,6 +143,9 @@ func (c *conn) watch(ctx context.Context) error {
 	for wait.ChangeOr(ctx, c.Clock, c.dialFailed.Next(), lookEvery) == nil {
 		asking, cancel := c.Clock.WithTimeout(ctx, c.timeout)
 		n, err := c.countPartitions(asking)
+		if err == nil && c.needsAll {
+			_, err = c.offsets(asking, logEnd)
+		}
 		cancel()
 		switch {
 		case ctx.Err() != nil:

@@ -3,12 +3,14 @@ package kafka_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/bridgectl/bridgectl/clock/clocktest"
 	"github.com/bridgectl/bridgectl/internal/check"
 	"github.com/bridgectl/bridgectl/transport/kafka"
 	"github.com/bridgectl/bridgectl/transport/transporttest"
@@ -131,4 +133,16 @@ func TestTwoMembersShareThePartitions(t *testing.T) {
 
 	again := r.expect(two, "held")[0]
 	check.Equal(t, "the partition", again.Headers["kafka.partition"], ones[1].Headers["kafka.partition"])
+}
+
+func TestRecorderIsDownWithoutAPartitionsLeader(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, 2)
+	opts, fake := r.options(), clocktest.NewFake()
+	opts.Ephemeral, opts.Clock = true, fake
+	receiver, _ := r.receiver(r.url("in"), opts)
+	r.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch, kmsg.ListOffsets}, Err: kerr.LeaderNotAvailable, Count: -1})
+	check.NoError(t, fake.WaitForTimers(r.ctx, 1))
+	fake.Advance(10 * time.Second)
+	check.Error(t, whyDown(t, receiver), "LEADER_NOT_AVAILABLE")
 }

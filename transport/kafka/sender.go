@@ -3,12 +3,14 @@ package kafka
 import (
 	"context"
 	"errors"
+	"math"
 	"math/rand/v2"
 	"net/url"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/bridgectl/bridgectl/transport"
 	"github.com/bridgectl/bridgectl/transport/internal/params"
@@ -51,7 +53,7 @@ func (s *Sender) dial(sc *session.Conn) (session.Publisher, error) {
 	}
 	// A broker that cannot be reached shows now, and not as a send that times out.
 	_, err = c.offsets(c, logEnd)
-	return producer{c}, err
+	return producer{c, semaphore.NewWeighted(allTurns)}, err
 }
 
 // partitioner chooses by the murmur2 hash of a key, as Java's client does. Records
@@ -67,7 +69,14 @@ func partitioner(topic string) func(*kgo.Record, int) int {
 }
 
 // A producer is a sender's connection.
-type producer struct{ *conn }
+type producer struct {
+	*conn
+	// turns are taken by attempts. Those that overlap share the library's batches, and so their refusals.
+	turns *semaphore.Weighted
+}
+
+// allTurns is what an attempt takes to overlap with no other.
+const allTurns = math.MaxInt64
 
 func (p producer) Serve(ctx context.Context) error { return p.watch(ctx) }
 
@@ -89,7 +98,10 @@ func (p producer) Send(ctx context.Context, batch []transport.Envelope, progress
 // deliver returns an outcome for each record. A broker refuses a whole batch for one
 // record's fault, so what it refused goes again in halves, until that one is alone.
 func (p producer) deliver(ctx context.Context, records []record, progress func()) []error {
-	errs, partitions := p.produce(ctx, records)
+	errs, partitions := p.produce(ctx, records, 1)
+	if len(records) == 1 && errs[0] != nil && !isOutage(errs[0]) {
+		errs, partitions = p.produce(ctx, records, allTurns)
+	}
 	progress()
 	if i := slices.IndexFunc(errs, isOutage); i >= 0 {
 		if ctx.Err() == nil {
@@ -138,8 +150,8 @@ func (p producer) deliverAgain(ctx context.Context, records []record, places []i
 }
 
 // produce makes one attempt, and says to which partition each record went.
-func (p producer) produce(ctx context.Context, records []record) (errs []error, partitions []int32) {
-	if ctx.Err() != nil {
+func (p producer) produce(ctx context.Context, records []record, turns int64) (errs []error, partitions []int32) {
+	if p.turns.Acquire(ctx, turns) != nil {
 		return transport.FailFrom(nil, len(records), 0, context.Cause(ctx)), nil
 	}
 	copies, pointers := make([]kgo.Record, len(records)), make([]*kgo.Record, len(records))
@@ -153,7 +165,10 @@ func (p producer) produce(ctx context.Context, records []record) (errs []error, 
 	}
 	// The library does not give up on a record that a broker may have.
 	answered := make(chan kgo.ProduceResults, 1)
-	go func() { answered <- p.client.ProduceSync(ctx, pointers...) }()
+	go func() {
+		defer p.turns.Release(turns)
+		answered <- p.client.ProduceSync(ctx, pointers...)
+	}()
 	var results kgo.ProduceResults
 	select {
 	case results = <-answered:

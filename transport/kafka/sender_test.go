@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"sync"
 	"testing"
 	"time"
 
@@ -136,7 +137,7 @@ func TestKindsOfError(t *testing.T) {
 		kerr.TopicAuthorizationFailed: "transient", kerr.UnknownServerError: "transient",
 	} {
 		r := newRig(t, 1)
-		r.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Err: refusal})
+		fault := r.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Err: refusal, Count: -1})
 		s := r.sender(r.url("out"))
 		err, got := transport.Send(r.ctx, s, transport.Envelope{}), "transient"
 		check.Error(t, err, refusal.Message)
@@ -146,6 +147,28 @@ func TestKindsOfError(t *testing.T) {
 			got = "suspect"
 		}
 		check.Equal(t, refusal.Message, got, want)
+		fault.Remove()
 		r.send(s, transport.Envelope{})
 	}
+}
+
+// Sends that overlap share the library's batches, and so the broker's refusals.
+func TestNoMessageIsBlamedForThatOfAnotherSend(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, 1, kfake.BrokerConfigs(map[string]string{"message.max.bytes": "2000"}))
+	s, large := r.sender(r.url("out")), make([]byte, 3000)
+	rand.Read(large)
+	var sends sync.WaitGroup
+	for i := range 16 {
+		sends.Go(func() {
+			e, isLarge := transport.Envelope{Payload: []byte("small")}, i%4 == 0
+			if isLarge {
+				e.Payload = large
+			}
+			if err := transport.Send(r.ctx, s, e); transport.IsPermanent(err) != isLarge {
+				t.Errorf("a message of %d bytes has the outcome %v", len(e.Payload), err)
+			}
+		})
+	}
+	sends.Wait()
 }

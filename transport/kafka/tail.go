@@ -21,6 +21,7 @@ func (t *tail) dial(sc *session.Conn) (session.Serve, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.needsAll = true // or what a recorder cannot read would look lost
 	ends, err := c.offsets(c, logEnd)
 	if err != nil {
 		return nil, err
