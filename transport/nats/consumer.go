@@ -1,6 +1,7 @@
 package nats
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -33,6 +34,7 @@ func (c *reader) attach(name string) (err error) {
 	c.consumer, err = c.stream.Consumer(c, name)
 	if errors.Is(err, jetstream.ErrConsumerNotFound) {
 		c.consumer, err = c.stream.CreateConsumer(c, config)
+		c.madeConsumer = true
 	}
 	if err == nil {
 		err = checkConsumer(c.consumer.CachedInfo().Config, r.subject)
@@ -41,6 +43,24 @@ func (c *reader) attach(name string) (err error) {
 		return fmt.Errorf("the consumer %s of the stream %s: %w", name, stream, err)
 	}
 	return nil
+}
+
+// checkHistory reports it if the route had a consumer before the one that it has just made.
+func (c *reader) checkHistory(ctx context.Context, info *jetstream.ConsumerInfo) {
+	r := c.r
+	had := r.hadConsumer.Swap(true)
+	if r.remember != nil {
+		name := fmt.Sprintf("nats consumer %s %s %s", r.Capabilities().Address.Server, info.Stream, info.Name)
+		// Of instances that start together, only the first to know this consumer asks about the name.
+		if !r.remember(ctx, fmt.Sprint(name, " ", info.Created.UnixNano())) {
+			had = r.remember(ctx, name) || had
+		}
+	}
+	if had && c.madeConsumer {
+		r.gaps.Add(1)
+		c.Log.Error("the consumer was gone; what its stream still has comes again, and any other unread message is lost",
+			"stream", info.Stream, "consumer", info.Name)
+	}
 }
 
 // checkConsumer refuses one that would lose messages. It changes none, since it may be another's.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/bridgectl/bridgectl/clock"
@@ -42,14 +43,80 @@ func (c *reader) lookForGap(ctx context.Context) error {
 	c.mu.Do(func() { c.passed = max(c.passed, passed, first-1) })
 
 	config := stream.Config
-	readsAll := c.r.subject == ">" || len(config.Subjects) > 0 && !slices.ContainsFunc(config.Subjects, func(s string) bool { return !covers(c.r.subject, s) })
-	if first <= passed+1 || !readsAll && config.Retention != jetstream.LimitsPolicy { // where other readers remove theirs
+	if first <= passed+1 || !readsAll(c.r.subject, config) && config.Retention != jetstream.LimitsPolicy { // where other readers remove theirs
 		return nil
 	}
+	c.reportGap(config.Name, first-passed-1)
+	return nil
+}
+
+// readsAll reports whether a filter takes every message that a stream can have.
+func readsAll(filter string, config jetstream.StreamConfig) bool {
+	if filter == ">" {
+		return true
+	}
+	hasOnlyOwn := len(config.Subjects) > 0 && len(config.Sources) == 0 && config.SubjectTransform == nil
+	return hasOnlyOwn && !slices.ContainsFunc(config.Subjects, func(s string) bool { return !covers(filter, s) })
+}
+
+func (c *reader) reportGap(stream string, removed uint64) {
 	c.r.gaps.Add(1)
 	c.Log.Error("the stream removed messages before they were read; any with this subject are lost",
-		"stream", config.Name, "subject", c.r.subject, "removed", first-passed-1)
+		"stream", stream, "subject", c.r.subject, "removed", removed)
+}
+
+// A skip is the sequences that the consumer has gone past between two deliveries.
+type skip struct{ lowest, count uint64 }
+
+// noteSkip reports whether a message shows the first skip since the last look. It is called with the lock held.
+func (c *reader) noteSkip(meta *nats.MsgMetadata) bool {
+	previous := c.fresh
+	c.fresh = 0
+	if meta.NumDelivered > 1 {
+		return false
+	}
+	c.fresh = meta.Sequence.Consumer
+	follows := previous > 0 && c.fresh == previous+1            // so no other instance had any in between
+	isRecent := c.passed >= c.stream.CachedInfo().State.LastSeq // older holes may be from before the consumer
+	if !follows || !isRecent || meta.Sequence.Stream <= c.passed+1 {
+		return false
+	}
+	isFirst := c.skipped.count == 0
+	if isFirst {
+		c.skipped.lowest = c.passed + 1
+	}
+	c.skipped.count += meta.Sequence.Stream - c.passed - 1
+	return isFirst
+}
+
+// watchSkips notes messages that the stream has removed while a request was open, or from its middle.
+func (c *reader) watchSkips(ctx context.Context) error {
+	var skipped skip
+	take := func() bool {
+		skipped, c.skipped = c.skipped, skip{}
+		return skipped.count > 0
+	}
+	for ctx.Err() == nil && c.mu.Until(ctx, take) == nil {
+		stream, err := c.streamInfo(ctx)
+		if err != nil {
+			return err
+		}
+		if c.r.wasRemoved(skipped, stream) {
+			c.reportGap(stream.Config.Name, skipped.count)
+		}
+		_ = clock.Wait(ctx, c.Clock, c.r.ackWait/10) // the loop's condition sees why it ended
+	}
 	return nil
+}
+
+// wasRemoved tells a skip of messages that are gone from one of messages with other subjects.
+// Where that cannot be told, a recorder has a doubt, and a route raises no alarm.
+func (r *Receiver) wasRemoved(skipped skip, stream *jetstream.StreamInfo) bool {
+	config := stream.Config
+	if config.Retention != jetstream.LimitsPolicy || config.Mirror != nil { // these have holes of their own
+		return false
+	}
+	return readsAll(r.subject, config) || skipped.lowest < stream.State.FirstSeq || r.ephemeral && config.MaxMsgsPerSubject > 0
 }
 
 // watchPressure looks at the stream's limits ten times in each ack_wait, while messages are held.

@@ -97,6 +97,7 @@ func TestBadURLs(t *testing.T) {
 	for url, want := range map[string]string{
 		"nats:///a":                                "no host",
 		"nats://a,b/c":                             "several hosts",
+		"nats://to/secret@host/a":                  "an @ after",
 		"nats://host":                              "names no subject",
 		"nats://host/a.>.b":                        "goes on after >",
 		"nats://host/a%20b":                        "has a space",

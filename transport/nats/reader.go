@@ -26,11 +26,16 @@ type reader struct {
 	consumer jetstream.Consumer
 	queue    queue
 
+	madeConsumer bool
+
 	mu     wait.Guard
 	held   map[uint64]*held // by their sequence in the stream
 	acked  []*held          // of which the server has yet to be told
 	latest *held            // to arrive
 	passed uint64           // the sequence up to which the consumer is known to have read
+	// fresh is the consumer's sequence of the latest message, or 0 if that had been delivered before.
+	fresh   uint64
+	skipped skip // and not yet looked into
 }
 
 // A held message has arrived, and is not acknowledged.
@@ -58,8 +63,11 @@ func (c *reader) serve(ctx context.Context) error {
 	ctx, cancel := c.Bind(ctx)
 	defer cancel()
 	var workers sync.WaitGroup
+	if !c.r.ephemeral {
+		workers.Go(func() { c.checkHistory(ctx, info) })
+	}
 	for _, work := range []func(context.Context) error{
-		pulls.run, c.acknowledge, c.watchPressure,
+		pulls.run, c.acknowledge, c.watchPressure, c.watchSkips,
 		func(ctx context.Context) error { return c.keepInProgress(ctx, info.Config.AckWait) },
 	} {
 		workers.Go(func() {
@@ -87,8 +95,12 @@ func (c *reader) hold(m *nats.Msg, meta *nats.MsgMetadata) (d transport.Delivery
 	if !isCopy {
 		c.held[sequence] = h
 	}
+	skips := c.noteSkip(meta)
 	c.latest, c.passed = h, max(c.passed, sequence)
 	c.mu.Unlock()
+	if skips {
+		c.mu.Changed.Notify()
+	}
 	if isCopy {
 		return d, false
 	}

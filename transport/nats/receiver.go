@@ -25,6 +25,9 @@ type Receiver struct {
 	buffer    int // how many bytes of plain NATS may wait
 	ephemeral bool
 
+	remember    func(context.Context, string) bool
+	hadConsumer atomic.Bool // in this process
+
 	gaps     atomic.Int64
 	pressure atomic.Int64
 }
@@ -33,7 +36,7 @@ type Receiver struct {
 // Its parameters are a sender's, and stream, consumer and ack_wait or, for plain NATS, buffer.
 func NewReceiver(u *url.URL, opts transport.Options) (*Receiver, error) {
 	p := params.Parse(u.RawQuery, opts.Dir)
-	r := &Receiver{server: newServer(u, p), ephemeral: opts.Ephemeral}
+	r := &Receiver{server: newServer(u, p), ephemeral: opts.Ephemeral, remember: opts.Remember}
 	open := r.openPlain
 	if r.jetStream {
 		r.stream, r.consumer = nameParameter(p, "stream"), nameParameter(p, "consumer")

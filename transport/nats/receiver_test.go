@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -165,7 +166,7 @@ func TestASlowPlainSubscriberCountsAGap(t *testing.T) {
 	for range 100 {
 		check.NoError(t, r.raw.Publish("orders.new", bytes.Repeat([]byte("x"), 1000)))
 	}
-	check.NoError(t, r.log.Changed().Until(r.ctx, func() bool { return strings.Contains(r.log.String(), "slow consumer") }))
+	r.awaitLog("slow consumer")
 	check.Equal(t, "the gaps", receiver.Capabilities().Gaps(), 1)
 	check.Equal(t, "the pressure", receiver.Capabilities().Pressure(), transport.WillDiscard)
 }
@@ -185,4 +186,95 @@ func TestOthersHeaders(t *testing.T) {
 	check.Equal(t, "the ID", d.ID, "m1")
 	check.Equal(t, "a repeated header", d.Headers["tag"], "a, b")
 	check.Error(t, intake.Next(t).Err, "malformed")
+}
+
+func (r *rig) awaitLog(text string) {
+	r.Helper()
+	check.NoError(r, r.log.Changed().Until(r.ctx, func() bool { return strings.Contains(r.log.String(), text) }))
+}
+
+// The stream removes a message while the consumer is paused, and a request is open.
+func TestGapBetweenTwoDeliveries(t *testing.T) {
+	for name, c := range map[string]struct {
+		stream    jetstream.StreamConfig
+		filter    string
+		ephemeral bool
+	}{
+		"a route":                           {jetstream.StreamConfig{MaxMsgsPerSubject: 1}, "orders.>", false},
+		"a recorder of a part of a stream":  {jetstream.StreamConfig{MaxMsgsPerSubject: 1}, "orders.new", true},
+		"a stream that has outrun a reader": {jetstream.StreamConfig{MaxMsgs: 1}, "orders.new", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, c.stream)
+			r.opts.Ephemeral = c.ephemeral
+			if c.stream.MaxMsgsPerSubject > 0 {
+				_, err := r.js.Publish(r.ctx, "orders.old", []byte("0")) // which keeps the stream's start in its place
+				check.NoError(t, err)
+			}
+			receiver, intake := r.receiver(r.url(c.filter))
+			if c.filter == "orders.>" {
+				r.expect(intake, 0, 0)
+			}
+			r.publish(1, 1)
+			r.expect(intake, 1, 1)
+			stream, err := r.js.Stream(r.ctx, "ORDERS")
+			check.NoError(t, err)
+			consumer := <-stream.ConsumerNames(r.ctx).Name()
+			_, err = stream.PauseConsumer(r.ctx, consumer, time.Now().Add(time.Hour))
+			check.NoError(t, err)
+			r.publish(2, 3)
+			_, err = stream.ResumeConsumer(r.ctx, consumer)
+			check.NoError(t, err)
+			r.expect(intake, 3, 3)
+			r.awaitLog("removed=1")
+			check.Equal(t, "the gaps", receiver.Capabilities().Gaps(), 1)
+		})
+	}
+}
+
+func TestAConsumerThatIsGoneIsAGap(t *testing.T) {
+	r := newRig(t, jetstream.StreamConfig{Retention: jetstream.InterestPolicy})
+	var names sync.Map
+	r.opts.Remember = func(_ context.Context, name string) bool {
+		_, known := names.LoadOrStore(name, true)
+		return known
+	}
+	run := func(n int) (gaps int64) {
+		receiver, intake := r.receiver(r.url("orders.>"))
+		r.publish(n, n)
+		r.expect(intake, n, n)[0].Ack()
+		check.NoError(t, receiver.Close(r.ctx))
+		return receiver.Capabilities().Gaps()
+	}
+	check.Equal(t, "the gaps at the first start", run(1), 0)
+	check.Equal(t, "the gaps at the second", run(2), 0)
+	check.NoError(t, r.js.DeleteConsumer(r.ctx, "ORDERS", "bridgectl-orders"))
+	r.publish(3, 3) // in which nobody has an interest
+	check.Equal(t, "the gaps after the deletion", run(4), 1)
+	check.Equal(t, "the gaps after that", run(5), 0)
+}
+
+func TestAStreamThatIsDeletedUnderARouteIsAGap(t *testing.T) {
+	r := newRig(t)
+	receiver, intake := r.receiver(r.url("orders.>?declare=ORDERS"))
+	r.publish(1, 1)
+	r.expect(intake, 1, 1)
+	check.NoError(t, r.js.DeleteStream(r.ctx, "ORDERS"))
+	r.awaitLog("the consumer was gone")
+	r.publish(2, 2)
+	r.expect(intake, 2, 2)
+	check.Equal(t, "the gaps", receiver.Capabilities().Gaps(), 1)
+}
+
+func TestOtherSubjectsAreNoGap(t *testing.T) {
+	r, fake := newRig(t, jetstream.StreamConfig{MaxMsgs: 100}), clocktest.NewFake()
+	r.opts.Clock = fake
+	receiver, intake := r.receiver(r.url("orders.new"))
+	r.publish(1, 1)
+	_, err := r.js.Publish(r.ctx, "orders.other", nil)
+	check.NoError(t, err)
+	r.publish(2, 2)
+	r.expect(intake, 1, 2)
+	check.NoError(t, fake.WaitForTimers(r.ctx, 4)) // the fourth is the pause after a look at the skip
+	check.Equal(t, "the gaps", receiver.Capabilities().Gaps(), 0)
 }
