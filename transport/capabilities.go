@@ -48,10 +48,16 @@ type Capabilities struct {
 	// OnFailure is set for an end that can fail for good, as a command can. Before Open,
 	// it takes a function to call when that happens. Close returns such a failure too.
 	OnFailure func(func(error))
+	// Drain is set for a receiver whose source may hold messages back until it is told
+	// to end. It does that, and returns once they are delivered or ctx ends. Close follows.
+	Drain func(ctx context.Context)
 
 	// Linger is how long a sender's batch is worth waiting for to fill, where a
 	// call costs much more than a message.
 	Linger time.Duration
+	// Quota is set for a sender whose target says how many messages may be unanswered.
+	// It returns that number. A larger send is no faster, and a crash repeats more of it.
+	Quota func() int
 }
 
 // IsLine reports whether a payload is the same after it has been written and read as a line of text.

@@ -71,11 +71,23 @@ func (r *Recorder) Open(ctx context.Context) error {
 
 // Close writes and acknowledges what it has taken, and takes no more.
 func (r *Recorder) Close() error {
-	r.mu.Change(func() { r.closed = true })
-	r.workers.Wait()
 	r.checkSession() // for the last time, since to close is to disconnect
 	r.mu.Change(func() { r.gone = true })
+	r.drain()
+	r.mu.Change(func() { r.closed = true })
+	r.workers.Wait()
 	return r.CloseEnd(r.From)
+}
+
+// drain takes what the source has held back, unless recording has failed.
+func (r *Recorder) drain() {
+	var failed bool
+	r.mu.Do(func() { failed = r.closed })
+	if drain := transport.CapabilitiesOf(r.From).Drain; drain != nil && !failed {
+		ctx, cancel := r.Clock.WithTimeout(context.Background(), r.Timeout)
+		defer cancel()
+		drain(ctx)
+	}
 }
 
 // Deliver implements [transport.Intake].

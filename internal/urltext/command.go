@@ -67,7 +67,7 @@ func QuoteAfter(start, value string) string {
 // redactCommand keeps only the program, since any argument may be a password.
 func redactCommand(command string) string {
 	words, quote, _ := splitCommand(command)
-	if len(words) == 0 || quote != 0 && len(words) == 1 || strings.Contains(words[0], "=") {
+	if len(words) == 0 || quote != 0 && len(words) == 1 || strings.Contains(words[0], "=") || strings.Contains(words[0], " -") {
 		return "exec:"
 	}
 	return "exec:" + words[0]

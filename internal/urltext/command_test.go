@@ -39,7 +39,7 @@ func TestAQuotedValueStaysInItsWord(t *testing.T) {
 }
 
 func TestOnlyTheProgramIsShown(t *testing.T) {
-	for text, want := range map[string]string{"exec:pub -P secret": "exec:pub", "EXEC:'pub -P secret": "exec:", "exec:TOKEN=secret pub": "exec:"} {
+	for text, want := range map[string]string{"exec:pub -P secret": "exec:pub", "EXEC:'pub -P secret": "exec:", "exec:TOKEN=secret pub": "exec:", "exec:'pub -P secret'": "exec:"} {
 		if got := Show(text); got != want {
 			t.Errorf("%s is shown as %s; want %s", text, got, want)
 		}

@@ -6,6 +6,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,9 +71,10 @@ type process struct {
 	// ours and theirs are the ends of the pipe that the messages go through.
 	ours, theirs *os.File
 
+	asked   wait.Latch // to end
 	closing wait.Latch
 	exited  wait.Latch
-	early   bool // it exited before Close; valid once it has exited
+	early   bool // it exited unasked; valid once it has exited
 
 	over    wait.Latch
 	failure error // valid once it is over
@@ -98,13 +100,14 @@ func (c *command) start(attach func(p *process, r, w *os.File), attend func(*pro
 	p.cmd.SysProcAttr, p.cmd.WaitDelay = child.OwnGroup(), outputPatience
 	attach(p, r, w)
 	if err := p.cmd.Start(); err != nil {
-		return errors.Join(err, r.Close(), w.Close())
+		// The error's own text has the first word, which a slip makes of a secret.
+		return errors.Join(fmt.Errorf("cannot start %s: %w", c.name, cmp.Or(errors.Unwrap(err), err)), r.Close(), w.Close())
 	}
 	c.current = p
 	c.state.Report(transport.Connected, transport.Health{Connected: true, Subscribed: true})
 	go func() {
 		_ = p.cmd.Wait() // ProcessState says how it ended
-		p.early = !wait.Closed(p.closing.Done())
+		p.early = !wait.Closed(p.asked.Done())
 		_ = child.Signal(p.cmd.Process, syscall.SIGKILL) // whatever it left behind
 		p.exited.Set(true)
 	}()
@@ -133,7 +136,7 @@ func (c *command) stop(ctx context.Context, ask func(*process)) error {
 		return nil
 	}
 	p.closing.Set(true)
-	ask(p)
+	p.ask(ask)
 	select {
 	case <-p.over.Done():
 		return p.failure
@@ -142,6 +145,20 @@ func (c *command) stop(ctx context.Context, ask func(*process)) error {
 		<-p.over.Done()
 		return fmt.Errorf("%s did not end in time, and was killed%s", c.name, child.LastWords(p.output.String()))
 	}
+}
+
+// ask tells the command to end, unless that has been done.
+func (p *process) ask(how func(*process)) {
+	if !wait.Closed(p.asked.Done()) {
+		p.asked.Set(true)
+		how(p)
+	}
+}
+
+func (c *command) running() *process {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.current
 }
 
 func (p *process) signal(s syscall.Signal) error {

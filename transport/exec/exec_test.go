@@ -155,3 +155,19 @@ func TestNoProcessIsLeftBehind(t *testing.T) {
 		})
 	}
 }
+
+func TestAFailedStartShowsNoSecret(t *testing.T) {
+	for _, command := range []string{"PASSWORD=hush pub", "'pub -P hush'", "'./pub -P hush'"} {
+		err := build(t, NewSender, command).Open(t.Context())
+		check.Error(t, err, "cannot start")
+		check.Equal(t, "the secret shows", strings.Contains(err.Error(), "hush"), false)
+	}
+}
+
+func TestHalfALineAtTheEndIsAFailure(t *testing.T) {
+	r, in := build(t, NewReceiver, `sh -c 'printf "whole\nha"; while :; do :; done'`), new(transporttest.Intake)
+	check.NoError(t, r.Open(t.Context(), in))
+	in.Next(t)
+	r.Capabilities().Drain(t.Context())
+	check.Error(t, r.Close(t.Context()), "in the middle of a line")
+}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/url"
 	"os"
 	"runtime"
@@ -63,7 +62,7 @@ func attend(ctx context.Context, p *process, intake transport.Intake) error {
 		case <-ctx.Done():
 		}
 	})
-	if err := deliver(ctx, p.ours, intake); err != nil {
+	if err := deliver(ctx, p, intake); err != nil {
 		p.kill()
 		<-p.exited.Done()
 		return err
@@ -71,9 +70,18 @@ func attend(ctx context.Context, p *process, intake transport.Intake) error {
 	return p.verdict(obeyed)
 }
 
+// errHalfLine means that the rest of the command's buffer is lost.
+var errHalfLine = errors.New("ended in the middle of a line; make it print each line at once")
+
 // deliver reads on after ctx has ended, so that a full pipe does not keep the command from exiting.
-func deliver(ctx context.Context, output io.Reader, intake transport.Intake) error {
-	lines := bufio.NewScanner(output)
+func deliver(ctx context.Context, p *process, intake transport.Intake) error {
+	lines := bufio.NewScanner(p.ours)
+	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		if atEOF && len(data) > 0 && bytes.IndexByte(data, '\n') < 0 && wait.Closed(p.asked.Done()) {
+			return 0, nil, errHalfLine
+		}
+		return bufio.ScanLines(data, atEOF)
+	})
 	lines.Buffer(make([]byte, 64<<10), maxLine)
 	for lines.Scan() {
 		if len(lines.Bytes()) > 0 && ctx.Err() == nil {
@@ -84,6 +92,8 @@ func deliver(ctx context.Context, output io.Reader, intake transport.Intake) err
 	switch err := lines.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
 		return fmt.Errorf("printed a line of over %d MiB", maxLine>>20)
+	case errors.Is(err, errHalfLine) && ctx.Err() == nil:
+		return err
 	case err != nil && ctx.Err() == nil:
 		return fmt.Errorf("could not be read: %w", err)
 	}
@@ -106,9 +116,31 @@ func (r *Receiver) Started() <-chan struct{} { return r.started.Done() }
 // command had ended before, or now reports a failure.
 func (r *Receiver) Close(ctx context.Context) error {
 	defer r.started.Set(false)
-	return r.stop(ctx, func(p *process) {
-		if p.signal(syscall.SIGTERM) != nil {
-			p.kill()
-		}
-	})
+	return r.stop(ctx, terminate)
+}
+
+func terminate(p *process) {
+	if p.signal(syscall.SIGTERM) != nil {
+		p.kill()
+	}
+}
+
+// Capabilities declares what the end is and can do.
+func (r *Receiver) Capabilities() transport.Capabilities {
+	can := r.command.Capabilities()
+	can.Drain = r.drain
+	return can
+}
+
+// drain is for the many programs that print to a pipe in blocks, and the last one as they exit.
+func (r *Receiver) drain(ctx context.Context) {
+	p := r.running()
+	if p == nil {
+		return
+	}
+	p.ask(terminate)
+	select {
+	case <-p.over.Done():
+	case <-ctx.Done():
+	}
 }

@@ -75,9 +75,7 @@ func (s *Sender) write(ctx context.Context, lines []byte) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	s.mu.Lock()
-	p := s.current
-	s.mu.Unlock()
+	p := s.running()
 	if p == nil {
 		return errClosed
 	}
