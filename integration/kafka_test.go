@@ -42,7 +42,8 @@ func kcatSawAll(t *testing.T, o outcome) {
 		records = map[string][]string{}
 		seen := map[string]bool{}
 		for line := range strings.Lines(string(orFatal(os.ReadFile(filepath.Join(o.work, file)))(t))) {
-			if key, _, _ := strings.Cut(line, " "); !seen[line] {
+			key, _, _ := strings.Cut(line, " ")
+			if !seen[line] {
 				records[key] = append(records[key], line)
 			}
 			seen[line] = true

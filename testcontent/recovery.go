@@ -53,7 +53,8 @@ func (v *verifier) findRecoveries() {
 	w := v.run
 	last := slices.Repeat([]int{-1}, w.sources()) // of each source, the last position that should arrive here
 	for i := range v.sent.messages() {
-		if position := v.sent.position(i); v.sent.claim(i) != excluded {
+		position := v.sent.position(i)
+		if v.sent.claim(i) != excluded {
 			last[position%len(last)] = position
 		}
 	}

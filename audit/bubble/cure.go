@@ -65,7 +65,8 @@ func (s *source) cures(fn *testFunc, bodies []body, r recipe) (edits []edit) {
 			continue
 		}
 		first := s.withComment(fn, b.block.List[fn.outside(b)])
-		if t := r.begins.UTC(); !r.begins.IsZero() {
+		if !r.begins.IsZero() {
+			t := r.begins.UTC()
 			date := fmt.Sprintf("time.Date(%d, time.%s, %d, %d, %d, %d, 5e8, time.UTC)", t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second())
 			edits = append(edits, insertion(first, "time.Sleep(time.Until("+date+")) // begin at an ordinary moment, and not at New Year\n"))
 		}

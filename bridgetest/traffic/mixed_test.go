@@ -25,7 +25,8 @@ func TestAMixHasOnlyWhatCanTravel(t *testing.T) {
 			if !json.Valid(e.Payload) {
 				notJSON++
 			}
-			if count++; count == 200 {
+			count++
+			if count == 200 {
 				break
 			}
 		}
@@ -57,7 +58,8 @@ func TestEachSourceSendsTheWholeMix(t *testing.T) {
 			s.awkward = s.awkward || string(e.Payload) == awkwardText
 			s.largest = s.largest || len(e.Payload) == limit
 			s.deep = s.deep || e.Subject == "in/deep/er/still"
-			if count++; count == each*sources {
+			count++
+			if count == each*sources {
 				break
 			}
 		}
