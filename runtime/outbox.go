@@ -16,6 +16,7 @@ import (
 // An OutboxDrainer delivers what a route has stored for one of its targets. Its
 // method IdleSince says since when this instance has found the queue empty, and
 // WaitIdle waits until it has been empty for a while, whichever instance drains it.
+// WaitIdle wakes on the store's signal, and polls for what that does not report.
 type OutboxDrainer = outbox.Drainer
 
 // Drainers returns one drainer for each target of a route that has an outbox, or may need one.

@@ -1,6 +1,3 @@
-// Package runtime runs routes: it takes messages from receivers, through steps,
-// to senders. It loses none, keeps their order, drains before it stops, and has
-// a signal for every state, so that no test of it needs a sleep.
 package runtime
 
 import (

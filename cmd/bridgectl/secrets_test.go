@@ -105,6 +105,7 @@ func TestAReloadSaysWhetherItsRoutesConnect(t *testing.T) {
 	for _, end := range []string{`source`, `mqtt://\S+/out`} {
 		bridge.awaitLog(`(?s)msg=reloaded.*level=ERROR msg="not connected after the reload[^\n]* route=orders end=` + end + ` error=[^\n]*Bad User Name or Password`)
 	}
+	wantMatch(t, w.exec(1, "wait", bridge.monitor(), "--timeout", "50ms"), `\n  route orders, source: .*Bad User Name or Password`)
 	door.unlocked.Store(true)
 	for _, end := range []string{`source`, `mqtt://\S+/out`} {
 		bridge.awaitLog(`msg="connected after the reload" route=orders end=` + end)

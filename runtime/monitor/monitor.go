@@ -1,5 +1,3 @@
-// Package monitor serves a runtime's readiness, health and metrics over HTTP,
-// and lets those who have a token stop and start its routes.
 package monitor
 
 import (

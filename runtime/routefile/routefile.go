@@ -1,4 +1,3 @@
-// Package routefile reads the route file, and makes the routes that it describes.
 package routefile
 
 import (

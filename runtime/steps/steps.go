@@ -1,5 +1,3 @@
-// Package steps holds the steps that a route file can name. Any
-// [runtime.Step] function can stand beside them.
 package steps
 
 import (

@@ -1,5 +1,3 @@
-// Package store defines what a runtime keeps across restarts, and what its
-// instances share. Packages sqlite and postgres implement it.
 package store
 
 import "context"

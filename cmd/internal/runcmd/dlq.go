@@ -18,7 +18,8 @@ import (
 func newDLQ() *cobra.Command {
 	cmd := app.Group("dlq", "List, show, replay and purge dead letters", newList(), newShow(), newReplay(), newPurge())
 	cmd.Long = `Each command takes the route file, or --store, to find the store, and then the IDs
-of letters. They work while the bridge runs.`
+of letters. They work while the bridge runs. Only replay needs the variables and
+certificates that the routes name.`
 	return cmd
 }
 

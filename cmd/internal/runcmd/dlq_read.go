@@ -26,6 +26,7 @@ func newList() *cobra.Command {
 	return s.printer(&cobra.Command{
 		Use:     "list [FILE] [ID...]",
 		Short:   "List dead letters",
+		Long:    "List prints a line for each dead letter. With --format json it prints a dump, whose\nrecords have the added keys letter, route, target and reason.",
 		Example: "  bridgectl dlq list routes.yaml --route orders\n  bridgectl dlq list --store bridge.db --format json",
 	}, "ID\tTIME\tROUTE\tTARGET\tREASON\n", func(w io.Writer, l store.Letter) {
 		fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\n", l.ID, l.Time.UTC().Format(time.RFC3339), display.Printable(l.Route), targetOf(l), display.Printable(l.Reason))

@@ -53,7 +53,8 @@ func newReplay() *cobra.Command {
 		Use:   "replay [FILE] [ID...]",
 		Short: "Send dead letters again, and remove those that are delivered",
 		Long: `Replay sends each letter to the target that refused it, and to no other. One that
-failed in a step runs the steps again. With no IDs it replays every letter.
+failed in a step runs the steps again, and goes to every target; each that refuses it
+gets a new letter. With no IDs it replays every letter.
 Replays of one route take turns, so that no letter is sent by two.
 It needs the routes: their file, or the --from, --to and --id that run was given.
 

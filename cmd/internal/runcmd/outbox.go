@@ -23,9 +23,9 @@ import (
 
 func newOutbox() *cobra.Command {
 	cmd := app.Group("outbox", "List, replay and purge what waits in the outbox", newOutboxList(), newOutboxReplay(), newOutboxPurge())
-	cmd.Long = `The outbox has a queue for each target of a shared_outbox route. When a route or a
-target is removed or renamed, its queue is kept. Each command takes the route file,
-or --store, to find the store.`
+	cmd.Long = `The outbox has a queue for each target of a route. When a route or a target is removed
+or renamed, its queue is kept. Each command takes the route file, or --store, to find
+the store. Only with the file can list mark the queues that have lost their route.`
 	return cmd
 }
 
@@ -131,7 +131,8 @@ func newOutboxReplay() *cobra.Command {
 		Use:   "replay [FILE] --route ID --to URL",
 		Short: "Deliver a queue that no route drains any more",
 		Long: `Replay sends a queue's messages, as the steps left them, in order. What the target
-refuses becomes a dead letter.
+refuses becomes a dead letter. It cannot deliver the queue (steps), since it runs no
+steps.
 
 Exit status: 0 all were delivered, 1 some were not, 2 could not run.`,
 		Example: "  bridgectl outbox replay routes.yaml --route orders --to http://127.0.0.1:9090/orders",

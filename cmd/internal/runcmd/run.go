@@ -41,7 +41,9 @@ the file's routes as they are saved.
 
 The first SIGTERM or SIGINT closes intake and lets accepted messages finish. The
 second cancels them, and they stay at their source. Flags override the file, and
-` + tokenVariable + ` its monitor_token.`,
+` + tokenVariable + ` its monitor_token.
+
+Exit status: 0 after a stop, 2 if it could not start or cancelled work did not end.`,
 		Example: `  bridgectl run routes.yaml
   bridgectl run --from http://:8080/in --to http://127.0.0.1:9090/out --monitor :8081`,
 		Args: cobra.MaximumNArgs(1),

@@ -1,5 +1,9 @@
 // Package postgres keeps the state that several runtimes share in PostgreSQL,
 // which does all of their coordination.
+//
+// A store has up to eight connections, and one more that listens for other instances'
+// changes. In a URL's user name, password or parameter, write @ / ? # % as
+// %40 %2F %3F %23 %25. docs/stores.md lists how the URL differs from libpq's.
 package postgres
 
 import (

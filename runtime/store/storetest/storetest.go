@@ -1,4 +1,8 @@
 // Package storetest is the conformance suite that every [store.Store] passes.
+//
+// A new version of the schema needs a fixture for each store, or the tests fail.
+// "go test ./runtime/store/sqlite -update" writes SQLite's. For PostgreSQL, put the
+// output of "pg_dump --inserts" after [Fill] in integration/testdata/store.
 package storetest
 
 import (
