@@ -17,8 +17,7 @@ func csvSuite(t *table, dir string) error {
 	if err := errors.Join(writeDump(dir, "sent.jsonl", records, flat(asSent), bare), writeDump(dir, "received.csv", records, flat(withFaults), csvRows())); err != nil {
 		return err
 	}
-	duckdb := command("DuckDB", dir, 0, "duckdb", "-c", "\n"+csvSQL)
-	return t.compare(fmt.Sprintf("%d rows of CSV", records), 9, verify(dir, "`verify`", "received.csv"), duckdb)
+	return t.compare(fmt.Sprintf("%d rows of CSV", records), 9, verify(dir, "`verify`", "received.csv"), duckDB(dir, csvSQL))
 }
 
 // flat puts two scalars in place of a message's nested object.

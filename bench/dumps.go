@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -57,14 +56,6 @@ func withFaults(i int) []message {
 	return ms
 }
 
-func withKeysReordered(i int) []message {
-	ms := withFaults(i)
-	if len(ms) > 0 {
-		slices.Reverse(ms[0].members)
-	}
-	return ms
-}
-
 // A format writes one record as some tool does.
 type format func(w *bufio.Writer, m message)
 
@@ -75,15 +66,7 @@ func jsonl(w *bufio.Writer, m message) {
 	fmt.Fprintf(w, "%s", dump.Append(nil, e, m.at, dump.Acked))
 }
 
-func bare(w *bufio.Writer, m message)             { fmt.Fprintln(w, m.payload()) }
-func mosquittoVerbose(w *bufio.Writer, m message) { fmt.Fprintln(w, subject, m.payload()) }
-func mosquittoText(w *bufio.Writer, m message)    { mosquitto(w, m, fmt.Sprintf("%q", m.payload())) }
-func mosquittoJSON(w *bufio.Writer, m message)    { mosquitto(w, m, m.payload()) }
-
-func mosquitto(w *bufio.Writer, m message, payload string) {
-	fmt.Fprintf(w, `{"tst":%q,"topic":%q,"qos":1,"retain":0,"payloadlen":%d,"mid":1,"properties":{"user-properties":{%q:%q}},"payload":%s}`+"\n",
-		m.at.Format("2006-01-02T15:04:05.000000-0700"), subject, len(m.payload()), testcontent.TIDHeader, m.tid, payload)
-}
+func bare(w *bufio.Writer, m message) { fmt.Fprintln(w, m.payload()) }
 
 func kcat(w *bufio.Writer, m message) {
 	fmt.Fprintf(w, `{"topic":%q,"partition":0,"offset":1,"tstype":"create","ts":%d,"broker":0,"headers":[%q,%q],"key":null,"payload":%q}`+"\n",

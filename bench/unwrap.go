@@ -27,7 +27,7 @@ func unwrapSuite(t *table, dir string) error {
 			return err
 		}
 		ours := command("`verify --unwrap field:"+c.field+"`", dir, 1, "bridgectl", "verify", "sent.jsonl", "wrapped.jsonl", "--unwrap", "field:"+c.field)
-		duckdb := command("DuckDB", dir, 0, "duckdb", "-c", "\n"+fmt.Sprintf(unwrapSQL, c.field, c.column))
+		duckdb := duckDB(dir, fmt.Sprintf(unwrapSQL, c.field, c.column))
 		if err := t.compare(fmt.Sprintf("%d records, %s", records, c.name), 9, ours, duckdb); err != nil {
 			return err
 		}
