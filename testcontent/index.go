@@ -34,7 +34,7 @@ type message struct {
 // A sentIndex holds the sent records in order, and finds them by TID. It takes
 // under half the memory of a map, and grows without copying.
 type sentIndex struct {
-	pages   []*page
+	pages   []page
 	count   int
 	keys    []uint64        // the hash of each record's ordering key, if there is one
 	kafka   []uint64        // the fingerprint of each record's Kafka parts, if there are any
@@ -64,15 +64,15 @@ func (x *sentIndex) owed(i int) bool { return x.at(i).status == dump.Acked && x.
 const pageSize = 1 << 10
 
 type page struct {
-	tids     []byte // first, so that the collector scans no further
-	messages [pageSize]message
+	tids     []byte
+	messages *[pageSize]message // on their own, they fill whole pages of memory
 }
 
 func (x *sentIndex) add(m *message, tid []byte) {
 	if x.count%pageSize == 0 {
-		x.pages = append(x.pages, &page{tids: make([]byte, 0, pageSize*min(len(tid)+1, 64))})
+		x.pages = append(x.pages, page{make([]byte, 0, pageSize*min(len(tid)+1, 64)), new([pageSize]message)})
 	}
-	p := x.pages[len(x.pages)-1]
+	p := &x.pages[len(x.pages)-1]
 	p.tids = append(p.tids, tid...)
 	p.messages[x.count%pageSize] = *m
 	p.messages[x.count%pageSize].tidEnd = uint32(len(p.tids))

@@ -25,8 +25,13 @@ func (v *verifier) findReordered() {
 		key      stream
 		chain    *[]int32
 	)
+	oneStream := v.key == nil && v.run.sources() == 1
+	if oneStream {
+		chain = new(make([]int32, 0, len(v.arrivals)))
+		ends[key] = chain
+	}
 	for i, a := range v.arrivals {
-		if chain == nil || v.key != nil || v.run.sources() > 1 {
+		if !oneStream {
 			if v.key != nil {
 				key.hash = v.sent.keys[a.index]
 			}

@@ -44,9 +44,9 @@ var codecs = []*codec{
 	{format: MosquittoVerbose, decode: (*Decoder).verbose, subject: true},
 	{format: Mosquitto, decode: objects((*Decoder).mosquittoText), headers: true, subject: true, mark: "payloadlen"},
 	{format: MosquittoJSON, decode: objects((*Decoder).mosquittoJSON), headers: true, subject: true, mark: "payloadlen"},
-	{format: Kcat, decode: objects((*Decoder).kcat), headers: true, subject: true, mark: "partition"},
+	{format: Kcat, decode: laidOut(objects((*Decoder).kcat)), headers: true, subject: true, mark: "partition"},
 	{format: Rpk, decode: objects((*Decoder).rpk), headers: true, subject: true, keys: true},
-	{format: RabbitMQ, decode: objects((*Decoder).rabbitMQ), headers: true, subject: true, mark: "payload_encoding"},
+	{format: RabbitMQ, decode: laidOut(objects((*Decoder).rabbitMQ)), headers: true, subject: true, mark: "payload_encoding"},
 	{format: SQS, decode: objects((*Decoder).sqs), headers: true, mark: "Body"},
 	{format: JSONL, decode: (*Decoder).jsonl, headers: true, subject: true, mark: "payload"},
 }

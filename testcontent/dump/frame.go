@@ -47,7 +47,9 @@ func (f *framer) split(spans []span, text []byte, from int, atEOF bool) ([]span,
 		if end > from && text[end-1] == '\r' {
 			end--
 		}
-		spans = append(spans, span{from, end, f.line, !terminated, false})
+		spans = append(spans, span{})
+		s := &spans[len(spans)-1] // filled in place, as a copy would stall on the fresh fields
+		s.start, s.end, s.line, s.last = from, end, f.line, !terminated
 		from, f.line = from+size, f.line+lines
 	}
 	return spans, from

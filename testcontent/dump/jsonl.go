@@ -10,7 +10,7 @@ import (
 
 // jsonl reads the records of our own format on a line.
 func (d *Decoder) jsonl(text []byte) error {
-	if err := d.jsonlLine(text); err != nil || !d.keysInHeaders {
+	if err := jsonlLine(d, text); err != nil || !d.keysInHeaders {
 		return err
 	}
 	for i := range d.records {
@@ -21,38 +21,26 @@ func (d *Decoder) jsonl(text []byte) error {
 	return nil
 }
 
-func (d *Decoder) jsonlLine(text []byte) error {
-	if d.byLayout(d.add(), text) {
-		return nil
-	}
-	d.records = d.records[:0]
-	d.layout.forget(text)
-	err := objects((*Decoder).jsonlObject)(d, text)
-	d.layout.usable = d.layout.usable && err == nil && len(d.records) == 1
-	return err
-}
+var jsonlLine = laidOut(objects((*Decoder).jsonlObject))
 
-func (d *Decoder) jsonlObject(text []byte) error {
+func (d *Decoder) jsonlObject([]byte) error {
 	r := d.add()
-	read := func(j *jx.Decoder, f jsonl.Field, name []byte) (err error) {
-		var value []byte
-		if f == jsonl.TextPayload {
-			value, err = d.text(j)
-		} else {
-			value, err = d.short(j)
+	read := func(j *jx.Decoder, f jsonl.Field, name []byte) error {
+		if f != jsonl.TextPayload {
+			return d.read(j, r, ownFields[f], name)
 		}
+		value, err := d.text(j)
 		if err != nil {
 			return err
 		}
-		d.layout.note(text, f, name, value)
-		return d.set(r, f, name, value)
+		return d.set(r, textPayloadField, nil, value)
 	}
 	return jsonl.Walk(&d.json, read, func(j *jx.Decoder, f jsonl.Field, name []byte) error { return d.readBase64(j, r, f, name) })
 }
 
 // readBase64 reads an ID, a subject or a header that is not UTF-8.
 func (d *Decoder) readBase64(j *jx.Decoder, r *Record, f jsonl.Field, name []byte) error {
-	d.layout.usable = false
+	d.layout.discard()
 	value, err := d.short(j)
 	if err != nil {
 		return err
@@ -63,31 +51,38 @@ func (d *Decoder) readBase64(j *jx.Decoder, r *Record, f jsonl.Field, name []byt
 	if value, err = d.unbase64("the value of a _base64 key", value); err != nil {
 		return err
 	}
-	return d.set(r, f, name, value)
+	return d.set(r, ownFields[f], name, value)
 }
 
-func (d *Decoder) set(r *Record, f jsonl.Field, name, value []byte) (err error) {
-	switch f {
-	case jsonl.ID:
-		r.ID = value
-	case jsonl.Subject:
-		r.Subject = value
-	case jsonl.Header:
-		r.Headers = append(r.Headers, Header{})
-		h := &r.Headers[len(r.Headers)-1] // filled in place, as a copy would stall on the fresh fields
-		h.Name, h.Value = name, value
-	case jsonl.ObjectPayload, jsonl.TextPayload:
-		r.Payload, r.ValidJSON = value, f == jsonl.ObjectPayload
-	case jsonl.Base64Payload:
-		r.Payload, err = d.unbase64("payload_base64", value)
-	case jsonl.Time:
-		if len(value) > 0 && !d.times.parse(value, &r.Time) {
-			return invalid(fmt.Sprintf("the time %.40q is not RFC 3339", value))
-		}
-	case jsonl.Status:
-		var i int
-		i, err = jsonl.ParseStatus(value)
-		r.Status = Status(i)
+var ownFields = [...]field{
+	jsonl.ID:            idField,
+	jsonl.Subject:       subjectField,
+	jsonl.Header:        headerField,
+	jsonl.Time:          {asPlainString, storeTime},
+	jsonl.Status:        {asPlainString, storeStatus},
+	jsonl.ObjectPayload: {asObject, storeObjectPayload},
+	jsonl.Base64Payload: {asPlainString, storeBase64Payload},
+}
+
+func storeTime(d *Decoder, r *Record, _, value []byte) error {
+	if len(value) > 0 && !d.times.parse(value, &r.Time) {
+		return invalid(fmt.Sprintf("the time %.40q is not RFC 3339", value))
 	}
+	return nil
+}
+
+func storeStatus(_ *Decoder, r *Record, _, value []byte) error {
+	i, err := jsonl.ParseStatus(value)
+	r.Status = Status(i)
+	return err
+}
+
+func storeObjectPayload(_ *Decoder, r *Record, _, value []byte) error {
+	r.Payload, r.ValidJSON = value, true
+	return nil
+}
+
+func storeBase64Payload(d *Decoder, r *Record, _, value []byte) (err error) {
+	r.Payload, err = d.unbase64("payload_base64", value)
 	return err
 }

@@ -2,47 +2,138 @@ package dump
 
 import (
 	"bytes"
+	"slices"
 
-	"github.com/bridgectl/bridgectl/internal/jsonl"
+	"github.com/go-faster/jx"
+
 	"github.com/bridgectl/bridgectl/testcontent/internal/jsonvalue"
 )
 
 // A layout is the text that surrounds the values of a record. The records of a
 // dump mostly share theirs, and comparing it takes a fraction of the time of
 // parsing it. A record that departs from it in any way goes to the parser.
+//
+// A parser that is wrapped in [laidOut] must pass each value that it stores to
+// [Decoder.set], or else call [layout.discard].
 type layout struct {
 	text   []byte // of the record that it was learned from
+	source []byte // the same text, where the parser reads it
 	holes  []hole
 	usable bool
+	misses int // in a row
 }
 
-// A hole is where a value stands: a string without escapes, or the payload.
+// A hole is where a value stands. No value that fills it is empty.
 type hole struct {
-	field      jsonl.Field
+	field
 	name       []byte // of a header
 	start, end int
 }
 
-// forget prepares for the values of a record that is being parsed.
-func (l *layout) forget(text []byte) {
-	l.text, l.holes, l.usable = append(l.text[:0], text[:min(len(text), maxLayout)]...), l.holes[:0], len(text) <= maxLayout
+// A field is a kind of value in a record.
+type field struct {
+	spelling spelling
+	store    func(d *Decoder, r *Record, name, value []byte) error
 }
 
-// maxLayout is the size past which the text around the values no longer matters.
-const maxLayout = 4 << 10
+// A spelling is how a value must be written to fill a hole.
+type spelling uint8
 
-// note records where the parser found a value in text.
-func (l *layout) note(text []byte, f jsonl.Field, name, value []byte) {
-	start, ok := offsetIn(text, value)
-	h := hole{field: f, start: start, end: start + len(value)}
-	l.usable = l.usable && ok && (f == jsonl.ObjectPayload || text[start-1] == '"')
-	if l.usable && f == jsonl.Header {
-		start, l.usable = offsetIn(text, name)
-		if l.usable {
-			h.name = l.text[start : start+len(name)]
+const (
+	asPlainString spelling = iota // which has no escapes
+	asString
+	asDigits
+	asObject
+)
+
+const (
+	// maxLayout is the size past which the text around the values no longer matters.
+	maxLayout = 4 << 10
+	// relearnAfter is how many records share the cost of learning a layout, once that many have missed.
+	relearnAfter = 16
+)
+
+// laidOut makes a codec's decode that tries the last record's layout before the parser.
+func laidOut(parse func(*Decoder, []byte) error) func(*Decoder, []byte) error {
+	return func(d *Decoder, text []byte) error {
+		l := &d.layout
+		if d.byLayout(d.add(), text) {
+			l.misses = 0
+			return nil
 		}
+		d.records, d.strings = d.records[:0], d.strings[:0]
+		l.misses++
+		l.usable = len(text) <= maxLayout && (l.misses < relearnAfter || l.misses%relearnAfter == 0)
+		if l.usable {
+			l.text, l.source, l.holes = append(l.text[:0], text...), text, l.holes[:0]
+		}
+		err := parse(d, text)
+		l.usable = l.usable && err == nil && len(d.records) == 1
+		return err
+	}
+}
+
+// discard says that the record that is being parsed has more to it than its holes.
+func (l *layout) discard() { l.usable = false }
+
+// note records where the parser found a value.
+func (l *layout) note(f field, name, value []byte) {
+	if !l.usable {
+		return
+	}
+	start, ok := offsetIn(l.source, value)
+	h := hole{field: f, start: start, end: start + len(value)}
+	l.usable = ok && (f.spelling == asDigits || f.spelling == asObject || l.source[start-1] == '"')
+	if start, ok := offsetIn(l.source, name); ok {
+		h.name = l.text[start : start+len(name)]
+	} else if name != nil {
+		h.name = bytes.Clone(name)
 	}
 	l.holes = append(l.holes, h)
+}
+
+// set stores a value that the parser found, and notes its place.
+func (d *Decoder) set(r *Record, f field, name, value []byte) error {
+	d.layout.note(f, name, value)
+	return f.store(d, r, name, value)
+}
+
+// read sets a field to the value that is next.
+func (d *Decoder) read(j *jx.Decoder, r *Record, f field, name []byte) error {
+	value, err := d.short(j)
+	if err != nil {
+		return err
+	}
+	return d.set(r, f, name, value)
+}
+
+// readPayload reads the value of a key as a payload that is written as a string.
+func (d *Decoder) readPayload(j *jx.Decoder, r *Record, key []byte) (err error) {
+	l := &d.layout
+	at, ok := offsetIn(l.source, key)
+	l.usable = l.usable && ok && j.Next() == jx.String
+	if r.Payload, err = d.text(j); err != nil || !l.usable {
+		return err
+	}
+	// The parser gave a copy, so only the key tells where the string stands.
+	_, inside, _ := bytes.Cut(l.source[at+len(key)+1:], []byte(`"`))
+	_, size := jsonvalue.AppendSimpleText(d.strings, inside) // into spare room
+	l.note(textPayloadField, nil, inside[:size])
+	return nil
+}
+
+// skip passes a value that is not stored, and so may differ from record to record.
+func (d *Decoder) skip(j *jx.Decoder) error {
+	j.Next() // pass the space before the value
+	raw, err := j.Raw()
+	switch {
+	case err != nil || !d.layout.usable:
+	case len(jsonvalue.Digits(raw)) == len(raw):
+		d.layout.note(field{asDigits, storeNothing}, nil, raw)
+	case len(raw) > len(`""`) && raw[0] == '"':
+		d.layout.note(field{asPlainString, storeNothing}, nil, raw[1:len(raw)-1])
+	}
+	return err
 }
 
 // byLayout reads a record that has the last one's layout, and reports whether it could.
@@ -59,15 +150,26 @@ func (d *Decoder) byLayout(r *Record, text []byte) bool {
 			return false
 		}
 		var value []byte
-		if h.field != jsonl.ObjectPayload {
+		var size int
+		switch h.spelling {
+		case asPlainString:
 			value = jsonvalue.PlainString(rest)
-		} else if value = d.object(r, rest); value == nil {
+			size = len(value)
+		case asDigits:
+			value = jsonvalue.Digits(rest)
+			size = len(value)
+		case asObject:
+			value = d.object(r, rest)
+			size = len(value)
+		case asString:
+			start := len(d.strings)
+			d.strings, size = jsonvalue.AppendSimpleText(d.strings, rest)
+			value = slices.Clip(d.strings[start:])
+		}
+		if size == 0 || h.store(d, r, h.name, value) != nil {
 			return false
 		}
-		if d.set(r, h.field, h.name, value) != nil {
-			return false
-		}
-		text, done = rest[len(value):], h.end
+		text, done = rest[size:], h.end
 	}
 	return bytes.Equal(text, l.text[done:])
 }

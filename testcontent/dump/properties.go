@@ -37,14 +37,14 @@ const (
 // property reads a value as a header, if it has one's name and is not empty.
 func (d *Decoder) property(j *jx.Decoder, r *Record, name []byte) error {
 	if name == nil {
-		return j.Skip()
+		return d.skip(j)
 	}
 	isNumber := j.Next() == jx.Number
 	value, err := d.short(j)
-	if len(value) > 0 && (!isNumber || string(value) != "0") {
-		r.Headers = append(r.Headers, Header{name, value})
+	if err != nil || len(value) == 0 || isNumber && string(value) == "0" {
+		return err
 	}
-	return err
+	return d.set(r, headerField, name, value)
 }
 
 // correlationData reads MQTT's correlation data: as it is if it can be an ID, and else in base64.

@@ -21,7 +21,8 @@ import (
 
 // describe spells all that a record says of its message.
 func describe(r *Record) string {
-	return fmt.Sprintf("%q %q %q %q %v %v %v %v %v", r.ID, r.Subject, r.Headers, r.Payload, r.Time.UTC(), r.Status, r.Damage, r.Size, r.Err)
+	return fmt.Sprintf("%q %q %q %q %v %v %v %v %v %q %v %v",
+		r.ID, r.Subject, r.Headers, r.Payload, r.Time.UTC(), r.Status, r.Damage, r.Size, r.Err, r.Key, r.HasKey, r.Tombstone)
 }
 
 func readAll(text string, opts Options) error {
@@ -141,6 +142,25 @@ func deepObject(depth int) string {
 	return `{"a":` + strings.Repeat("[", depth-1) + strings.Repeat("]", depth-1) + "}"
 }
 
+var toolLines = []struct {
+	format Format
+	text   string
+}{
+	{Kcat, `{"topic":"v","partition":10,"offset":10,"ts":10,"headers":["h","v"],"key":"v","tstype":"v","payload":"{\"n\":\"\n\"}"}`},
+	{RabbitMQ, `{"payload_bytes":10,"exchange":"v","routing_key":"v","message_count":10,"properties":{"message_id":"v","type":"v","timestamp":10,"headers":{"h":"v"}},"payload": "{\"n\":\"\n\"}","payload_encoding":"string"}`},
+}
+
+func TestLayoutTakesOtherValues(t *testing.T) {
+	for _, line := range toolLines {
+		d := &Decoder{codec: codecFor(line.format)}
+		d.decode([]byte(line.text), false)
+		other := strings.NewReplacer("10", "234", `"v"`, `"other"`, `\n`, `\t\\`).Replace(line.text)
+		if !d.byLayout(d.add(), []byte(other)) {
+			t.Errorf("as %s, %s needs the parser", line.format, other)
+		}
+	}
+}
+
 // FuzzShortcuts checks that neither a layout nor Known changes how a line is read.
 func FuzzShortcuts(f *testing.F) {
 	const line = `{"id":"a","subject":"s","headers":{"h":"0123456789"},"payload":{"n":1},"time":"2020-01-02T03:04:05.6Z","status":"failed"}`
@@ -160,6 +180,27 @@ func FuzzShortcuts(f *testing.F) {
 	} {
 		f.Add([]byte(line), []byte(strings.Replace(line, edit[0], edit[1], 1)))
 	}
+	for _, line := range toolLines {
+		f.Add([]byte(line.text), []byte(line.text))
+		for _, edit := range [][2]string{
+			{"10", "0"}, {"10", "010"}, {"10", "-1"}, {"10", "1.5"}, {"10", "1e1"}, {"10", `"10"`}, {"10", strings.Repeat("9", 20)},
+			{`"v"`, `""`}, {`"v"`, "null"}, {`"v"`, "5"}, {`"v"`, `"\u0041"`}, {`"v"`, `"\ud800"`}, {`"v"`, `"v","w"`},
+			{`"h"`, `"i"`}, {`"h"`, `"\u0068"`}, {`"h"`, `""`},
+			{`\n`, `\u00e5`}, {`\n`, `\ud800`}, {`\n`, `\x`}, {`\n`, "\t"}, {`\n`, `"`}, {`\n`, `\n\n`}, {`\n`, ""},
+			{`"{\"n\":\"\n\"}"`, "null"}, {`"{\"n\":\"\n\"}"`, `""`}, {`"{\"n\":\"\n\"}"`, `"AA=="`},
+			{"string", "base64"}, {`"offset"`, `"payload_error"`}, {`"tstype":"v"`, `"key":null`},
+		} {
+			// Each place in turn, in the second line and in the one that is learned.
+			for at := range line.text {
+				if rest, ok := strings.CutPrefix(line.text[at:], edit[0]); ok {
+					edited := []byte(line.text[:at] + edit[1] + rest)
+					f.Add([]byte(line.text), edited)
+					f.Add(edited, []byte(line.text))
+					f.Add(edited, edited)
+				}
+			}
+		}
+	}
 	f.Add([]byte(`{"payload_base64":"AA=="}`), []byte(`{"payload_base64":"A"}`))
 	f.Add([]byte(`{"n":1}`), []byte(`{"n":1}{"n":2} x`))
 	f.Fuzz(func(t *testing.T, first, second []byte) {
@@ -170,7 +211,7 @@ func FuzzShortcuts(f *testing.F) {
 			}
 			return records
 		}
-		for _, format := range []Format{JSONL, Bare, MosquittoVerbose} {
+		for _, format := range []Format{JSONL, Bare, MosquittoVerbose, Kcat, RabbitMQ} {
 			c := codecFor(format)
 			primed := &Decoder{codec: c}
 			read(primed, first)

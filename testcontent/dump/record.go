@@ -77,14 +77,17 @@ type Record struct {
 type Header struct{ Name, Value []byte }
 
 // Is reports whether the header has the name, in any letter case.
-func (h Header) Is(name string) bool {
-	return len(h.Name) == len(name) && (string(h.Name) == name || bytes.EqualFold(h.Name, []byte(name)))
+func (h Header) Is(name string) bool { return sameName(h.Name, name) }
+
+func sameName(a []byte, b string) bool {
+	return len(a) == len(b) && (string(a) == b || bytes.EqualFold(a, []byte(b)))
 }
 
 // Header returns the first value of a header, named in any letter case.
 func (r *Record) Header(name string) ([]byte, bool) {
-	for _, h := range r.Headers {
-		if h.Is(name) {
+	for i := range r.Headers {
+		// Is would copy the header, and stall on its fresh fields.
+		if h := &r.Headers[i]; sameName(h.Name, name) {
 			return h.Value, true
 		}
 	}

@@ -25,7 +25,7 @@ func (d *Decoder) rpk(text []byte) error {
 		case "headers":
 			err = j.Arr(func(j *jx.Decoder) error { return d.rpkHeader(j, r) })
 		case "timestamp":
-			hasTime, err = true, kafkaTime(j, r, "timestamp")
+			hasTime, err = true, d.kafkaTime(j, r, key)
 		case "partition":
 			hasPartition, err = true, j.Skip()
 		case "offset":

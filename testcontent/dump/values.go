@@ -42,11 +42,7 @@ func (d *Decoder) unbase64(name string, text []byte) (decoded []byte, err error)
 
 // headers reads an object of headers, or an array of such objects.
 func (d *Decoder) headers(j *jx.Decoder, r *Record) error {
-	return jsonl.Members(j, func(j *jx.Decoder, name []byte) error {
-		value, err := d.short(j)
-		r.Headers = append(r.Headers, Header{name, value})
-		return err
-	})
+	return jsonl.Members(j, func(j *jx.Decoder, name []byte) error { return d.read(j, r, headerField, name) })
 }
 
 // lacks is the error for a record without a key that its tool always writes.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"slices"
 )
 
 // PlainString returns the start of text that needs no escape in a JSON string.
@@ -21,6 +22,41 @@ func PlainString(text []byte) []byte {
 		rest = rest[1:]
 	}
 	return text[:len(text)-len(rest)]
+}
+
+var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
+// AppendSimpleText reads the inside of a JSON string up to its closing quote. It
+// appends the text, and returns the quote's index. For a string that is not valid,
+// or has a \u, it returns dst and 0.
+func AppendSimpleText(dst, inside []byte) (with []byte, size int) {
+	dst = slices.Grow(dst, len(inside))
+	text, n := dst[len(dst):len(dst)+len(inside)], 0
+	for i := 0; i < len(inside); i++ {
+		c := inside[i]
+		if c == '"' {
+			return dst[:len(dst)+n], i
+		}
+		if c == '\\' && i+1 < len(inside) {
+			i++
+			if c = unescaped[inside[i]]; c == 0 {
+				break
+			}
+		} else if c < ' ' {
+			break
+		}
+		text[n] = c
+		n++
+	}
+	return dst, 0
+}
+
+// Digits returns the whole number, with no sign, that text starts with.
+func Digits(text []byte) []byte {
+	if len(text) > 0 && text[0] == '0' {
+		return text[:1] // JSON lets no digit follow
+	}
+	return text[:skipDigits(text, 0)]
 }
 
 // plainMember returns the value of a key in an object, if that and all before

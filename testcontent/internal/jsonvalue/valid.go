@@ -2,7 +2,6 @@ package jsonvalue
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/go-faster/jx"
 )
@@ -104,24 +103,12 @@ func skipValue(text []byte, at int) int {
 	}
 }
 
-var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
-
 // AppendText appends the text of the valid JSON string that from starts with, and returns the string's size.
 func AppendText(dst, from []byte) (with []byte, size int) {
-	dst = slices.Grow(dst, len(from))
-	text, n := dst[len(dst):len(dst)+len(from)], 0
-	for size = 1; from[size] != '"'; size++ {
-		c := from[size]
-		if c == '\\' {
-			size++
-			if c = unescaped[from[size]]; c == 0 { // a \u, which the parser knows
-				size, _ = skipString(from, 0)
-				with, _ = jx.DecodeBytes(from).StrAppend(dst) // it is valid
-				return with, size
-			}
-		}
-		text[n] = c
-		n++
+	if with, size = AppendSimpleText(dst, from[1:]); size > 0 || from[1] == '"' {
+		return with, size + len(`""`)
 	}
-	return dst[:len(dst)+n], size + 1
+	size, _ = skipString(from, 0)
+	with, _ = jx.DecodeBytes(from).StrAppend(dst) // it is valid
+	return with, size
 }
