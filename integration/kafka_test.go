@@ -74,6 +74,7 @@ func TestKafkaRecordsSurviveTheStore(t *testing.T) {
 		own := slices.DeleteFunc(r.Headers, func(h kgo.RecordHeader) bool { return strings.HasPrefix(h.Key, "x-bridge.") })
 		return fmt.Sprintf("%#v %#v %d %#v", r.Key, r.Value, r.Timestamp.UnixMilli(), append([]kgo.RecordHeader{}, own...))
 	}
+	orFatal(binary())(t) // before any deadline begins
 	for _, way := range []string{"outbox", "dead letter"} {
 		t.Run(way, func(t *testing.T) {
 			ctx, cancel := clock.Real{}.WithTimeout(t.Context(), time.Minute)
