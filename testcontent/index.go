@@ -79,14 +79,14 @@ func (x *sentIndex) add(m *message, tid []byte) {
 	x.count++
 }
 
-func (x *sentIndex) at(i int) *message { return &x.pages[i/pageSize].messages[i%pageSize] }
+func (x *sentIndex) at(i int) *message { return &x.pages[uint(i)/pageSize].messages[uint(i)%pageSize] }
 
 func (x *sentIndex) tid(i int) []byte {
-	start := uint32(0)
-	if i%pageSize > 0 {
-		start = x.at(i - 1).tidEnd
+	p, n, start := &x.pages[uint(i)/pageSize], uint(i)%pageSize, uint32(0)
+	if n > 0 {
+		start = p.messages[n-1].tidEnd
 	}
-	return x.pages[i/pageSize].tids[start:x.at(i).tidEnd]
+	return p.tids[start:p.messages[n].tidEnd]
 }
 
 // position is the index among the records that are no repeats.

@@ -22,7 +22,7 @@ type worker interface {
 }
 
 // maxUncommitted bounds what a worker holds, as a chunk of tiny records has very many.
-const maxUncommitted = 8192
+const maxUncommitted = 16384
 
 // maxWorkers is about as many as the one reader can feed.
 const maxWorkers = 8

@@ -23,7 +23,7 @@ func TestCSVRoundTrip(t *testing.T) {
 	}
 	for _, delimiter := range delimiters {
 		rows := [][]string{{"a", "id", "b"}}
-		for i := range 25_000 {
+		for i := range 35_000 {
 			rows = append(rows, []string{text(), fmt.Sprint("t-", i), text()})
 		}
 		var file bytes.Buffer
@@ -32,7 +32,7 @@ func TestCSVRoundTrip(t *testing.T) {
 		if err := w.WriteAll(rows); err != nil {
 			t.Fatal(err)
 		}
-		if file.Len() < 2*chunkSize {
+		if file.Len() <= firstChunkSize+chunkSize {
 			t.Fatal("the file fits in too few chunks")
 		}
 

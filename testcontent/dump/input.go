@@ -79,7 +79,13 @@ func (in *input) decompress() error {
 		if err != nil {
 			return err
 		}
+		isFile := in.again != nil
 		in.text, in.again = r, nil
+		if isFile {
+			ahead := readInAdvance(r)
+			in.text = ahead
+			in.closers = append(in.closers, ahead.Close)
+		}
 	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")), bytes.HasSuffix(head, []byte("\x2a\x4d\x18")): // a frame, or a skippable one
 		r, err := zstd.NewReader(in.text)
 		if err != nil {

@@ -19,6 +19,7 @@ type layout struct {
 	text   []byte // of the record that it was learned from
 	source []byte // the same text, where the parser reads it
 	holes  []hole
+	end    int // of the last hole
 	usable bool
 	misses int // in a row
 }
@@ -26,8 +27,8 @@ type layout struct {
 // A hole is where a value stands. No value that fills it is empty.
 type hole struct {
 	field
-	name       []byte // of a header
-	start, end int
+	before jsonvalue.Literal // the text since the last hole
+	name   []byte            // of a header
 }
 
 // A field is a kind of value in a record.
@@ -45,6 +46,8 @@ const (
 	asDigits
 	asObject
 )
+
+func (s spelling) quoted() bool { return s == asPlainString || s == asString }
 
 const (
 	// maxLayout is the size past which the text around the values no longer matters.
@@ -65,7 +68,7 @@ func laidOut(parse func(*Decoder, []byte) error) func(*Decoder, []byte) error {
 		l.misses++
 		l.usable = len(text) <= maxLayout && (l.misses < relearnAfter || l.misses%relearnAfter == 0)
 		if l.usable {
-			l.text, l.source, l.holes = append(l.text[:0], text...), text, l.holes[:0]
+			l.text, l.source, l.holes, l.end = append(l.text[:0], text...), text, l.holes[:0], 0
 		}
 		err := parse(d, text)
 		l.usable = l.usable && err == nil && len(d.records) == 1
@@ -82,14 +85,17 @@ func (l *layout) note(f field, name, value []byte) {
 		return
 	}
 	start, ok := offsetIn(l.source, value)
-	h := hole{field: f, start: start, end: start + len(value)}
-	l.usable = ok && (f.spelling == asDigits || f.spelling == asObject || l.source[start-1] == '"')
+	if !ok || f.spelling.quoted() && l.source[start-1] != '"' {
+		l.discard()
+		return
+	}
+	h := hole{field: f, before: jsonvalue.NewLiteral(l.text[l.end:start])}
 	if start, ok := offsetIn(l.source, name); ok {
 		h.name = l.text[start : start+len(name)]
 	} else if name != nil {
 		h.name = bytes.Clone(name)
 	}
-	l.holes = append(l.holes, h)
+	l.holes, l.end = append(l.holes, h), start+len(value)
 }
 
 // set stores a value that the parser found, and notes its place.
@@ -138,17 +144,18 @@ func (d *Decoder) skip(j *jx.Decoder) error {
 
 // byLayout reads a record that has the last one's layout, and reports whether it could.
 func (d *Decoder) byLayout(r *Record, text []byte) bool {
-	l, done := &d.layout, 0
+	l, at := &d.layout, 0
 	// Only the parser counts the record itself towards the depth of its payload.
 	if !l.usable || len(text) >= 2*jsonvalue.MaxDepth {
 		return false
 	}
 	for i := range l.holes {
 		h := &l.holes[i]
-		rest, ok := bytes.CutPrefix(text, l.text[done:h.start])
-		if !ok {
+		if !h.before.Starts(text[at:]) {
 			return false
 		}
+		at += h.before.Len()
+		rest := text[at:]
 		var value []byte
 		var size int
 		switch h.spelling {
@@ -169,9 +176,9 @@ func (d *Decoder) byLayout(r *Record, text []byte) bool {
 		if size == 0 || h.store(d, r, h.name, value) != nil {
 			return false
 		}
-		text, done = rest[size:], h.end
+		at += size
 	}
-	return bytes.Equal(text, l.text[done:])
+	return bytes.Equal(text[at:], l.text[l.end:])
 }
 
 // object returns the JSON object that text starts with as the payload of r, or nil.

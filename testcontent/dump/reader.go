@@ -122,7 +122,7 @@ func (r *Reader) start(name string, src io.Reader, c *Chunk) error {
 	}
 	r.name, r.input = name, in
 	r.framer, r.rest, r.ended = framer{line: 1, log: opts.Log}, r.rest[:0], false
-	if err := r.read(c); err != nil && !errors.Is(err, io.EOF) {
+	if err := r.read(c, firstChunkSize); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 	r.current, err = r.choose(c)
@@ -162,8 +162,13 @@ func (r *Reader) Close() error {
 	return r.input.close()
 }
 
-// chunkSize is small enough for a chunk to stay in a core's cache.
-const chunkSize = 256 << 10
+const (
+	// firstChunkSize is how much of a file detection sees.
+	firstChunkSize = 256 << 10
+	// chunkSize is small enough for a chunk to stay in a core's cache, and large
+	// enough that those who take turns at [Reader.Next] seldom wait for one another.
+	chunkSize = 512 << 10
+)
 
 // Next fills c with the next records, or returns io.EOF. Calls must not overlap.
 func (r *Reader) Next(c *Chunk) error {
@@ -171,14 +176,14 @@ func (r *Reader) Next(c *Chunk) error {
 		*c, r.first = *r.first, nil
 		return nil
 	}
-	if err := r.read(c); !errors.Is(err, io.EOF) {
+	if err := r.read(c, chunkSize); !errors.Is(err, io.EOF) {
 		return err
 	}
 	return r.nextFile(c)
 }
 
-// read fills c from the current file, or returns io.EOF.
-func (r *Reader) read(c *Chunk) error {
+// read fills c with about so many bytes of the current file, or returns io.EOF.
+func (r *Reader) read(c *Chunk, size int) error {
 	c.codec, c.linesBefore = r.current, r.linesBefore
 	c.text, c.offset, c.spans = append(c.text[:0], r.rest...), r.at, c.spans[:0]
 	used := 0
@@ -188,7 +193,7 @@ func (r *Reader) read(c *Chunk) error {
 			return io.EOF
 		}
 		// Doubling keeps the rescans of a long record linear.
-		if err := r.fill(c, min(max(chunkSize, len(c.text)), r.maxRecord+chunkSize-(len(c.text)-used))); err != nil {
+		if err := r.fill(c, min(max(size, len(c.text)), r.maxRecord+chunkSize-(len(c.text)-used))); err != nil {
 			return fmt.Errorf("%s:%d: %w", r.name, r.framer.line, err)
 		}
 		c.spans, used = r.framer.split(c.spans, c.text, used, r.ended)
@@ -208,20 +213,25 @@ func (r *Reader) tooLarge(line int) error {
 }
 
 // fill appends n bytes to the chunk's text, or as many as there are.
-func (r *Reader) fill(c *Chunk, n int) error {
-	c.text = slices.Grow(c.text, n)
-	// io.ReadFull would make a cut gzip stream look like the end of the dump.
-	for end := len(c.text) + n; len(c.text) < end; {
-		got, err := r.input.text.Read(c.text[len(c.text):end])
-		c.text = c.text[:len(c.text)+got]
-		r.ended = errors.Is(err, io.EOF)
-		if r.ended {
-			return nil
-		} else if err != nil {
-			return err
-		}
+func (r *Reader) fill(c *Chunk, n int) (err error) {
+	c.text, err = appendFrom(c.text, r.input.text, n)
+	r.ended = errors.Is(err, io.EOF)
+	if r.ended {
+		return nil
 	}
-	return nil
+	return err
+}
+
+// appendFrom appends n bytes of src, unless an error comes first.
+// io.ReadFull would make a cut gzip stream look like the end of the dump.
+func appendFrom(text []byte, src io.Reader, n int) (_ []byte, err error) {
+	text = slices.Grow(text, n)
+	for end := len(text) + n; len(text) < end && err == nil; {
+		var got int
+		got, err = src.Read(text[len(text):end])
+		text = text[:len(text)+got]
+	}
+	return text, err
 }
 
 // Records yields the rest of the dump in order. An error ends it; a record

@@ -5,11 +5,13 @@ import (
 	"compress/gzip"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 	"unicode/utf8"
 
@@ -63,6 +65,43 @@ func TestCutArchiveIsAnError(t *testing.T) {
 			t.Errorf("no error for %d of %d bytes", end, packed.Len())
 		}
 	}
+}
+
+func TestLongArchive(t *testing.T) {
+	var text, packed bytes.Buffer
+	lines := 0
+	for ; text.Len() < 2*blocksAhead*blockSize; lines++ {
+		fmt.Fprintf(&text, "%0999d\n", lines)
+	}
+	w := gzip.NewWriter(&packed)
+	if _, err := w.Write(text.Bytes()); errors.Join(err, w.Close()) != nil {
+		t.Fatal("cannot compress")
+	}
+	// The bubble fails if a reader leaves a goroutine behind.
+	synctest.Test(t, func(t *testing.T) {
+		for _, wanted := range []int{1, lines} {
+			r, err := NewReader("dump", bytes.NewReader(packed.Bytes()), Options{Format: Bare})
+			if err != nil {
+				t.Fatal(err)
+			}
+			n := 0
+			for record, err := range r.Records() {
+				if err != nil || string(record.Payload) != fmt.Sprintf("%0999d", n) {
+					t.Fatalf("record %d is wrong; error %v", n, err)
+				}
+				n++
+				if n == wanted {
+					break
+				}
+			}
+			if err := r.Close(); err != nil || n != wanted {
+				t.Errorf("read %d records, want %d; error %v", n, wanted, err)
+			}
+		}
+		if err := readAll(packed.String()[:packed.Len()-1], Options{Format: Bare}); !errors.Is(err, io.ErrUnexpectedEOF) {
+			t.Errorf("a cut archive gives %v", err)
+		}
+	})
 }
 
 // FuzzReader checks that any text is read to its end, and that At finds each record again.

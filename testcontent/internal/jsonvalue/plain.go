@@ -8,20 +8,23 @@ import (
 )
 
 // PlainString returns the start of text that needs no escape in a JSON string.
-func PlainString(text []byte) []byte {
+func PlainString(text []byte) []byte { return text[:plainEnd(text, 0)] }
+
+// plainEnd returns the index, from a given one on, of the first byte that needs an escape.
+func plainEnd(text []byte, i int) int {
 	const ones = 0x0101010101010101
-	rest := text
-	for ; len(rest) >= 8; rest = rest[8:] {
+	for ; i+8 <= len(text); i += 8 {
 		// Eight bytes at once: a subtraction borrows at the first one that is special.
-		w := binary.LittleEndian.Uint64(rest)
-		if stop := ((w - ' '*ones) | ((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones)) &^ w & (0x80 * ones); stop != 0 {
-			return text[:len(text)-len(rest)+bits.TrailingZeros64(stop)/8]
+		// With one bit flipped, the quote is next to the control characters.
+		w := binary.LittleEndian.Uint64(text[i : i+8])
+		if stop := (((w ^ 2*ones) - '!'*ones) | ((w ^ '\\'*ones) - ones)) &^ w & (0x80 * ones); stop != 0 {
+			return i + bits.TrailingZeros64(stop)/8
 		}
 	}
-	for len(rest) > 0 && rest[0] >= ' ' && rest[0] != '"' && rest[0] != '\\' {
-		rest = rest[1:]
+	for i < len(text) && text[i] >= ' ' && text[i] != '"' && text[i] != '\\' {
+		i++
 	}
-	return text[:len(text)-len(rest)]
+	return i
 }
 
 var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
@@ -105,7 +108,7 @@ func plainScalar(text []byte) int {
 
 // plainQuoted measures the string that text starts with, or returns 0 if it has an escape.
 func plainQuoted(text []byte) int {
-	if end := 1 + len(PlainString(text[1:])); end < len(text) && text[end] == '"' {
+	if end := plainEnd(text, 1); end < len(text) && text[end] == '"' {
 		return end + 1
 	}
 	return 0

@@ -20,8 +20,8 @@ type Shape struct {
 
 // A hole is the place of a scalar.
 type hole struct {
-	before []byte // the text since the last hole
-	scalar span   // in the text that was last matched
+	before Literal // the text since the last hole
+	scalar span    // in the text that was last matched
 }
 
 const (
@@ -57,10 +57,10 @@ func (s *Shape) match(text []byte) int {
 	at := 0
 	for i := range s.holes {
 		h := &s.holes[i]
-		if !bytes.HasPrefix(text[at:], h.before) {
+		if !h.before.Starts(text[at:]) {
 			return 0
 		}
-		start := at + len(h.before)
+		start := at + h.before.Len()
 		if at = start + s.scalarSize(text[start:]); at == start {
 			return 0
 		}
@@ -91,7 +91,7 @@ func (s *Shape) miss(valid []byte) bool {
 			i = end
 			continue
 		}
-		s.holes, rest, i = append(s.holes, hole{before: rest[:i]}), rest[end:], 0
+		s.holes, rest, i = append(s.holes, hole{before: NewLiteral(rest[:i])}), rest[end:], 0
 	}
 	s.end = rest
 	return true

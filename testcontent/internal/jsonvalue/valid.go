@@ -76,7 +76,7 @@ func skipSpace(text []byte, at int) int {
 
 // skipString returns the end of the string that starts at an offset.
 func skipString(text []byte, at int) (end int, escaped bool) {
-	end = at + 1 + len(PlainString(text[at+1:]))
+	end = plainEnd(text, at+1)
 	if text[end] == '"' {
 		return end + 1, false
 	}
