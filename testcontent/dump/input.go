@@ -25,6 +25,7 @@ type input struct {
 }
 
 func open(src io.Reader, opts Options) (*input, error) {
+	widenPipe(src)
 	in := &input{text: src, again: seekable(src)}
 	if opts.Progress != nil {
 		in.text = io.TeeReader(src, counter(opts.Progress))

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package dump
+
+import "io"
+
+func widenPipe(io.Reader) {}
