@@ -1,6 +1,6 @@
--- baseline.sql for the dump of a tool. The query that gives each received message's ID header
--- and payload is filled in. DuckDB prints a sent payload anew as it reads it (1.50 becomes 1.5),
--- so it counts too many as corrupted here. It is spared the json() that would put that right.
+-- baseline.sql for another kind of received dump. The query that gives each message's ID header
+-- and payload is filled in. DuckDB prints JSON anew as it reads it (1.50 becomes 1.5), so it counts
+-- too many payloads as corrupted if they arrive in strings. It is spared the json() that would mend that.
 SET threads = 2;
 SET preserve_insertion_order = false;
 WITH s AS MATERIALIZED (

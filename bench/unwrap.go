@@ -2,13 +2,9 @@ package main
 
 import (
 	"bufio"
-	_ "embed"
 	"fmt"
 	"time"
 )
-
-//go:embed unwrap.sql
-var unwrapSQL string
 
 // unwrapSuite times payloads that arrive inside an envelope, as JSON and as a string.
 func unwrapSuite(t *table, dir string) error {
@@ -27,7 +23,8 @@ func unwrapSuite(t *table, dir string) error {
 			return err
 		}
 		ours := command("`verify --unwrap field:"+c.field+"`", dir, 1, "bridgectl", "verify", "sent.jsonl", "wrapped.jsonl", "--unwrap", "field:"+c.field)
-		duckdb := duckDB(dir, fmt.Sprintf(unwrapSQL, c.field, c.column))
+		query := fmt.Sprintf("SELECT NULL, %[1]s FROM read_json('wrapped.jsonl', format = 'newline_delimited', columns = {%[1]s: '%[2]s'})", c.field, c.column)
+		duckdb := duckDB(dir, fmt.Sprintf(formatsSQL, query))
 		if err := t.compare(fmt.Sprintf("%d records, %s", records, c.name), 9, ours, duckdb); err != nil {
 			return err
 		}
