@@ -4,6 +4,7 @@ import (
 	"context"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -236,6 +237,27 @@ func TestADrainerOutlastsAFailingStore(t *testing.T) {
 			equal(r, "outbox", r.depths(), "r/1=0")
 		})
 	}
+}
+
+func TestLoneMessagesTakeOneClaimEachAndShareRemovals(t *testing.T) {
+	withOutbox(t, func(r *rig) {
+		r.start()
+		var claims atomic.Int32
+		r.link().before(func(context.Context) error {
+			claims.Add(1)
+			return nil
+		}, "Claim")
+		for _, id := range numbers(20) {
+			r.put(id)
+		}
+		equal(r, "claims", claims.Load(), 20)
+		equal(r, "after the first and the next sixteen", r.depths(), "r/1=3")
+		r.pass(5 * time.Millisecond)
+		equal(r, "after a rest", r.depths(), "r/1=0")
+
+		r.put("last")
+		r.must(r.begin(func() error { return r.runner.Drainers()[0].WaitIdle(r.Context(), 0) }).result())
+	})
 }
 
 func TestADrainerSaysWhenItIsIdle(t *testing.T) {

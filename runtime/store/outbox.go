@@ -24,6 +24,14 @@ type Outbox interface {
 	Backlogs(ctx context.Context) ([]Backlog, error)
 }
 
+// A Follower is an [Outbox] that can spare a drainer the claim of a lone message.
+type Follower interface {
+	// Follow returns a channel that may get the row after a position, if this process
+	// appends it while the fence holds. That comes before the change is reported.
+	// It returns nil unless this process's last append ended at that position.
+	Follow(f Fence, q Queue, after int64) <-chan Row
+}
+
 // A Queue is named by its route and its target.
 type Queue struct{ Route, Target string }
 

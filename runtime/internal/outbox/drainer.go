@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/bridgectl/bridgectl/internal/wait"
 	"github.com/bridgectl/bridgectl/runtime/internal/flow"
 	"github.com/bridgectl/bridgectl/runtime/internal/lease"
 	"github.com/bridgectl/bridgectl/runtime/store"
@@ -24,8 +25,11 @@ type Drainer struct {
 	target  flow.Target
 	lanes   Lanes
 	settled func() // is told of each message that needs nothing more
+	gathers int64  // how many delivered rows are worth a removal
 
-	idleSince atomic.Pointer[time.Time]
+	idleSince   atomic.Pointer[time.Time]
+	idleWaiters atomic.Int32
+	advanced    wait.Signal // a row was delivered, or WaitIdle was called
 }
 
 // leaseName is the name of the lease under which a queue is drained.
@@ -102,6 +106,9 @@ func (d *Drainer) IdleSince() (time.Time, bool) {
 // WaitIdle waits until the queue has been empty for minQuiet, counted from the
 // call. It asks the store, so it holds whichever instance drains.
 func (d *Drainer) WaitIdle(ctx context.Context, minQuiet time.Duration) error {
+	d.idleWaiters.Add(1)
+	defer d.idleWaiters.Add(-1)
+	d.advanced.Notify()
 	var (
 		since time.Time
 		last  int64 = -1

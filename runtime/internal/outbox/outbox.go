@@ -36,7 +36,9 @@ func New(cfg lease.Config, route *flow.Route, targets []flow.Target, depth int, 
 	o.Steps = newDrainer(cfg, route, flow.Target{Name: StepsQueue})
 	for _, t := range targets {
 		o.to.Targets = append(o.to.Targets, t.Name)
-		o.Drainers = append(o.Drainers, newDrainer(cfg, route, t))
+		d := newDrainer(cfg, route, t)
+		d.gathers = int64(min(removalRows, depth/2)) // they must not fill the queue
+		o.Drainers = append(o.Drainers, d)
 	}
 	return o
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/bridgectl/bridgectl/internal/ledger"
 	"github.com/bridgectl/bridgectl/internal/wait"
@@ -26,8 +27,8 @@ type receiver struct {
 	claimed   int64        // the position up to which rows were handed on
 	delivered atomic.Int64 // and up to which they need nothing more
 	removed   int64
-	advanced  wait.Signal
-	pace      pace // of claims
+	next      <-chan store.Row // may get the row after claimed
+	pace      pace             // of claims
 }
 
 // Open implements [transport.Receiver].
@@ -70,6 +71,7 @@ func (r *receiver) read(ctx context.Context, intake transport.Intake) {
 	limit := firstClaim
 	for attempt := range poll.Attempts(ctx, r.cfg.Clock) {
 		attempt.Wake = r.cfg.Store.Changed(store.Appended, r.Queue.Route)
+		wasFollowed := len(r.next) > 0
 		rows, err := r.claim(ctx, limit)
 		switch {
 		case errors.Is(err, store.ErrFenced):
@@ -90,8 +92,15 @@ func (r *receiver) read(ctx context.Context, intake transport.Intake) {
 			}
 			r.claimed = row.Position
 		}
-		limit = nextLimit(rows)
-		attempt.Succeed()
+		size := sizeOfRows(rows)
+		r.follow()
+		if len(rows) == limit || size >= batchBytes || wasFollowed && r.next == nil {
+			attempt.Succeed()
+		} else { // that was all, and to ask again would hold up the next append
+			attempt.Restart()
+			r.awaitDelivery(ctx, attempt)
+		}
+		limit = min(max(len(rows)*batchBytes/size, 1), maxClaim) // about a batch, if they are like the last
 	}
 }
 
@@ -110,16 +119,26 @@ func (r *receiver) awaitDelivery(ctx context.Context, attempt *wait.Attempt) {
 	r.idleSince.CompareAndSwap(nil, new(r.cfg.Clock.Now()))
 }
 
-// nextLimit asks for no more rows than fill a few megabytes, if they are like the last.
-func nextLimit(rows []store.Row) int {
+// sizeOfRows is at least 1.
+func sizeOfRows(rows []store.Row) int {
 	size := 1
 	for _, row := range rows {
 		size += sizeOf(row.Envelope)
 	}
-	return min(max(len(rows)*batchBytes/size, 1), maxClaim)
+	return size
+}
+
+// follow has the store hand over the next row as it is appended, if it can.
+func (r *receiver) follow() {
+	if f, ok := r.cfg.Store.(store.Follower); ok {
+		r.next = f.Follow(r.fence, r.Queue, r.claimed)
+	}
 }
 
 func (r *receiver) claim(ctx context.Context, limit int) ([]store.Row, error) {
+	if len(r.next) > 0 {
+		return []store.Row{<-r.next}, nil
+	}
 	ctx, end := r.pace.begin(ctx, r.cfg)
 	defer end()
 	return r.cfg.Store.Claim(ctx, r.fence, r.Queue, r.claimed, limit)
@@ -135,6 +154,7 @@ func (r *receiver) remove(ctx context.Context) {
 		}
 		switch err := r.removeDelivered(ctx); {
 		case err == nil:
+			r.rest(ctx)
 			attempt.Succeed()
 		case errors.Is(err, store.ErrFenced):
 			r.fenced(err)
@@ -143,6 +163,22 @@ func (r *receiver) remove(ctx context.Context) {
 			r.cfg.Logger.Warn("cannot remove delivered messages from the outbox; trying again", "error", err)
 		}
 	}
+}
+
+// After a removal, the next waits for so many rows or so long. A commit for each row
+// would hold up the next append, and a crash only repeats the rows that wait.
+const (
+	removalRows = 16
+	removalRest = 5 * time.Millisecond
+)
+
+// rest lets delivered rows gather, unless somebody waits for the queue to be empty.
+func (r *receiver) rest(ctx context.Context) {
+	ctx, cancel := r.cfg.Clock.WithTimeout(ctx, removalRest)
+	defer cancel()
+	_ = r.advanced.Until(ctx, func() bool { // the time running out is as good
+		return r.delivered.Load()-r.removed >= r.gathers || r.idleWaiters.Load() > 0
+	})
 }
 
 func (r *receiver) removeDelivered(ctx context.Context) error {

@@ -22,6 +22,10 @@ type dialect struct {
 
 func (d *dialect) Reader() *sql.DB { return d.db }
 
+func (d *dialect) Read(ctx context.Context, f func(context.Context, sqlstore.Querier) error) error {
+	return f(ctx, d.db)
+}
+
 // Transact is always durable. A drainer outlives the server's crash, and would not
 // come back for rows that it has seen removed.
 func (d *dialect) Transact(ctx context.Context, _ bool, f func(context.Context, *sql.Tx) error) error {
@@ -60,6 +64,36 @@ func (d *dialect) Insert(ctx context.Context, tx *sql.Tx, queue, position int64,
 		)
 		SELECT pg_notify('bridgectl', $5)`, queue, position, keys, messages, d.self+" "+topic)
 	return err
+}
+
+// AppendLone implements [sqlstore.LoneAppender]. If the update has to wait for another
+// append, the server tests last again, and finds it changed.
+func (d *dialect) AppendLone(ctx context.Context, l sqlstore.Lone) (added bool, err error) {
+	result, err := d.db.ExecContext(ctx, `
+		WITH queue AS (
+			UPDATE bridgectl_queues SET last = last + 1
+			WHERE route = $1 AND target = $2 AND last = $3 AND last - done < $4
+				AND (($5::text, $6::bigint) = ('', 0) OR EXISTS (SELECT FROM bridgectl_leases WHERE name = $5 AND token = $6 FOR KEY SHARE))
+				AND (($10::text, $11::bigint) = ('', 0) OR EXISTS (SELECT FROM bridgectl_leases WHERE name = $10 AND token = $11))
+				AND NOT EXISTS (
+					SELECT FROM bridgectl_keys WHERE queue = id AND position > done
+					AND key BETWEEN substr($7::bytea, 1, 8) AND substr($7::bytea, 1, 8) || decode('ffffffffffffffff', 'hex') OFFSET 0
+				)
+			RETURNING id, last
+		), rows AS (
+			INSERT INTO bridgectl_outbox (position, time, message) SELECT last, (extract(epoch FROM now()) * 1e6)::bigint, $8::bytea FROM queue
+		), keys AS (
+			INSERT INTO bridgectl_keys (queue, key, position) SELECT id, $7::bytea, last FROM queue WHERE $7::bytea IS NOT NULL
+			ON CONFLICT (queue, key) DO UPDATE SET position = excluded.position
+		)
+		SELECT pg_notify('bridgectl', $9) FROM queue`,
+		l.Queue.Route, l.Queue.Target, l.Last, l.MaxDepth, l.Fence.Name, l.Fence.Token, l.Key, l.Message, d.self+" "+l.Topic,
+		l.Follower.Name, l.Follower.Token)
+	if err != nil {
+		return false, err
+	}
+	n, err := result.RowsAffected()
+	return n == 1, err
 }
 
 // Keys looks each series up on its own, which the OFFSET ensures. Left to choose, the

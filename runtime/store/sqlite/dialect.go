@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"log/slog"
+	"os"
 	"sync/atomic"
 	"time"
 
@@ -23,11 +24,27 @@ type dialect struct {
 	refusal     error // why it can be used no more
 
 	// Holding the writer's connection guards these.
-	written     files     // as the last transaction left them
-	othersWrote time.Time // when another process last changed the log
+	written     os.FileInfo // the database, as the last transaction left it
+	dataVersion int64       // which another process's commit changes
+	othersWrote time.Time   // when another process last changed the log
 }
 
 func (d *dialect) Reader() *sql.DB { return d.reader }
+
+// Read borrows the writer's connection if that is free, since it has the latest pages
+// at hand. After each commit, any other has to read all of its pages again.
+func (d *dialect) Read(ctx context.Context, f func(context.Context, sqlstore.Querier) error) error {
+	db := d.writer
+	if db.Stats().InUse > 0 {
+		db = d.reader
+	}
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return f(context.WithoutCancel(ctx), conn) // as in Transact
+}
 
 func (d *dialect) Transact(ctx context.Context, durable bool, f func(context.Context, *sql.Tx) error) error {
 	conn, err := d.writer.Conn(ctx)
@@ -37,7 +54,7 @@ func (d *dialect) Transact(ctx context.Context, durable bool, f func(context.Con
 	defer conn.Close()
 	// Work on a local file is short, and to watch ctx would cost a goroutine a statement.
 	ctx = context.WithoutCancel(ctx)
-	if err := d.checkOverwritten(ctx); err != nil {
+	if err := d.checkOverwritten(ctx, conn); err != nil {
 		return err
 	}
 	level := `PRAGMA synchronous = NORMAL`
@@ -51,7 +68,11 @@ func (d *dialect) Transact(ctx context.Context, durable bool, f func(context.Con
 	if err != nil {
 		return err
 	}
-	if err := sqlstore.Finish(tx, f(ctx, tx)); err != nil {
+	err = d.noteOthers(ctx, tx)
+	if err == nil {
+		err = f(ctx, tx)
+	}
+	if err := sqlstore.Finish(tx, err); err != nil {
 		return err
 	}
 	return d.checkCommitted()
@@ -69,27 +90,22 @@ func (*dialect) Now(context.Context, sqlstore.Querier) (time.Time, error) {
 }
 
 func (*dialect) Insert(ctx context.Context, tx *sql.Tx, queue, position int64, rows []sqlstore.Row, _ string) error {
-	addRow, err := tx.PrepareContext(ctx, `INSERT INTO bridgectl_outbox (position, time, message) VALUES (?, ?, ?)`)
-	if err != nil {
-		return err
-	}
-	defer addRow.Close()
-	addKey, err := tx.PrepareContext(ctx, `INSERT OR REPLACE INTO bridgectl_keys (queue, key, position) VALUES (?, ?, ?)`)
-	if err != nil {
-		return err
-	}
-	defer addKey.Close()
+	const (
+		addRow = `INSERT INTO bridgectl_outbox (position, time, message) VALUES (?, ?, ?)`
+		addKey = `INSERT OR REPLACE INTO bridgectl_keys (queue, key, position) VALUES (?, ?, ?)`
+	)
 	now := clock.Real{}.Now().UnixMicro()
 	for _, row := range rows {
-		if _, err = addRow.ExecContext(ctx, position, now, row.Message); err == nil && row.Key != nil {
-			_, err = addKey.ExecContext(ctx, queue, row.Key, position)
+		_, err := tx.ExecContext(ctx, addRow, position, now, row.Message)
+		if err == nil && row.Key != nil {
+			_, err = tx.ExecContext(ctx, addKey, queue, row.Key, position)
 		}
-		position++
 		if err != nil {
 			return err
 		}
+		position++
 	}
-	_, err = tx.ExecContext(ctx, `UPDATE bridgectl_queues SET last = ? WHERE id = ?`, position-1, queue)
+	_, err := tx.ExecContext(ctx, `UPDATE bridgectl_queues SET last = ? WHERE id = ?`, position-1, queue)
 	return err
 }
 

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/bridgectl/bridgectl/runtime/store/internal/sqlstore"
 )
 
 // SQLite goes on writing to files that have lost their names, and what it commits
@@ -19,15 +21,20 @@ var suffixes = [len(files{})]string{"", "-wal", "-shm"}
 
 func filesAt(path string) (found files) {
 	for i, suffix := range suffixes {
-		found[i], _ = os.Stat(path + suffix) // nil says enough
+		found[i] = fileAt(path + suffix)
 	}
 	return found
 }
 
-// areAmong reports whether each of the files still has its name.
-func (f files) areAmong(now files) bool {
-	for i := range f {
-		if f[i] != nil && !os.SameFile(f[i], now[i]) {
+func fileAt(path string) os.FileInfo {
+	info, _ := os.Stat(path) // nil says enough
+	return info
+}
+
+// areAt reports whether each of the files still has its name.
+func (f files) areAt(path string) bool {
+	for i, suffix := range suffixes {
+		if f[i] != nil && !hasInode(path+suffix, f[i]) && !os.SameFile(f[i], fileAt(path+suffix)) {
 			return false
 		}
 	}
@@ -41,12 +48,12 @@ func changed(before, now os.FileInfo) bool {
 // checkOverwritten fails if something was copied over the database, and does not fit
 // the log. That takes a read of the whole file, so it is not done for the changes of
 // another process that uses the store, which writes to the log first.
-func (d *dialect) checkOverwritten(ctx context.Context) error {
-	now := filesAt(d.path)
-	if changed(d.written[1], now[1]) {
-		d.othersWrote = now[1].ModTime()
+func (d *dialect) checkOverwritten(ctx context.Context, writer sqlstore.Querier) error {
+	now := fileAt(d.path)
+	if !changed(d.written, now) {
+		return nil
 	}
-	if !changed(d.written[0], now[0]) || now[0].ModTime().Sub(d.othersWrote).Abs() < time.Minute {
+	if now.Size() > 0 && d.noteOthers(ctx, writer) == nil && now.ModTime().Sub(d.othersWrote).Abs() < time.Minute {
 		return nil
 	}
 	conn, err := d.reader.Conn(ctx)
@@ -56,11 +63,26 @@ func (d *dialect) checkOverwritten(ctx context.Context) error {
 	defer conn.Close()
 	_, err = conn.ExecContext(ctx, `PRAGMA shrink_memory`) // or cached pages would be checked
 	// SQLite deletes the log of an empty file, even if that has all the pages.
-	if err != nil || now[0].Size() == 0 || quickCheck(ctx, conn) != nil {
+	if err != nil || now.Size() == 0 || quickCheck(ctx, conn) != nil {
 		d.overwritten.Store(true)
 		return fmt.Errorf("%s was overwritten while in use", d.path)
 	}
 	d.log.Warn("another program has changed the store's file; it is sound, but a copy over it would have removed messages", "store", d.path)
+	return nil
+}
+
+// noteOthers notes when another process wrote to the log, if one has since the last call.
+func (d *dialect) noteOthers(ctx context.Context, writer sqlstore.Querier) error {
+	before := d.dataVersion
+	if err := writer.QueryRowContext(ctx, `PRAGMA data_version`).Scan(&d.dataVersion); err != nil {
+		return err
+	}
+	if d.dataVersion == before || d.written == nil {
+		return nil
+	}
+	if log := fileAt(d.path + "-wal"); log != nil {
+		d.othersWrote = log.ModTime()
+	}
 	return nil
 }
 
@@ -69,8 +91,8 @@ func (d *dialect) checkCommitted() error {
 	if d.opened[0] == nil {
 		return nil
 	}
-	d.written = filesAt(d.path)
-	if d.overwritten.Load() || !d.opened.areAmong(d.written) {
+	d.written = fileAt(d.path)
+	if d.overwritten.Load() || !d.opened.areAt(d.path) {
 		return fmt.Errorf("%s was deleted or replaced during a commit", d.path)
 	}
 	return nil
@@ -79,7 +101,7 @@ func (d *dialect) checkCommitted() error {
 // Check writes a store again if any of its files is gone. If another database has
 // taken its place, it saves the store beside that, and refuses all further use.
 func (d *dialect) Check() (outdated bool, err error) {
-	if d.refusal != nil || !d.overwritten.Load() && d.opened.areAmong(filesAt(d.path)) {
+	if d.refusal != nil || !d.overwritten.Load() && d.opened.areAt(d.path) {
 		return false, d.refusal
 	}
 	saved, err := d.save()

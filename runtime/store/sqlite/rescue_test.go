@@ -3,6 +3,7 @@
 package sqlite
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
 	"fmt"
@@ -117,4 +118,29 @@ func TestATouchedFileIsNoOther(t *testing.T) {
 	ok(t, os.Chtimes(path, time.Time{}, time.Unix(1e9, 0)))
 	_, err := tr.add(1)
 	ok(t, err)
+}
+
+func TestOnlyAChangeThatBypassesTheLogIsSuspect(t *testing.T) {
+	var log bytes.Buffer
+	tr, path := filled(t, 1)
+	tr.s = NewWithLogger(path, slog.New(slog.NewTextHandler(&log, nil)))
+	defer tr.s.Close()
+	suspects := func() bool {
+		log.Reset()
+		_, err := tr.add(1)
+		ok(t, err)
+		return strings.Contains(log.String(), "another program")
+	}
+	suspects()
+	ok(t, os.Chtimes(path, time.Time{}, time.Now().Add(time.Second)))
+	if !suspects() {
+		t.Error("a change went unnoticed")
+	}
+
+	before := sizeOf(path)
+	_, err := newTraffic(t, path).add(8000) // enough for SQLite to move the log into the file
+	ok(t, err)
+	if sizeOf(path) == before || suspects() {
+		t.Errorf("another handle took the file from %d to %d bytes, and the log says %q", before, sizeOf(path), &log)
+	}
 }

@@ -77,8 +77,10 @@ func (d *dialect) migrate(ctx context.Context, f *file) error {
 	if err := d.useLog(ctx); err != nil {
 		return err
 	}
-	_, err = versionOf(ctx, d.writer) // from its first read on, the writer has all the files open
-	return err
+	if _, err := versionOf(ctx, d.writer); err != nil { // from its first read on, the writer has all the files open
+		return err
+	}
+	return d.noteOthers(ctx, d.writer)
 }
 
 func versionOf(ctx context.Context, q sqlstore.Querier) (version int, err error) {

@@ -1,9 +1,15 @@
 // Package sqlite keeps a runtime's state in one embedded SQLite file.
+//
+// The file is made with mode 0600, and is read whole, to check it, when it is opened.
+// Commits use synchronous=FULL, except for the removal of delivered messages, so a
+// power cut can cause duplicates. A write waits up to 10 s for another process's.
+//
+// A store whose files are deleted writes them again. Other processes that share it
+// take that for a replacement, and need a restart.
 package sqlite
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"log/slog"
 	"net/url"
@@ -36,7 +42,7 @@ func NewWithLogger(path string, log *slog.Logger) store.Store {
 		}
 		d.log = log
 		d.opened = filesAt(d.path)
-		d.written = d.opened
+		d.written = d.opened[0]
 		return d, nil
 	})}
 }
@@ -51,13 +57,13 @@ func connect(f *file) (d *dialect, err error) {
 	dsn := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(f.path), RawQuery: settings}
 	d = &dialect{path: f.path}
 	mode := "&mode=rw" // a later connection must not make a file in place of a deleted one
-	if d.writer, err = sql.Open("sqlite", dsn.String()+mode); err != nil {
+	if d.writer, err = openDB(dsn.String() + mode); err != nil {
 		return nil, err
 	}
 	if f.hadLog {
 		mode = "&mode=ro" // or else to close a refused store would merge the log into it
 	}
-	if d.reader, err = sql.Open("sqlite", dsn.String()+mode); err != nil {
+	if d.reader, err = openDB(dsn.String() + mode); err != nil {
 		return nil, errors.Join(err, d.writer.Close())
 	}
 	d.writer.SetMaxOpenConns(1) // SQLite has one writer, and waiting here is cheaper than there

@@ -187,3 +187,17 @@ func TestStopsGrowing(t *testing.T) {
 		t.Errorf("the file grew from %d to %d bytes, and its log from %d to %d", file, laterFile, log, laterLog)
 	}
 }
+
+func TestRunsMoreQueriesThanItKeeps(t *testing.T) {
+	db, err := openDB(":memory:")
+	ok(t, err)
+	defer db.Close()
+	for i := range 4 * maxPrepared {
+		var sum int
+		term := i % (2 * maxPrepared)
+		ok(t, db.QueryRow(fmt.Sprint(`SELECT ? + `, term), i).Scan(&sum))
+		if sum != i+term {
+			t.Fatalf("%d + %d = %d", i, term, sum)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package storetest
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/bridgectl/bridgectl/runtime/store"
 )
@@ -60,6 +61,70 @@ func takesWhatHasRoom(r *rig) {
 	r.wantQueue("a", "4")
 	r.wantQueue("b", "2", "3", "4")
 	r.wantTaken(store.Appending{Route: route, Targets: []string{"b"}, MaxDepth: 1, Entries: entries("2", "5")}, 1) // over a lowered limit
+}
+
+// holdsALoneMessageToTheRules is for a store that has a shorter way for one message, and for a claim that goes on.
+func holdsALoneMessageToTheRules(r *rig) {
+	other := r.other()
+	a := store.Appending{Fence: r.drainFence(), Route: route, Targets: []string{"a"}, MaxDepth: 5}
+	offer := func(by *rig, id string, want int) {
+		r.Helper()
+		a.Entries = entries(id)
+		by.wantTaken(a, want)
+	}
+	offer(r, "1", 1)
+	offer(r, "X", 1)
+	offer(other, "2", 1)
+	offer(r, "2", 1)
+	offer(r, "3", 1)
+	offer(r, "3", 1)
+	offer(r, "4", 1)
+	offer(r, "5", 0)
+	r.complete("a", 2)
+	offer(r, "1", 1)
+	r.wantQueue("a", "2", "3", "4", "1")
+
+	first := r.claim("a", 0, 1)[0].Position
+	other.acquire(a.Fence.Name, "b", time.Hour, true)
+	a.Entries = entries("5")
+	_, err := r.s.Append(r.ctx, a)
+	r.wantFenced("append", err)
+	_, err = r.s.Claim(r.ctx, a.Fence, queue("a"), first, 1)
+	r.wantFenced("claim", err)
+	other.wantQueue("a", "2", "3", "4", "1")
+}
+
+func handsOverOnlyWhatMayBeClaimed(r *rig) {
+	follower, ok := r.s.(store.Follower)
+	if !ok {
+		r.Skip("the store is no Follower")
+	}
+	other := r.other()
+	r.add(entries("1"), "a")
+	// handed follows from the end of the queue while something happens.
+	handed := func(meanwhile func()) (rows []store.Row) {
+		next := follower.Follow(r.drainFence(), queue("a"), r.backlogs()[0].Last)
+		meanwhile()
+		for len(next) > 0 {
+			rows = append(rows, <-next)
+		}
+		return rows
+	}
+	if rows := handed(func() { r.add(entries("2"), "a") }); rows != nil {
+		r.wantRows(rows, "2")
+		r.wantRows(r.claim("a", rows[0].Position-1, roomy), "2")
+	}
+	r.wantRows(handed(func() { r.add(entries("2"), "a") }))
+	r.wantRows(handed(func() {
+		other.add(entries("3"), "a")
+		r.add(entries("4"), "a")
+		r.add(entries("5"), "a")
+	}))
+	r.wantRows(handed(func() {
+		other.drainFence()
+		r.add(entries("6"), "a")
+	}))
+	other.wantQueue("a", "1", "2", "3", "4", "5", "6")
 }
 
 func storesAKeyOnce(r *rig) {

@@ -14,14 +14,24 @@ func (s *Store) Append(ctx context.Context, a store.Appending) (taken int, err e
 	if len(a.Targets) == 0 {
 		return 0, errors.New("an append needs a target")
 	}
+	d, err := s.dialect(ctx)
+	if err != nil {
+		return 0, err
+	}
+	switch added, err := s.appendLone(ctx, d, a); {
+	case err != nil:
+		return 0, err
+	case added:
+		return 1, nil
+	}
 	targets := slices.Compact(slices.Sorted(slices.Values(a.Targets))) // in order, so that no two appends wait for each other
-	err = s.transact(ctx, true, func(ctx context.Context, t txn) (err error) {
+	tails := make([]*tail, len(targets))
+	err = s.transactOn(ctx, d, true, func(ctx context.Context, t txn) (err error) {
 		if a.Fence != (store.Fence{}) {
 			if err := t.holdFence(ctx, a.Fence); err != nil {
 				return err
 			}
 		}
-		tails := make([]*tail, len(targets))
 		for i, target := range targets {
 			tails[i], err = t.lockTail(ctx, store.Queue{Route: a.Route, Target: target}, a.Entries)
 			if err != nil {
@@ -38,6 +48,9 @@ func (s *Store) Append(ctx context.Context, a store.Appending) (taken int, err e
 	})
 	if err != nil {
 		return 0, err
+	}
+	for i, target := range targets {
+		s.ends.Store(store.Queue{Route: a.Route, Target: target}, tails[i].end())
 	}
 	return taken, nil
 }

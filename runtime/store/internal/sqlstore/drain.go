@@ -2,8 +2,8 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
+	"math"
 
 	"github.com/bridgectl/bridgectl/runtime/store"
 )
@@ -17,7 +17,22 @@ func (s *Store) Claim(ctx context.Context, f store.Fence, name store.Queue, afte
 	if err != nil {
 		return nil, err
 	}
-	q, err := fencedQueue(ctx, d.Reader(), f, name, "")
+	err = d.Read(ctx, func(ctx context.Context, from Querier) (err error) {
+		claimed, err = claim(ctx, from, f, name, after, limit)
+		return err
+	})
+	return claimed, err
+}
+
+func claim(ctx context.Context, from Querier, f store.Fence, name store.Queue, after int64, limit int) (claimed []store.Row, err error) {
+	// The usual claim goes on from the last, and finds rows. That takes one query.
+	if after > 0 {
+		claimed, err = readRows(ctx, from, whileFenceHolds, after, after+int64(min(limit, math.MaxInt32)), f.Name, f.Token, name.Route, name.Target)
+		if claimed != nil || err != nil {
+			return claimed, err
+		}
+	}
+	q, err := fencedQueue(ctx, from, f, name, "")
 	if err != nil {
 		return nil, err
 	}
@@ -28,14 +43,22 @@ func (s *Store) Claim(ctx context.Context, f store.Fence, name store.Queue, afte
 	// somebody has deleted rows, which must not hide those behind them.
 	for limit > 0 && after < q.last && claimed == nil && err == nil {
 		through := after + min(int64(limit), q.last-after)
-		claimed, err = readRows(ctx, d.Reader(), after, through)
+		claimed, err = readRows(ctx, from, inRange, after, through)
 		after = through
 	}
 	return claimed, err
 }
 
-func readRows(ctx context.Context, db *sql.DB, after, through int64) (claimed []store.Row, err error) {
-	rows, err := db.QueryContext(ctx, `SELECT position, message FROM bridgectl_outbox WHERE position > $1 AND position <= $2 ORDER BY position`, after, through)
+// The conditions of readRows.
+const (
+	inRange         = `position > $1 AND position <= $2`
+	whileFenceHolds = inRange + `
+		AND EXISTS (SELECT 1 FROM bridgectl_leases WHERE name = $3 AND token = $4)
+		AND EXISTS (SELECT 1 FROM bridgectl_queues WHERE route = $5 AND target = $6 AND done <= $1 AND last > $1)`
+)
+
+func readRows(ctx context.Context, from Querier, condition string, args ...any) (claimed []store.Row, err error) {
+	rows, err := from.QueryContext(ctx, `SELECT position, message FROM bridgectl_outbox WHERE `+condition+` ORDER BY position`, args...)
 	size := 0
 	err = each(rows, err, func() error {
 		var (

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/bridgectl/bridgectl/runtime/store"
@@ -15,6 +16,8 @@ import (
 type Dialect interface {
 	// Reader is for queries outside a transaction.
 	Reader() *sql.DB
+	// Read runs short queries outside a transaction, for rows that may just have been written.
+	Read(ctx context.Context, f func(context.Context, Querier) error) error
 	// Transact runs f in a transaction. Unless it is durable, a power cut may undo it.
 	Transact(ctx context.Context, durable bool, f func(context.Context, *sql.Tx) error) error
 	// ForUpdate ends a SELECT that locks its rows.
@@ -39,8 +42,9 @@ type Dialect interface {
 	Close() error
 }
 
-// A Querier is a database or a transaction.
+// A Querier is a database, a connection or a transaction.
 type Querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
 }
 
@@ -49,9 +53,11 @@ type Row struct{ Key, Message []byte }
 
 // A Store implements all of [store.Store] but Local.
 type Store struct {
-	name    string
-	connect func(context.Context, *Topics) (Dialect, error)
-	topics  Topics
+	name      string
+	connect   func(context.Context, *Topics) (Dialect, error)
+	topics    Topics
+	ends      sync.Map // by queue, the last position that an append here has seen
+	followers sync.Map // by queue
 
 	turn chan struct{} // held to use open, which can take long
 	open Dialect
@@ -124,6 +130,10 @@ func (s *Store) transact(ctx context.Context, durable bool, f func(context.Conte
 	if err != nil {
 		return err
 	}
+	return s.transactOn(ctx, d, durable, f)
+}
+
+func (s *Store) transactOn(ctx context.Context, d Dialect, durable bool, f func(context.Context, txn) error) error {
 	var changes []string
 	if err := d.Transact(ctx, durable, func(ctx context.Context, tx *sql.Tx) error { return f(ctx, txn{tx, d, &changes}) }); err != nil {
 		return err
