@@ -121,3 +121,24 @@ func TestDefaultStoreIsAFile(t *testing.T) {
 		equal(r, "letters", len(letters), 2)
 	})
 }
+
+// A rationed target takes two messages at a time. It lingers, so its batch is full.
+type rationed struct{ *target }
+
+func (rationed) Capabilities() transport.Capabilities {
+	return transport.Capabilities{Linger: time.Millisecond, Quota: func() int { return 2 }}
+}
+
+func TestTheSourceIsToldAfterEachQuota(t *testing.T) {
+	bubble(t, func(r *rig) {
+		r.route.To = runtime.To(rationed{&r.out})
+		r.out.window = 5
+		r.out.answer(slowly(time.Second))
+		r.start()
+		r.put(numbers(5)...)
+		r.pass(2500 * time.Millisecond)
+		r.expect("0 1", "", 3)
+		r.finish()
+		r.expect("0 1 2 3 4", "", 0)
+	})
+}

@@ -136,6 +136,9 @@ func (c *conn) readPacket() (packets.Packet, error) {
 	if c.v311 {
 		return read311(c.in)
 	}
+	if head[0]>>4 == packets.PUBLISH {
+		return readPublish(c.in)
+	}
 	p, err := packets.ReadPacket(c.in)
 	if err != nil {
 		return nil, err
@@ -161,6 +164,14 @@ func (c *conn) inVersion(p io.WriterTo) io.WriterTo {
 	return p
 }
 
+// encode adds a packet to those that are queued.
+func (c *conn) encode(p io.WriterTo) (size int64, err error) {
+	if publish, ok := p.(*packets.Publish); ok && !c.v311 {
+		return writePublish(c.out, publish)
+	}
+	return c.inVersion(p).WriteTo(c.out)
+}
+
 // queue has a packet written. It does not block: what can be queued is bounded
 // by the messages in flight. Nothing follows a DISCONNECT.
 func (c *conn) queue(p io.WriterTo) error {
@@ -170,7 +181,7 @@ func (c *conn) queue(p io.WriterTo) error {
 		return errClosed
 	}
 	before := c.out.Len()
-	size, err := c.inVersion(p).WriteTo(c.out)
+	size, err := c.encode(p)
 	if limit := valueOr(c.welcome.Properties.MaximumPacketSize, math.MaxUint32); err == nil && size > int64(limit) {
 		err = fmt.Errorf("the message takes %d bytes, and the broker's limit is %d", size, limit)
 	}

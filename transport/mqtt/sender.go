@@ -20,7 +20,8 @@ import (
 type Sender struct {
 	*session.Sender
 	broker
-	topic string // or "" for each message's subject
+	topic string       // or "" for each message's subject
+	quota atomic.Int32 // of the latest connection
 
 	// These are for MQTT 3.1.1.
 	repeats   repeats
@@ -42,6 +43,8 @@ func NewSender(u *url.URL, opts transport.Options) (*Sender, error) {
 	config.Capabilities.Address = s.addressOf("", s.topic)
 	config.Capabilities.Address.Subject = s.topic
 	config.Capabilities.NoHeaders = s.v311
+	config.Capabilities.Quota = func() int { return int(s.quota.Load()) }
+	s.quota.Store(usualQuota)
 	s.cautioned.Store(opts.Ephemeral) // a tester sees for itself what arrives
 	s.Sender = session.NewSender(config, session.Target{Window: window, Timeout: p.Duration("send_timeout", 30*time.Second), Dial: s.dial})
 	return s, p.Err()
@@ -55,13 +58,19 @@ func (s *Sender) dial(sc *session.Conn) (session.Publisher, error) {
 	if most := valueOr(c.welcome.Properties.MaximumQOS, 2); s.qos > most {
 		return nil, fmt.Errorf("the broker has no QoS %d; to accept less, add ?qos=%d", s.qos, most)
 	}
+	p := newPublisher(s, c)
+	s.quota.Store(int32(cap(p.free)))
 	if !s.v311 {
-		return newPublisher(s, c), nil
+		return p, nil
 	}
 	if !s.cautioned.Swap(true) {
 		c.Log.Warn("MQTT 3.1.1 carries no headers or IDs, and its broker may acknowledge a publish that it denies; use MQTT 5 if the broker has it")
 	}
-	return publisher311{newPublisher(s, c)}, nil
+	return publisher311{p}, nil
 }
 
-const window = 512
+const (
+	window = 512
+	// usualQuota stands in until the broker has told its own. It is Mosquitto's.
+	usualQuota = 20
+)

@@ -58,6 +58,17 @@ func (s *script) answer(p *packets.Publish, code byte) {
 	s.write(&packets.Puback{PacketID: p.PacketID, ReasonCode: code})
 }
 
+func TestTheQuotaIsTheBrokersReceiveMaximum(t *testing.T) {
+	s := newScript(t)
+	sender := s.sender("", &packets.Properties{ReceiveMaximum: new(uint16(7))})
+	outcomes := send(t.Context(), sender, "1")
+	s.answer(s.expectPublish("1"), 0)
+	wantOutcomes(t, outcomes, "a")
+	if got := sender.Capabilities().Quota(); got != 7 {
+		t.Errorf("the quota is %d; want 7", got)
+	}
+}
+
 func TestSendsArePipelinedUpToReceiveMaximum(t *testing.T) {
 	s := newScript(t)
 	outcomes := send(t.Context(), s.sender("", &packets.Properties{ReceiveMaximum: new(uint16(2))}), "1", "2", "3")

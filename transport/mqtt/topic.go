@@ -12,9 +12,15 @@ import (
 // validText reports whether MQTT can carry a string. A broker may hang up on a
 // control character or a noncharacter, and would do so on every retry.
 func validText(text string) bool {
-	return len(text) <= math.MaxUint16 && utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool {
-		return unicode.IsControl(r) || r >= 0xFDD0 && unicode.Is(unicode.Noncharacter_Code_Point, r)
-	})
+	for _, r := range text {
+		if r >= ' ' && r <= '~' {
+			continue
+		}
+		if unicode.IsControl(r) || r >= 0xFDD0 && unicode.Is(unicode.Noncharacter_Code_Point, r) {
+			return false
+		}
+	}
+	return len(text) <= math.MaxUint16 && utf8.ValidString(text)
 }
 
 // maxSlashes is Mosquitto's limit, past which it hangs up.

@@ -105,6 +105,9 @@ func (s *sending) run() (failure error) {
 // that has been refused, so that its neighbours are not sent again with it.
 func (s *sending) front() []queued {
 	front := s.queue[:min(len(s.queue), s.window)]
+	if s.can.Quota != nil {
+		front = front[:min(len(front), max(s.can.Quota(), 1))]
+	}
 	if i := slices.IndexFunc(front, func(q queued) bool { return q.refusals > 0 }); i >= 0 {
 		return front[:max(i, 1)]
 	}
