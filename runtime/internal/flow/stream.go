@@ -112,17 +112,22 @@ func (f *Flow) IsStepping() bool { return f.stepping.Load() > 0 }
 func (f *Flow) stepReceived(l *lane) {
 	for m := range l.received {
 		f.stepping.Add(1)
-		goesOn := f.step(f.work, m)
+		f.stepOne(l, m)
+		for len(l.received) > 0 { // a look between two messages must find the lane in the steps
+			f.stepOne(l, <-l.received)
+		}
 		f.stepping.Add(-1)
-		if !goesOn {
-			continue
-		}
-		for _, ready := range l.ready {
-			ready <- m
-		}
 	}
 	for _, ready := range l.ready {
 		close(ready)
+	}
+}
+
+func (f *Flow) stepOne(l *lane, m *Message) {
+	if f.step(f.work, m) {
+		for _, ready := range l.ready {
+			ready <- m
+		}
 	}
 }
 
