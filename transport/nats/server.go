@@ -191,10 +191,14 @@ func (c *conn) flush(ctx context.Context, timeout time.Duration) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	if err := c.client.LastError(); errors.Is(err, nats.ErrPermissionViolation) {
+	err := c.client.LastError()
+	switch {
+	case errors.Is(err, nats.ErrPermissionViolation):
 		return err
+	case !c.client.IsConnected(): // the error of its end may have replaced a refusal
+		return cmp.Or(context.Cause(c), err, nats.ErrConnectionClosed)
 	}
-	return nil
+	return context.Cause(c)
 }
 
 // why prefers the reason for which the connection has ended, if it has, to an error that follows from it.
