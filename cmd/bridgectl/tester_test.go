@@ -61,10 +61,16 @@ func forwarder(t *testing.T, forward func(n string, body []byte) [][]byte) (send
 type openDoor struct{ mochi.HookBase }
 
 func (*openDoor) Provides(b byte) bool {
-	return b == mochi.OnConnectAuthenticate || b == mochi.OnACLCheck
+	return b == mochi.OnConnectAuthenticate || b == mochi.OnACLCheck || b == mochi.OnSessionEstablished
 }
 func (*openDoor) OnConnectAuthenticate(*mochi.Client, packets.Packet) bool { return true }
 func (*openDoor) OnACLCheck(*mochi.Client, string, bool) bool              { return true }
+
+// OnSessionEstablished turns off the broker's flow control, which takes a read
+// lock twice and so can deadlock.
+func (*openDoor) OnSessionEstablished(c *mochi.Client, _ packets.Packet) {
+	c.State.Inflight.ResetSendQuota(0)
+}
 
 // mqttBroker runs one in the test's process.
 func mqttBroker(t *testing.T) (*mochi.Server, string) { return mqttBrokerBehind(t, new(openDoor)) }
