@@ -30,6 +30,7 @@ type Receiver struct {
 	started    wait.Latch
 	closeErr   error
 	gaps       atomic.Int64
+	opening    sync.Mutex // see tail.opening
 }
 
 // NewReceiver returns a receiver of the file at u, which need not exist yet. Its
@@ -76,7 +77,7 @@ func (r *Receiver) Open(ctx context.Context, intake transport.Intake) error {
 }
 
 func (r *Receiver) newTail(intake transport.Intake) *tail {
-	return &tail{path: r.path, clock: r.opts.Clock, log: r.opts.Logger, intake: intake, gaps: &r.gaps, appeared: make(chan *segment, maxHeld)}
+	return &tail{path: r.path, clock: r.opts.Clock, log: r.opts.Logger, intake: intake, gaps: &r.gaps, opening: &r.opening, appeared: make(chan *segment, maxHeld)}
 }
 
 // place puts a tail where it is to begin.
@@ -139,10 +140,12 @@ func (r *Receiver) watch(ctx context.Context, appeared chan<- *segment, changed 
 	for ctx.Err() == nil {
 		info, err := os.Stat(r.path)
 		if err == nil && !os.SameFile(info, latest) && len(appeared) < cap(appeared) {
+			r.opening.Lock()
 			if s, err := openSegment(r.path); err == nil {
 				s.held, latest = true, s.info
 				appeared <- s
 			}
+			r.opening.Unlock()
 		}
 		changed.Notify()
 		_ = changes.Wait(ctx) // the loop's condition sees why it ended

@@ -19,12 +19,13 @@ type survey struct {
 
 // survey opens the files, which release closes again.
 func (t *tail) survey() (*survey, error) {
-	// A file that appears after the folder was looked at is newer than its live one, and so must wait for the next survey.
+	v := &survey{folder: folderOf(t.path)}
+	t.opening.Lock()
 	for len(t.appeared) > 0 {
 		t.held = append(t.held, <-t.appeared)
 	}
-	v := &survey{folder: folderOf(t.path)}
 	live, others, err := v.open()
+	t.opening.Unlock()
 	if err != nil {
 		return nil, err
 	}

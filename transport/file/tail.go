@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -31,6 +32,9 @@ type tail struct {
 	gaps   *atomic.Int64
 	// appeared has the files that have had the name, open, so that they outlast their deletion.
 	appeared chan *segment
+	// opening keeps a file from appearing during a survey. One that appeared just after
+	// would be read too early, and one that was left out would be read again after its copy.
+	opening *sync.Mutex
 
 	current, previous *segment
 	missing           *segment // the current one, closed, while its content is not where it was
