@@ -305,10 +305,12 @@ func TestAFullSourceDoesNotWaitForACommitToFill(t *testing.T) {
 			<-slow.Done()
 			return nil
 		})
-		ids := numbers(200)
-		r.put(ids[:20]...)
+		// With a short queue, the route would at times hold messages back, to see whether that empties.
+		const backlog = 1200
+		ids := numbers(backlog + 180)
+		r.put(ids[:backlog]...)
 		r.pass(time.Second)
-		for i := 20; i < len(ids); i += 20 {
+		for i := backlog; i < len(ids); i += 20 {
 			r.put(ids[i : i+20]...)
 			r.pass(time.Millisecond)
 			equal(r, "left at the source after a millisecond", r.in.Len(), 0)
